@@ -1,0 +1,21 @@
+"""The hooks of tsckit-evaluators."""
+
+import tsckit
+
+TSCKIT_API = 1
+
+
+@tsckit.hookimpl
+def tsckit_evaluators() -> list[tsckit.Entry]:
+    """Offer the evaluators."""
+    return [
+        tsckit.Entry(
+            "holdout", "Train once, and score on test data.", "tsckit_evaluators.holdout:Holdout"
+        ),
+        tsckit.Entry("cv", "Stratified cross-validation.", "tsckit_evaluators.cv:CrossValidation"),
+        tsckit.Entry(
+            "resample",
+            "The stratified resamples of the published benchmarks.",
+            "tsckit_evaluators.resample:Resample",
+        ),
+    ]

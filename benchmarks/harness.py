@@ -1,0 +1,83 @@
+"""What the benchmarks share: the table row, fair timing, and finding the peers."""
+
+import importlib.util
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+TSC = [str(Path(sys.executable).with_name("tsc"))]
+
+
+class Row(NamedTuple):
+    """One comparison. Times are seconds for the same work; `target` is the least ratio wanted."""
+
+    work: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    target: float = 2
+    peak_bytes: int | None = None
+    note: str = ""
+
+    @property
+    def ratio(self):
+        return None if self.theirs is None else self.theirs / self.ours
+
+
+def mean_row(work, rows, target):
+    """The geometric mean of some rows."""
+    ours = statistics.geometric_mean(row.ours for row in rows)
+    theirs = statistics.geometric_mean(row.theirs for row in rows)
+    return Row(work, ours, "/".join(dict.fromkeys(row.peer for row in rows)), theirs, target)
+
+
+def best_time(call, budget=1.0, most=25):
+    """The least wall time of repeated calls: one at least, and more while the budget lasts.
+
+    Use it alike for both sides, and warm up first whatever compiles on its first call.
+    """
+    times = []
+    while not times or (sum(times) < budget and len(times) < most):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def run_command(command, **options):
+    """Run a command that must succeed; give its wall time and peak resident bytes."""
+    # A child starts with its parent's peak, so a small parent in between does the measuring.
+    measure = (
+        "import resource, subprocess, sys, time; started = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)[2])"
+    )
+    wrapped = [sys.executable, "-S", "-c", measure, *map(str, command)]
+    done = subprocess.run(wrapped, capture_output=True, text=True, **options)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    seconds, kilobytes = done.stdout.split()
+    return float(seconds), int(kilobytes) * 1024
+
+
+def best_command(command, repeats=3, **options):
+    """The fastest of a few runs of a command: (seconds, peak bytes)."""
+    return min(run_command(command, **options) for _ in range(repeats))
+
+
+def data_folder():
+    """The public data sets."""
+    folder = os.environ.get("TSCKIT_TEST_DATA")
+    if not folder:
+        sys.exit("Set TSCKIT_TEST_DATA to the folder of public data sets: see docs/benchmarks.md.")
+    return Path(folder).resolve()
+
+
+def moa_jar():
+    """MOA's jar, which the capymoa wheel holds."""
+    package = Path(importlib.util.find_spec("capymoa").origin).parent
+    return next(package.rglob("moa.jar"))

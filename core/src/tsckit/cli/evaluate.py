@@ -1,0 +1,58 @@
+"""`tsc evaluate`."""
+
+import json
+
+import click
+
+import tsckit
+from tsckit.cli import INTERRUPTED
+from tsckit.cli.options import completing, data_option, json_option
+
+
+@click.command()
+@click.argument(
+    "classifiers",
+    metavar="CLASSIFIER...",
+    nargs=-1,
+    required=True,
+    shell_complete=completing("classifier"),
+)
+@data_option
+@click.option(
+    "--test",
+    metavar="SOURCE",
+    shell_complete=completing("source", files=True),
+    help="Test data, in place of the source's own test split.",
+)
+@click.option(
+    "--using",
+    metavar="EVALUATOR",
+    shell_complete=completing("evaluator"),
+    help="By default holdout if there is test data, else prequential if every classifier is "
+    "online, else cv.",
+)
+@click.option(
+    "--predictions",
+    type=click.Path(),
+    metavar="CSV",
+    help="Write id,label,prediction for each case.",
+)
+@json_option
+def evaluate(
+    classifiers: tuple[str, ...],
+    data: str,
+    test: str | None,
+    using: str | None,
+    predictions: str | None,
+    as_json: bool,
+) -> None:
+    """Score one or more classifiers on the same data."""
+    results = tsckit.evaluate(classifiers, data, test=test, using=using, predictions=predictions)
+    lines = (
+        [json.dumps(result.to_json()) for result in results]
+        if as_json
+        else [tsckit.format_results(results)]
+    )
+    click.echo("\n".join(lines), err=predictions == "-")
+    if any(result.interrupted for result in results):
+        click.get_current_context().exit(INTERRUPTED)

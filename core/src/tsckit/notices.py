@@ -1,0 +1,28 @@
+"""Tells the user what was decided for them."""
+
+import contextlib
+import contextvars
+from collections.abc import Iterator
+
+_given: contextvars.ContextVar[set[str] | None] = contextvars.ContextVar("given", default=None)
+
+
+def notify(message: str) -> None:
+    """Log a notice to the `tsckit` logger, which prints on standard error unless configured."""
+    import logging
+
+    given = _given.get()
+    if given is None or message not in given:
+        logging.getLogger("tsckit").warning("%s", message)
+    if given is not None:
+        given.add(message)
+
+
+@contextlib.contextmanager
+def each_notice_once() -> Iterator[None]:
+    """Within the block, such as one that fits many times, drop notices that repeat."""
+    token = _given.set(set() if _given.get() is None else _given.get())
+    try:
+        yield
+    finally:
+        _given.reset(token)

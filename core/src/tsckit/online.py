@@ -1,0 +1,157 @@
+"""The base of classifiers that learn one row at a time."""
+
+import abc
+from collections.abc import Iterator
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from tsckit.alignment import recode
+from tsckit.classifiers import Classifier, without_labels
+from tsckit.data import UNLABELLED, Array, Batch, Codes
+from tsckit.errors import DataError
+from tsckit.intake import learn_shape
+from tsckit.labels import label_array, label_text, object_array
+
+
+class OnlineClassifier(Classifier):
+    """Write `_start`, `_learn` and `_predict_proba`; override `_test_then_train` for speed.
+
+    Classes are indexed in declared order, then by first appearance. `schema_.classes` grows only
+    between calls, and only when a class's first row has been predicted, so no backend can look
+    ahead. An empty learner must predict uniform probabilities.
+    """
+
+    @abc.abstractmethod
+    def _start(self) -> None:
+        """Become an empty learner of `shape_.length` features."""
+
+    @abc.abstractmethod
+    def _learn(self, data: Batch) -> None:
+        """Learn labelled rows, in order."""
+
+    def _test_then_train(self, data: Batch) -> Array:
+        """For each row, the code predicted just before learning it. Some may be unlabelled."""
+        codes = np.empty(len(data), dtype=np.int32)
+        for position in range(len(data)):
+            row = data.take(slice(position, position + 1))
+            codes[position] = self._predict(without_labels(row))[0]
+            self._fit(row)
+        return codes
+
+    def _fit(self, data: Batch) -> None:
+        labelled = data.y != UNLABELLED
+        if labelled.any():
+            self._learn(data if labelled.all() else data.take(labelled))
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
+        """Forget everything, then learn the rows in order."""
+        batch, labels = self._training_batch(X, y, sample_weight)
+        usable = batch.y != UNLABELLED
+        if not (usable if batch.weights is None else usable & (batch.weights > 0)).any():
+            raise DataError(f"{self.name} needs a labelled row whose weight is not zero")
+        self._forget()
+        self._train(batch, labels, None)
+        return self
+
+    def partial_fit(
+        self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """Learn more rows. `classes` declares labels ahead of their rows; it is never required."""
+        self._train(*self._training_batch(X, y, sample_weight), classes)
+        return self
+
+    def test_then_train(
+        self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
+    ) -> Array:
+        """For each row, the label predicted just before learning it; None before any class."""
+        codes = self.test_then_train_codes(X, y, classes, sample_weight)
+        if (codes == UNLABELLED).any():
+            return object_array([*self.labels_.tolist(), None])[codes]
+        return self.labels_[codes]
+
+    def test_then_train_codes(
+        self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
+    ) -> Codes:
+        """`test_then_train`, as codes into `schema_.classes`, with -1 for None."""
+        batch, labels = self._training_batch(X, y, sample_weight)
+        data = self._admit(batch, labels, classes)
+        codes = np.full(len(data), UNLABELLED, dtype=np.int32)
+        for rows, newcomer in self._runs(data):
+            if newcomer is not None:
+                row = without_labels(data.take(slice(rows.start, rows.stop)))
+                if len(self.labels_):
+                    codes[rows] = self._checked_codes(self._predict(row), row)
+                self._declare(labels[newcomer : newcomer + 1])
+                self._learn(self._in_own_codes(data, rows))
+            elif len(self.labels_):
+                run = self._in_own_codes(data, rows)
+                codes[rows] = self._checked_codes(self._test_then_train(run), run)
+        return codes
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return len(vars(self).get("labels_", ())) > 0
+
+    def _train(self, batch: Batch, labels: Array, classes: Any) -> None:
+        data = self._admit(batch, labels, classes)
+        for rows, newcomer in self._runs(data):
+            if newcomer is not None:
+                self._declare(labels[newcomer : newcomer + 1])
+            self._fit(self._in_own_codes(data, rows))
+
+    def _admit(self, batch: Batch, labels: Array, classes: Any) -> Batch:
+        """Convert a batch, and start the model at the first. A refused batch changes nothing."""
+        fresh = "schema_" not in vars(self)
+        if fresh:
+            shape = learn_shape(batch, self.takes, type(self).__name__)
+            self._adopt(attrs.evolve(batch.schema, classes=(), declared=0), shape, labels[:0])
+        try:
+            data = self._converted(batch)
+        except BaseException:
+            if fresh:
+                self._forget()
+            raise
+        if data.schema.nominal is not self.schema_.nominal:
+            self.schema_ = attrs.evolve(self.schema_, nominal=data.schema.nominal)
+        if classes is not None:
+            self._declare(label_array(classes))
+        self._declare(labels[: batch.schema.declared])
+        if fresh:
+            self._start()
+        return data
+
+    def _declare(self, labels: Array) -> None:
+        """Append those labels that are not classes yet."""
+        known = set(self.schema_.classes)
+        texts = {label_text(label): position for position, label in enumerate(labels)}
+        new = {text: position for text, position in texts.items() if text not in known}
+        if not new:
+            return
+        labels = labels[list(new.values())]
+        if len(self.labels_):
+            alike = labels.dtype.kind == self.labels_.dtype.kind
+            labels = np.concatenate([self.labels_, labels], dtype=None if alike else object)
+        classes = (*self.schema_.classes, *new)
+        self._adopt(attrs.evolve(self.schema_, classes=classes), self.shape_, labels)
+
+    def _runs(self, data: Batch) -> Iterator[tuple[slice, int | None]]:
+        """Split the rows so that each class's first row stands alone; give its code in `data`."""
+        known = set(self.schema_.classes)
+        unseen = np.array([text not in known for text in data.schema.classes] + [False])
+        start = 0
+        if unseen.any():
+            candidates = np.flatnonzero(unseen[data.y])
+            firsts = candidates[np.unique(data.y[candidates], return_index=True)[1]]
+            for row in np.sort(firsts).tolist():
+                if row > start:
+                    yield slice(start, row), None
+                yield slice(row, row + 1), int(data.y[row])
+                start = row + 1
+        if start < len(data):
+            yield slice(start, len(data)), None
+
+    def _in_own_codes(self, data: Batch, rows: slice) -> Batch:
+        run = data.take(rows)
+        y, _ = recode(run.y, run.schema.classes, self.schema_.classes)
+        return run.replace(y=y, schema=self.schema_)

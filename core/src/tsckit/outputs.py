@@ -1,0 +1,96 @@
+"""Writing files without ever losing one."""
+
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from tsckit.errors import OutputError
+
+PathLike = str | os.PathLike[str]
+STANDARD_STREAM = "-"
+
+
+def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace something in use."""
+    read = [Path(path) for path in inputs]
+    taken: set[Path] = set()
+    for output in outputs:
+        if output is None or output == STANDARD_STREAM or _is_device(Path(output)):
+            continue
+        path = Path(output).resolve()
+        problem = "another output has that path" if path in taken else _problem(path, read)
+        if problem:
+            raise OutputError(f"cannot write {output}: {problem}")
+        taken.add(path)
+
+
+def _problem(path: Path, inputs: list[Path]) -> str | None:
+    if path.is_dir():
+        return "it is a folder"
+    if not path.parent.is_dir():
+        return f"the folder {path.parent} does not exist"
+    for source in inputs:
+        if path.exists() and source.exists() and path.samefile(source):
+            return "it is also an input"
+        if source.is_dir() and path.exists() and path.is_relative_to(source.resolve()):
+            return f"it is part of the input folder {source}"
+    if path.exists() and not os.access(path, os.W_OK):
+        return "it is read-only"
+    probe = _temporary_name(path)
+    try:
+        probe.touch(exist_ok=False)
+    except OSError as error:
+        return f"{error.strerror} in {path.parent}"
+    probe.unlink()
+    return None
+
+
+def _is_device(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo()
+
+
+def _temporary_name(path: Path) -> Path:
+    return path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.tmp")
+
+
+@contextlib.contextmanager
+def atomic_write(output: PathLike, *, sync: bool = True) -> Iterator[BinaryIO]:
+    """Open a binary file that replaces `output` only if the block succeeds.
+
+    `-` is standard output; it, pipes and devices are written directly. `sync=False` skips the wait
+    for the disk: a killed process still leaves the old file or the new, but a power cut may not.
+    """
+    if output == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    path = Path(output)
+    temporary = _temporary_name(path.resolve())
+    try:
+        with path.open("wb") if _is_device(path) else _replacing(path, temporary, sync) as file:
+            yield file
+    except OSError as error:
+        ours = error.filename is None or str(error.filename) == str(temporary)
+        if ours and error.strerror and not isinstance(error, BrokenPipeError):
+            raise OutputError(f"cannot write {output}: {error.strerror}") from error
+        raise
+
+
+@contextlib.contextmanager
+def _replacing(path: Path, temporary: Path, sync: bool) -> Iterator[BinaryIO]:
+    try:
+        with temporary.open("xb") as file:
+            if path.exists():
+                temporary.chmod(stat.S_IMODE(path.stat().st_mode))
+            yield file
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        temporary.replace(path.resolve())
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise

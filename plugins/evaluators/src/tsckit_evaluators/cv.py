@@ -1,0 +1,66 @@
+"""The `cv` evaluator."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import tsckit
+from tsckit import Batch, Classifier, Result, Sink, Source, param, rules
+from tsckit.data import Array
+from tsckit_evaluators.splits import divisible, stratified_folds
+from tsckit_evaluators.trials import Trial, result_of, run_trial, tally
+
+
+@tsckit.define
+class CrossValidation(tsckit.Evaluator):
+    """Stratified cross-validation. Each case is predicted once; times are sums over folds."""
+
+    folds: int = param(
+        5,
+        "The number of folds; with fewer cases, each is left out in turn.",
+        rules.integer(2),
+        bare=True,
+    )
+    random_state: int | None = param(0, "Seeds the division into folds.", rules.seed)
+
+    def check(self, classifiers: Sequence[Classifier], data: Source, test: Source | None) -> None:
+        """Refuse test data, which would be ignored."""
+        if test is not None:
+            raise tsckit.ParameterError("cv takes no test data: use holdout or resample")
+
+    def _evaluate(
+        self,
+        classifiers: Sequence[Classifier],
+        data: Source,
+        test: Source | None,
+        sink: Sink | None,
+    ) -> list[Result]:
+        cases = divisible(data.read(), data.title)
+        for classifier in classifiers:
+            classifier.check_data(cases)
+        fold = stratified_folds(cases.y, self.folds, tsckit.resolve_seed(self.random_state))
+        results = []
+        for position, classifier in enumerate(classifiers):
+            trial = _out_of_fold(classifier, cases, fold)
+            if sink:
+                sink(trial.predictions(position))
+            results.append(result_of([tally(trial)], classifier.spec, data.title, self.spec))
+        return results
+
+
+def _out_of_fold(classifier: Classifier, cases: Batch, fold: Array) -> Trial:
+    """Each case's prediction by the model that did not see it, in the order of the data."""
+    classes = tuple(sorted(cases.schema.classes))
+    predicted = np.empty(len(cases), dtype=np.int32)
+    proba = np.empty((len(cases), len(classes)))
+    seconds = {"fit": 0.0, "predict": 0.0}
+    folds = int(fold.max()) + 1
+    with tsckit.progress(f"Folds of {classifier.name}", folds) as bar:
+        for number in range(folds):
+            held_out = fold == number
+            model = classifier.clone(f"fold{number}")
+            trial = run_trial(model, cases.take(~held_out), cases.take(held_out))
+            predicted[held_out], proba[held_out] = trial.predicted, trial.proba
+            seconds = {key: total + trial.seconds[key] for key, total in seconds.items()}
+            bar.update(number + 1)
+    return Trial(cases, classes, predicted, proba, seconds)

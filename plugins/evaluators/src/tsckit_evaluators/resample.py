@@ -1,0 +1,64 @@
+"""The `resample` evaluator."""
+
+from collections.abc import Sequence
+
+import tsckit
+from tsckit import Classifier, Result, Sink, Source, param, rules
+from tsckit_evaluators.holdout import Holdout
+from tsckit_evaluators.resamplers import resample_rows
+from tsckit_evaluators.splits import divisible, labelled
+from tsckit_evaluators.trials import Tally, result_of, run_trial, tally
+
+
+@tsckit.define
+class Resample(Holdout):
+    """Holdout on stratified resamples of the training and test cases. Scores and times are means.
+
+    Resample 0 is the split as given. Resample r adds r to a classifier's `random_state`.
+    """
+
+    n: int = param(30, "The number of resamples.", rules.integer(1, 100_000), bare=True)
+    first: int = param(
+        0, "The number of the first resample; 0 is the split as given.", rules.integer(0, 2**31)
+    )
+    method: str = param(
+        "java",
+        "Whose shuffle: tsml's, which the published 112-data-set results use, or aeon's.",
+        rules.choice("java", "python"),
+    )
+
+    def _evaluate(
+        self,
+        classifiers: Sequence[Classifier],
+        data: Source,
+        test: Source | None,
+        sink: Sink | None,
+    ) -> list[Result]:
+        train, unseen = map(labelled, self._read(classifiers, data, test))
+        cases = divisible(tsckit.join(train, unseen), data.title)
+        tallies: list[list[Tally]] = [[] for _ in classifiers]
+        with tsckit.progress("Resamples", self.n) as bar:
+            for number in range(self.first, self.first + self.n):
+                parts = [
+                    cases.take(rows)
+                    for rows in resample_rows(cases, len(train), number, self.method)
+                ]
+                for position, classifier in enumerate(classifiers):
+                    trial = run_trial(_for_resample(classifier, number), *parts)
+                    if sink:
+                        sink(trial.predictions(position, number))
+                    tallies[position].append(tally(trial))
+                bar.update(number - self.first + 1)
+        return [
+            result_of(its_tallies, classifier.spec, data.title, self.spec)
+            for classifier, its_tallies in zip(classifiers, tallies, strict=True)
+        ]
+
+
+def _for_resample(classifier: Classifier, number: int) -> Classifier:
+    model = classifier.clone(f"resample{number}")
+    params = model.get_params(deep=False)
+    if "random_state" in params:
+        seed = params["random_state"]
+        model.set_params(random_state=number + (0 if seed is None else tsckit.resolve_seed(seed)))
+    return model

@@ -1,0 +1,108 @@
+"""One fit and its predictions, and the Result of one or more of them."""
+
+import time
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+import tsckit
+from tsckit import Batch, Classifier, Predictions, Result
+from tsckit.data import UNLABELLED, Array, Codes, Floats
+from tsckit.errors import listing
+from tsckit_evaluators import metrics
+
+
+@attrs.frozen(eq=False)
+class Trial:
+    """Predictions for the cases of `test`, coded as the sorted `classes`."""
+
+    test: Batch
+    classes: tuple[str, ...]
+    predicted: Codes
+    proba: Floats
+    seconds: dict[str, float]
+
+    @property
+    def y(self) -> Codes:
+        """The true codes."""
+        return tsckit.recode(self.test.y, self.test.schema.classes, self.classes)[0]
+
+    def predictions(self, classifier: int, resample: int | None = None) -> Predictions:
+        """What a sink is told."""
+        return Predictions(
+            classifier=classifier,
+            ids=self.test.ids,
+            classes=self.classes,
+            y=self.y,
+            predicted=self.predicted,
+            proba=self.proba,
+            resample=resample,
+        )
+
+
+@attrs.frozen(eq=False)
+class Tally:
+    """A trial's scores, without its predictions."""
+
+    classes: tuple[str, ...]
+    n_scored: int
+    confusion: Array
+    scores: dict[str, float]
+    seconds: dict[str, float]
+
+
+def run_trial(model: Classifier, train: Batch, test: Batch) -> Trial:
+    """Fit the model and predict the test cases."""
+    started = time.perf_counter()
+    model.fit(train)
+    fitted = time.perf_counter()
+    codes, own_proba = model.classify(test)
+    seconds = {"fit": fitted - started, "predict": time.perf_counter() - fitted}
+    classes = tuple(sorted({*train.schema.classes, *test.schema.classes}))
+    known = model.schema_.classes
+    columns, _ = tsckit.recode(np.arange(len(known), dtype=np.int32), known, classes)
+    proba = np.zeros((len(test), len(classes)))
+    proba[:, columns] = own_proba
+    return Trial(test, classes, columns[codes], proba, seconds)
+
+
+def tally(trial: Trial) -> Tally:
+    """Score the labelled cases."""
+    scored = trial.test.y != UNLABELLED
+    y = trial.y[scored]
+    weights = None if trial.test.weights is None else trial.test.weights[scored]
+    confusion = metrics.confusion_matrix(y, trial.predicted[scored], len(trial.classes), weights)
+    scores = metrics.confusion_scores(confusion)
+    scores["log_loss"] = metrics.log_loss(y, trial.proba[scored], weights)
+    return Tally(trial.classes, len(y), confusion, scores, trial.seconds)
+
+
+def result_of(tallies: Sequence[Tally], classifier: str, data: str, evaluator: str) -> Result:
+    """Mean scores and times, and summed counts."""
+    first = tallies[0]
+    each = [t.scores | {f"{key}_seconds": s for key, s in t.seconds.items()} for t in tallies]
+    return Result(
+        classifier=classifier,
+        data=data,
+        evaluator=evaluator,
+        n_scored=sum(t.n_scored for t in tallies),
+        metrics={key: sum(t.scores[key] for t in tallies) / len(tallies) for key in first.scores},
+        seconds={key: sum(t.seconds[key] for t in tallies) / len(tallies) for key in first.seconds},
+        classes=first.classes,
+        confusion=np.sum([t.confusion for t in tallies], axis=0),
+        resamples=each if len(tallies) > 1 else [],
+    )
+
+
+def report_unseen_classes(train: Batch, test: Batch) -> None:
+    """Tell the user of test classes that no classifier could have learnt."""
+    learnt = set(_present(train))
+    if unseen := [label for label in _present(test) if label not in learnt]:
+        tsckit.notify(
+            f"the test class {listing(unseen)} is not in the training data: counted wrong"
+        )
+
+
+def _present(batch: Batch) -> list[str]:
+    return [batch.schema.classes[code] for code in np.flatnonzero(np.bincount(batch.y + 1)[1:])]
