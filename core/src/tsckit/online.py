@@ -1,13 +1,14 @@
 """The base of classifiers that learn one row at a time."""
 
 import abc
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from tsckit.alignment import recode
+from tsckit.arrays import as_batch
 from tsckit.classifiers import Classifier, without_labels
 from tsckit.data import UNLABELLED, Array, Batch, Codes
 from tsckit.errors import DataError
@@ -67,9 +68,9 @@ class OnlineClassifier(Classifier):
     ) -> Array:
         """For each row, the label predicted just before learning it; None before any class."""
         codes = self.test_then_train_codes(X, y, classes, sample_weight)
-        if (codes == UNLABELLED).any():
-            return object_array([*self.labels_.tolist(), None])[codes]
-        return self.labels_[codes]
+        if codes.min(initial=0) == UNLABELLED:
+            return object_array([*self.labels_.tolist(), None]).take(codes)
+        return self.labels_.take(codes)
 
     def test_then_train_codes(
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
@@ -90,8 +91,27 @@ class OnlineClassifier(Classifier):
                 codes[rows] = self._checked_codes(self._test_then_train(run), run)
         return codes
 
+    def learn_one(self, x: Any, y: Any) -> None:
+        """Learn one row, given as a sequence or as a dict by column name."""
+        self.partial_fit(self._one_row(x), [y])
+
+    def predict_one(self, x: Any) -> Any:
+        """The label of one row; None before any class."""
+        return self.predict(self._one_row(x)).item(0) if self.__sklearn_is_fitted__() else None
+
     def __sklearn_is_fitted__(self) -> bool:
         return len(vars(self).get("labels_", ())) > 0
+
+    def _one_row(self, x: Any) -> Batch:
+        """A column that a dict lacks is missing, unless a key is unknown and so may be misspelt."""
+        if not isinstance(x, Mapping):
+            return as_batch([x])[0]
+        cells = {str(name): cell for name, cell in x.items()}
+        known = self.schema_.columns if "schema_" in vars(self) else ()
+        if cells.keys() <= set(known):
+            cells = dict.fromkeys(known) | cells
+        row = as_batch([list(cells.values())])[0]
+        return row.replace(schema=attrs.evolve(row.schema, columns=tuple(cells)))
 
     def _train(self, batch: Batch, labels: Array, classes: Any) -> None:
         data = self._admit(batch, labels, classes)
@@ -102,23 +122,27 @@ class OnlineClassifier(Classifier):
 
     def _admit(self, batch: Batch, labels: Array, classes: Any) -> Batch:
         """Convert a batch, and start the model at the first. A refused batch changes nothing."""
-        fresh = "schema_" not in vars(self)
-        if fresh:
-            shape = learn_shape(batch, self.takes, type(self).__name__)
-            self._adopt(attrs.evolve(batch.schema, classes=(), declared=0), shape, labels[:0])
+        if "schema_" in vars(self):
+            return self._align(batch, labels, classes)
+        shape = learn_shape(batch, self.takes, type(self).__name__)
         try:
-            data = self._converted(batch)
-        except BaseException:
-            if fresh:
-                self._forget()
-            raise
-        if data.schema.nominal is not self.schema_.nominal:
-            self.schema_ = attrs.evolve(self.schema_, nominal=data.schema.nominal)
-        if classes is not None:
-            self._declare(label_array(classes))
-        self._declare(labels[: batch.schema.declared])
-        if fresh:
+            self._adopt(attrs.evolve(batch.schema, classes=(), declared=0), shape, labels[:0])
+            data = self._align(batch, labels, classes)
             self._start()
+        except BaseException:
+            self._forget()
+            raise
+        return data
+
+    def _align(self, batch: Batch, labels: Array, classes: Any) -> Batch:
+        """Convert a batch, and take on its new nominal values and declared classes."""
+        data = self._converted(batch)
+        if classes is not None:
+            self._declare(label_array(list(classes) if isinstance(classes, Set) else classes))
+        self._declare(labels[: batch.schema.declared])
+        if data.schema.nominal != self.schema_.nominal:
+            schema = attrs.evolve(self.schema_, nominal=data.schema.nominal)
+            self._adopt(schema, self.shape_, self.labels_)
         return data
 
     def _declare(self, labels: Array) -> None:
@@ -140,14 +164,11 @@ class OnlineClassifier(Classifier):
         known = set(self.schema_.classes)
         unseen = np.array([text not in known for text in data.schema.classes] + [False])
         start = 0
-        if unseen.any():
-            candidates = np.flatnonzero(unseen[data.y])
-            firsts = candidates[np.unique(data.y[candidates], return_index=True)[1]]
-            for row in np.sort(firsts).tolist():
-                if row > start:
-                    yield slice(start, row), None
-                yield slice(row, row + 1), int(data.y[row])
-                start = row + 1
+        for row in _first_rows(data.y, unseen):
+            if row > start:
+                yield slice(start, row), None
+            yield slice(row, row + 1), int(data.y[row])
+            start = row + 1
         if start < len(data):
             yield slice(start, len(data)), None
 
@@ -155,3 +176,15 @@ class OnlineClassifier(Classifier):
         run = data.take(rows)
         y, _ = recode(run.y, run.schema.classes, self.schema_.classes)
         return run.replace(y=y, schema=self.schema_)
+
+
+def _first_rows(y: Codes, wanted: Array) -> Iterator[int]:
+    """Where each wanted code first occurs. Looks no further than it must, which is rarely far."""
+    start = 0
+    while start < len(y) and wanted.any():
+        stop = 4 * start + 256
+        candidates = start + np.flatnonzero(wanted[y[start:stop]])
+        codes, firsts = np.unique(y[candidates], return_index=True)
+        yield from np.sort(candidates[firsts]).tolist()
+        wanted[codes] = False
+        start = stop

@@ -18,4 +18,9 @@ def tsckit_evaluators() -> list[tsckit.Entry]:
             "The stratified resamples of the published benchmarks.",
             "tsckit_evaluators.resample:Resample",
         ),
+        tsckit.Entry(
+            "prequential",
+            "Predict each row of a stream, then learn it.",
+            "tsckit_evaluators.prequential:Prequential",
+        ),
     ]

@@ -1,0 +1,130 @@
+"""Prequential evaluation: predict each row, then learn it."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import tsckit
+from tsckit import Batch, Classifier, OnlineClassifier, Result, Sink, Source, param, rules
+from tsckit.models import check_saveable, saved_params
+from tsckit_evaluators.interrupts import Interrupts
+from tsckit_evaluators.scoreboard import MOST_CURVE_POINTS, Scoreboard
+from tsckit_evaluators.stream_checkpoint import Checkpoint
+from tsckit_evaluators.stream_run import StreamRun
+
+
+@tsckit.define
+class Prequential(tsckit.Evaluator):
+    """Each row is predicted, scored and only then learnt. The classifiers share one pass.
+
+    Ctrl-C ends the pass and gives the result so far, marked as interrupted.
+    """
+
+    chunk: int = param(
+        100,
+        "The rows per point of the curves. It doubles whenever they would reach "
+        f"{MOST_CURVE_POINTS:,} points.",
+        rules.integer(1, 10**12),
+    )
+    window: int = param(
+        1000, "The number of latest rows in the window_ metrics.", rules.integer(1, 10_000_000)
+    )
+    fading: float = param(
+        0.999,
+        "The factor by which earlier rows fade at each row, in the fading_ metrics.",
+        rules.real(least=0.001, most=1),
+    )
+    checkpoint_path: str | None = param(
+        None,
+        "A file that saves the run as it goes. If it exists, the run resumes.",
+        rules.output_path,
+    )
+
+    def check(self, classifiers: Sequence[Classifier], data: Source, test: Source | None) -> None:
+        """Refuse batch classifiers, test data, and a checkpoint that could not be resumed."""
+        for classifier in classifiers:
+            if not isinstance(classifier, OnlineClassifier):
+                raise tsckit.ParameterError(
+                    f"prequential needs online classifiers, but {classifier.name} learns only "
+                    "from a whole batch, not one row at a time: use cv or holdout"
+                )
+            if self.checkpoint_path:
+                check_saveable(classifier)
+        if test is not None:
+            raise tsckit.ParameterError(
+                "prequential tests on the stream itself and takes no test data: use holdout"
+            )
+        if self.checkpoint_path and not data.replayable:
+            raise tsckit.ParameterError(
+                f"{data.title} cannot be checkpointed, since a pipe cannot be read again"
+            )
+
+    def _evaluate(
+        self,
+        classifiers: Sequence[Classifier],
+        data: Source,
+        test: Source | None,
+        sink: Sink | None,
+    ) -> list[Result]:
+        settings: dict[str, Any] = {
+            "chunk": int(self.chunk),
+            "window": int(self.window),
+            "fading": float(self.fading),
+        }
+        online = [item for item in classifiers if isinstance(item, OnlineClassifier)]
+        run = StreamRun(online, functools.partial(Scoreboard, **settings))
+        checkpoint = None
+        if self.checkpoint_path:
+            tsckit.check_outputs([self.checkpoint_path], data.inputs())
+            learners = [(item.name, saved_params(item)) for item in online]
+            checkpoint = Checkpoint(
+                Path(self.checkpoint_path), settings | {"classifiers": learners}, data.title
+            )
+            _resume(run, checkpoint, sink)
+        try:
+            _follow(run, data, checkpoint, sink)
+            interrupted = False
+        except KeyboardInterrupt:
+            interrupted = True
+        if checkpoint:
+            checkpoint.save(run)
+        if not (run.n_rows or interrupted):
+            raise tsckit.DataError(f"{data.title} has no rows")
+        return run.results(data.title, self.spec, interrupted=interrupted)
+
+
+def _resume(run: StreamRun, checkpoint: Checkpoint, sink: Sink | None) -> None:
+    if checkpoint.saved_rows and sink:
+        tsckit.notify("a checkpoint holds no predictions, so the run starts again to give them all")
+    elif checkpoint.saved_rows:
+        checkpoint.restore(run)
+        tsckit.notify(f"resuming after row {run.n_rows:,}")
+
+
+def _follow(run: StreamRun, data: Source, checkpoint: Checkpoint | None, sink: Sink | None) -> None:
+    # A pipe may fall silent at any time, so its scores are shown from the first row.
+    delay = 0.5 if data.replayable else 0
+    with tsckit.progress("", data.n_rows, delay=delay) as bar, Interrupts() as interrupts:
+        for batch in _cut(data.batches(), checkpoint.saved_rows if checkpoint else 0):
+            with interrupts.held():
+                if checkpoint:
+                    checkpoint.witness(batch)
+                if batch.start >= run.n_rows:
+                    run.step(batch, sink)
+                if checkpoint:
+                    checkpoint.save_if_due(run)
+            if bar.visible:
+                bar.update(batch.start + len(batch), run.status())
+    if checkpoint:
+        checkpoint.require_caught_up()
+
+
+def _cut(batches: Iterable[Batch], row: int) -> Iterator[Batch]:
+    """The same rows, with a batch ending just before that row."""
+    for batch in batches:
+        if 0 < (head := row - batch.start) < len(batch):
+            yield batch.take(slice(head)).replace(start=batch.start)
+            yield batch.take(slice(head, None)).replace(start=row)
+        else:
+            yield batch

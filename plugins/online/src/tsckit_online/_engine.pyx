@@ -1,0 +1,194 @@
+"""The compiled Hoeffding tree and Naive Bayes. The parts are in kernel/."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.exc cimport PyErr_CheckSignals
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY, NAN, exp, fabs, fmax, isnan, log, sqrt
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free, malloc, qsort, realloc
+from libc.string cimport memcpy, memset, strcmp
+
+from tsckit_online.dispatch cimport avx2_int, avx512_int, baseline_int, cpu_level
+from tsckit_online.lanes cimport (
+    choose, divide, first_lane, lanes, lanes2, lanes4, lanes8, larger, pair_of, prefetch, rare_int,
+    rarely, rough_log, smaller, spread, sum_lanes,
+)
+
+import numpy as np
+
+from tsckit.labels import is_missing, label_text
+
+include "kernel/layout.pxi"
+include "kernel/storage.pxi"
+include "kernel/screen.pxi"
+include "kernel/statistics.pxi"
+include "kernel/votes.pxi"
+include "kernel/normal.pxi"
+include "kernel/merit.pxi"
+include "kernel/bounds.pxi"
+include "kernel/memory.pxi"
+include "kernel/growth.pxi"
+include "kernel/rows.pxi"
+include "kernel/tape.pxi"
+include "kernel/shortcut.pxi"
+
+MOST_CLASSES, MOST_CATEGORIES = MAX_CLASSES, MAX_CATEGORIES
+LEAF_RULES = {"mc": MAJORITY, "nb": BAYES, "adaptive": ADAPTIVE}
+cdef tuple KIND_NAMES = ("active", "inactive", "threshold", "equality", "multiway")
+
+
+@cython.final
+cdef class Engine:
+    """A learner of class and category codes. Its lock lets one thread in at a time."""
+
+    cdef Model model
+    cdef cython.pymutex lock
+    cdef readonly bytes nominal
+    cdef dict growth
+
+    def __cinit__(self, bytes nominal not None, dict growth, const double[::1] tape=None):
+        cdef Tape reader
+        require(0 < len(nominal) <= INT32_MAX)
+        self.nominal, self.growth = nominal, growth
+        self.model.level = cpu_level()
+        self.model.growth.leaf = BAYES
+        if growth is not None:
+            self.model.is_tree = True
+            self.model.growth = growth
+        allocated(open_model(&self.model, nominal, len(nominal)))
+        if tape is not None:
+            require(tape.shape[0] > 0)
+            reader = Tape(<double*>&tape[0], 0, tape.shape[0])
+            read_model(&self.model, &reader)
+
+    def __dealloc__(self):
+        close_model(&self.model)
+
+    def __reduce__(self):
+        return Engine, (self.nominal, self.growth, self.tape())
+
+    @property
+    def n_classes(self):
+        return self.model.n_classes
+
+    @property
+    def n_nodes(self):
+        return self.model.n_nodes
+
+    @property
+    def n_bytes(self):
+        return self.model.bytes
+
+    @property
+    def limit_reached(self):
+        return self.model.limit_reached
+
+    def leaf_bytes(self, Py_ssize_t n_classes):
+        """What a leaf takes once it has seen that many classes."""
+        return node_bytes(&self.model) + n_classes * block_bytes(&self.model)
+
+    def reserve_classes(self, Py_ssize_t count):
+        """Makes room for class codes below `count`."""
+        require(count <= MAX_CLASSES)
+        with self.lock:
+            if count > self.model.n_classes:
+                allocated(extend_classes(&self.model, count))
+
+    def run(
+        self,
+        const double[:, ::1] X not None,
+        const int32_t[::1] labels=None,
+        const double[::1] weights=None,
+        int32_t[::1] answers=None,
+    ):
+        """For each row in turn, predicts it if there are `answers`, then learns its label."""
+        cdef Py_ssize_t start, count = self.row_count(X), step = self.rows_between_signals()
+        cdef Rows rows = Rows(NULL, 0, NULL, NULL, NULL)
+        cdef int status
+        if (
+            (labels is not None and labels.shape[0] != count)
+            or (weights is not None and weights.shape[0] != count)
+            or (answers is not None and answers.shape[0] != count)
+        ):
+            raise ValueError("the arrays differ in length")
+        for start in range(0, count, step):
+            rows.X, rows.count = &X[start, 0], min(step, count - start)
+            if labels is not None:
+                rows.labels = &labels[start]
+            if weights is not None:
+                rows.weights = &weights[start]
+            if answers is not None:
+                rows.answers = &answers[start]
+            with nogil, self.lock:
+                status = RUNNERS[self.model.level](&self.model, &rows)
+            allocated(status)
+            PyErr_CheckSignals()
+
+    cdef int32_t run_one(self, const double* row, int32_t label) except -1:
+        """Keeps the GIL, which would take longer to hand over than the row takes."""
+        cdef int32_t answer = 0
+        cdef Rows rows = Rows(row, 1, NULL, NULL, &answer)
+        if label >= 0:
+            rows.labels = &label
+        with self.lock:
+            allocated(RUNNERS[self.model.level](&self.model, &rows))
+        return answer
+
+    def probabilities(self, const double[:, ::1] X not None):
+        """Rows x classes."""
+        cdef Py_ssize_t start, i, count = self.row_count(X), step = self.rows_between_signals()
+        cdef Model* m = &self.model
+        result = np.empty((count, m.n_classes))
+        cdef double[:, ::1] out = result
+        for start in range(0, count, step):
+            with self.lock:
+                if out.shape[1] != m.n_classes:
+                    raise RuntimeError("another thread added a class during the prediction")
+                with nogil:
+                    for i in range(start, min(start + step, count)):
+                        write_probabilities(m, &m.nodes[route(m, 0, &X[i, 0])], &X[i, 0], &out[i, 0])
+            PyErr_CheckSignals()
+        return result
+
+    def tape(self):
+        """The state, as the constructor takes it."""
+        cdef Tape writer = Tape(NULL, 0, 0)
+        cdef double[::1] numbers
+        with self.lock:
+            write_model(&self.model, &writer)
+            result = np.empty(writer.position)
+            numbers = result
+            writer = Tape(&numbers[0], 0, 0)
+            write_model(&self.model, &writer)
+        return result
+
+    def node(self, Py_ssize_t index):
+        """Its kind, class weights, feature, value and children."""
+        cdef const Node* node
+        cdef Py_ssize_t i
+        with self.lock:
+            if not 0 <= index < self.model.n_nodes:
+                raise IndexError(index)
+            node = &self.model.nodes[index]
+            weights = [node.classes[i].weight for i in range(self.model.n_classes)]
+            children = [node.children[i] for i in range(node.n_children)]
+            return KIND_NAMES[<int>node.kind], weights, node.feature, node.value, children
+
+    cdef Py_ssize_t row_count(self, const double[:, ::1] X) except -1:
+        if X.shape[1] != self.model.n_features:
+            raise ValueError(f"expected {self.model.n_features} features, not {X.shape[1]}")
+        return X.shape[0]
+
+    cdef Py_ssize_t rows_between_signals(self) noexcept:
+        return 1 + (1 << 24) // (self.model.n_features * self.model.n_classes)
+
+
+def has_infinity(const double[:, ::1] X not None):
+    """At the speed of memory, and without a temporary array."""
+    cdef Py_ssize_t count = X.shape[0] * X.shape[1]
+    cdef Scanner scan = SCANNERS[cpu_level()]
+    cdef bint found
+    with nogil:
+        found = count and scan(&X[0, 0], count, DBL_MAX)
+    return found

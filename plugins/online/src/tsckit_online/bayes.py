@@ -1,0 +1,21 @@
+"""Naive Bayes."""
+
+from tsckit import define
+from tsckit.tables import format_table
+from tsckit_online.learner import CompiledLearner
+
+
+@define
+class NaiveBayes(CompiledLearner):
+    """A normal distribution per class and numeric feature, and smoothed counts per nominal one.
+
+    Its memory does not grow with the number of rows.
+    """
+
+    def _growth(self) -> None:
+        return None
+
+    def describe(self) -> str:
+        """The weight learnt for each class."""
+        weights = (f"{weight:,.10g}" for weight in self.engine_.node(0)[1])
+        return format_table([("class", "weight"), *zip(self.schema_.classes, weights, strict=True)])

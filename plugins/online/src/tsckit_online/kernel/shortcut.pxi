@@ -1,0 +1,153 @@
+# Takes plain input straight to the engine. Whatever is new or unusual, such as an unseen label or
+# an infinite value, is declined untouched, and the caller then takes the core's general way.
+
+cdef enum:
+    DECLINED = -2
+
+cdef object ndarray = np.ndarray
+
+
+@cython.final
+cdef class Shortcut:
+    """Valid while the model's schema stays as it is."""
+
+    cdef Engine engine
+    cdef dict columns  # the position of each name
+    cdef list categories  # per feature: None, or the code of each text
+    cdef dict codes  # by the label's text
+    cdef dict recent_codes  # by (type, label), since 1 == True
+    cdef int32_t[::1] whole_codes  # by label + 1, for the small whole numbers that are usual
+    cdef object schema, labels
+
+    def __cinit__(self, Engine engine not None, schema, labels):
+        self.engine, self.schema, self.labels = engine, schema, labels
+        self.columns = {name: j for j, name in enumerate(schema.columns[:len(engine.nominal)])}
+        self.categories = [None] * len(engine.nominal)
+        for column, texts in schema.nominal.items():
+            self.categories[column] = {text: code for code, text in enumerate(texts)}
+        self.codes = {text: code for code, text in enumerate(schema.classes)}
+        self.recent_codes = {}
+        self.whole_codes = np.array(
+            [self.codes.get(str(label), DECLINED) for label in range(-1, 2 * len(labels) + 10)],
+            np.int32,
+        )
+
+    def __reduce__(self):
+        return Shortcut, (self.engine, self.schema, self.labels)
+
+    cpdef int32_t step(self, x, label) except? -1:
+        """Predicts one row, then learns it unless the label is None. Negative if declined."""
+        cdef int32_t code = -1 if label is None else self.code_of(label)
+        if code == DECLINED or not self.codes:
+            return DECLINED
+        # Not a buffer of the object's own: another thread may run while this waits for the lock.
+        cdef double* row = <double*>malloc(len(self.categories) * sizeof(double))
+        if row == NULL:
+            raise MemoryError
+        try:
+            return self.engine.run_one(row, code) if self.read(x, row) else DECLINED
+        finally:
+            free(row)
+
+    def step_table(self, X, y):
+        """`step` for a table of one row, and `y` of one label or None. None if declined."""
+        cdef int32_t answer
+        if not (is_single(X) and (y is None or is_single(y))):
+            return None
+        row = X[0]
+        answer = DECLINED if type(row) is dict else self.step(row, None if y is None else y[0])
+        return None if answer < 0 else self.labels[answer:answer + 1].copy()
+
+    def knows(self, labels):
+        """Whether this is a list or array of labels that are all classes already."""
+        if type(labels) is ndarray and labels.ndim == 1:
+            labels = labels.tolist() if labels.dtype.kind in "iuUO" else list(labels)
+        return type(labels) in (list, tuple) and all([self.code_of(item) >= 0 for item in labels])
+
+    def code_whole_labels(self, const int64_t[::1] labels not None, int32_t[::1] out not None):
+        """Writes the labels' codes up to the first that is declined. Returns how many."""
+        cdef const int32_t[::1] table = self.whole_codes
+        cdef Py_ssize_t i, count = min(labels.shape[0], out.shape[0])
+        cdef uint64_t place
+        for i in range(count):
+            place = <uint64_t>labels[i] + 1
+            out[i] = table[place] if place < <uint64_t>table.shape[0] else DECLINED
+            if rarely(out[i] < 0):
+                out[i] = self.code_of(labels[i])
+                if out[i] < 0:
+                    return i
+        return count
+
+    cdef int32_t code_of(self, label) except? -1:
+        key = type(label), label
+        try:
+            return self.recent_codes[key]
+        except TypeError:
+            return DECLINED
+        except KeyError:
+            code = None if is_missing(label) else self.codes.get(label_text(label))
+        if code is None:
+            return DECLINED
+        if len(self.recent_codes) < 4 * len(self.codes):
+            self.recent_codes[key] = code
+        return code
+
+    cdef bint read(self, x, double* row) except -1:
+        cdef Py_ssize_t j, width = len(self.categories)
+        if type(x) is ndarray:
+            return not self.engine.model.n_nominal and read_floats(x, row, width)
+        if type(x) is dict:
+            return len(self.columns) == width and self.read_named(x, row)
+        if not (type(x) is list or type(x) is tuple) or len(x) != width:
+            return False
+        for j in range(width):
+            if not self.read_cell(x[j], j, row):
+                return False
+        return True
+
+    cdef bint read_named(self, dict x, double* row) except -1:
+        cdef Py_ssize_t j
+        for j in range(len(self.columns)):
+            row[j] = NAN
+        for name, cell in x.items():
+            place = self.columns.get(name if type(name) is str else str(name))
+            if place is None or not self.read_cell(cell, place, row):
+                return False
+        return True
+
+    cdef inline bint read_cell(self, cell, Py_ssize_t j, double* row) except -1:
+        if cell is None:
+            row[j] = NAN
+            return True
+        texts = self.categories[j]
+        if texts is not None:
+            cell = (<dict>texts).get(cell) if type(cell) is str else None
+        if not isinstance(cell, (float, int)):
+            return False
+        row[j] = cell
+        return not fabs(row[j]) > DBL_MAX
+
+
+cdef inline bint is_single(table) except -1:
+    if type(table) is ndarray:
+        return table.ndim > 0 and len(table) == 1
+    return type(table) is list and len(<list>table) == 1
+
+
+cdef bint read_floats(array, double* row, Py_ssize_t width) except -1:
+    cdef Py_buffer view
+    cdef Py_ssize_t j
+    try:
+        PyObject_GetBuffer(array, &view, PyBUF_RECORDS_RO)
+    except ValueError:  # dates have no buffer
+        return False
+    try:
+        if view.ndim != 1 or view.shape[0] != width:
+            return False
+        if strcmp(view.format, "d"):
+            return array.dtype.kind in "fiub" and read_floats(array.astype(float), row, width)
+        for j in range(width):
+            memcpy(row + j, <char*>view.buf + j * view.strides[0], sizeof(double))
+        return not any_beyond(row, width, DBL_MAX)
+    finally:
+        PyBuffer_Release(&view)

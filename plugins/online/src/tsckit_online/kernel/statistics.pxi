@@ -1,0 +1,83 @@
+# Learning a row at a leaf. The stored statistics are exact: they round as MOA's do.
+
+cdef inline void read_row(
+    Model* m, Shape shape, const double* row, bint overrun, lanes* numbers
+) noexcept nogil:
+    """Fills Model.numbers and Model.readings. With `overrun`, a group may be read past the row."""
+    cdef Py_ssize_t k, count = 0, category
+    cdef size_t v, ahead = <size_t>row + BLOCK_ROWS * m.n_features * sizeof(double)
+    if overrun and not shape.has_nominal:
+        for v in range(shape.n_vectors):
+            numbers[v] = (<const lanes*>row)[v] + (<lanes*>m.padding)[v]
+            prefetch(<const void*>(ahead + v * sizeof(lanes)), 0, 2)
+        return
+    for k in range(m.n_numeric):
+        m.numbers[k] = row[m.columns[k]]
+    for k in range(m.n_nominal):
+        category = category_of(row[m.columns[m.n_numeric + k]])
+        m.readings[count] = Reading(k, category)
+        count += category >= 0
+    m.n_readings = count
+
+
+cdef inline void add_weight(Node* node, int32_t label, double weight) noexcept nogil:
+    node.classes[label].weight += weight
+    node.length = max(node.length, label + 1)
+    cdef double own = node.classes[label].weight, top = node.classes[node.majority].weight
+    if rarely((own > top) | ((own == top) & (label < node.majority))):
+        node.majority = label
+
+
+cdef inline void learn_numbers(
+    Shape shape, ClassRecord* record, double w, const lanes* numbers
+) noexcept nogil:
+    cdef lanes x, weight, old, step, mean, squares, peak
+    cdef double* block = record.block
+    cdef double* cell
+    cdef size_t v
+    peak = spread(numbers[0], 0.0)
+    for v in range(shape.n_vectors):
+        cell = vector_cell(block, v, numbers)
+        x = numbers[v]
+        weight = (<lanes*>(cell + WEIGHT))[0]
+        mean = (<lanes*>(cell + MEAN))[0]
+        squares = (<lanes*>(cell + SQUARES))[0]
+        old = choose(weight == 0.0, x, mean)
+        weight = choose(x == x, weight + w, weight)
+        step = w * (x - old)
+        mean = choose(x == x, old + step / weight, mean)
+        squares = choose(x == x, squares + step * (x - mean), squares)
+        (<lanes*>(cell + WEIGHT))[0] = weight
+        (<lanes*>(cell + MEAN))[0] = mean
+        (<lanes*>(cell + SQUARES))[0] = squares
+        peak = peak + derive_costs(cell, weight, squares)
+        if shape.is_tree:
+            (<lanes*>(cell + LOW))[0] = smaller(x, (<lanes*>(cell + LOW))[0])
+            (<lanes*>(cell + HIGH))[0] = larger(x, (<lanes*>(cell + HIGH))[0])
+    record.peak = -sum_lanes(peak)
+
+
+cdef inline int learn_readings(Model* m, Node* leaf, double* block, double weight) noexcept nogil:
+    cdef Py_ssize_t k, category
+    cdef Tally* tally
+    for k in range(m.n_readings):
+        tally = tallies_of(m, block) + m.readings[k].index
+        category = m.readings[k].category
+        if rarely(category >= tally.length) and extend_tally(m, leaf, tally, category + 1) < 0:
+            return -1
+        tally.counts[category] += weight
+        set_total(tally, tally.total + weight)
+    return 0
+
+
+cdef inline void set_total(Tally* tally, double total) noexcept nogil:
+    tally.total = total
+    tally.inverse = 1 / (total + tally.length)
+
+
+cdef inline double count_of(const Tally* tally, Py_ssize_t category) noexcept nogil:
+    return tally.counts[min(category, tally.length)]
+
+
+cdef inline double deviation_of(const double* cell) noexcept nogil:
+    return sqrt(cell[SQUARES] / (cell[WEIGHT] - 1)) if cell[WEIGHT] > 1 else 0

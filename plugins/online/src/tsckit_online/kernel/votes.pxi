@@ -1,0 +1,171 @@
+# Naive Bayes at a leaf in full precision: MOA's products, and logarithms where those break down.
+# Each function leaves its result in Model.scores.
+
+cdef struct Verdict:
+    int32_t answer
+    int32_t raw  # what the unrepaired products say; adaptive leaves keep score with this
+
+
+cdef struct LogSum:
+    # The logarithm of a long product, taken only when the product is about to leave the range.
+    double total
+    double pending
+
+
+cdef inline void multiply(LogSum* product, double factor) noexcept nogil:
+    cdef double pending = product.pending * factor
+    if rarely(not 1e-290 < pending < 1e290):
+        product.total += log(product.pending) + log(factor)
+        pending = 1
+    product.pending = pending
+
+
+cdef inline double density(const double* cell, double deviation, double x) noexcept nogil:
+    cdef double distance = x - cell[MEAN]
+    if not deviation > 0:
+        return x == cell[MEAN]
+    return (1 / (2.5066282746310002 * deviation)) * exp(
+        -(distance * distance / (2 * deviation * deviation))
+    )
+
+
+cdef inline double sum_except(const Tally* tally, Py_ssize_t skipped) noexcept nogil:
+    """Summed in order, as MOA does, unless that would take quadratic time over many categories."""
+    cdef double total = 0
+    cdef Py_ssize_t category
+    if tally.length > 256:
+        return max(tally.total - count_of(tally, skipped), 0.0)
+    for category in range(tally.length):
+        total += tally.counts[category] if category != skipped else 0
+    return total
+
+
+cdef double likelihood_of(const Model* m, double* block, Py_ssize_t j, double x) noexcept nogil:
+    cdef const double* cell
+    cdef const Tally* tally
+    if m.places[j] >= 0:
+        cell = cell_of(block, m.places[j])
+        return density(cell, deviation_of(cell), x) if x == x else 1
+    if category_of(x) < 0:
+        return 1
+    tally = tallies_of(m, block) + ~m.places[j]
+    if not tally.length:
+        return 0
+    return (count_of(tally, category_of(x)) + 1) / (sum_except(tally, tally.length) + tally.length)
+
+
+cdef bint multiply_votes(Model* m, const Node* leaf, const double* row) noexcept nogil:
+    """Returns whether the votes are usable: finite and not all zero."""
+    cdef double total = total_weight(m, leaf), vote
+    cdef bint finite = True, positive = False
+    cdef Py_ssize_t c, j
+    for c in range(leaf.length):
+        vote = leaf.classes[c].weight / total
+        for j in range(m.n_features if leaf.bytes else 0):
+            if vote == 0 and not m.extreme:
+                break
+            vote *= likelihood_of(m, leaf.classes[c].block, j, row[j])
+        m.scores[c] = vote
+        finite &= vote < INFINITY
+        positive |= vote > 0
+    return finite and positive
+
+
+cdef double log_vote(const Model* m, const ClassRecord* record, const double* row) noexcept nogil:
+    cdef LogSum scales = LogSum(0, 1), chances = LogSum(0, 1)
+    cdef double squares = 0, distance, score
+    cdef const double* cell
+    cdef const Tally* tally
+    cdef Py_ssize_t k, category
+    for k in range(m.n_numeric):
+        cell = cell_of(record.block, k)
+        distance = row[m.columns[k]] - cell[MEAN]
+        if distance != distance:
+            continue
+        if cell[PRECISION] < INFINITY:
+            squares += distance * cell[PRECISION] * distance
+            multiply(&scales, cell[PRECISION] * 0.15915494309189535)
+        elif distance != 0:
+            return -INFINITY
+    multiply(&chances, record.weight)
+    for k in range(m.n_nominal):
+        category = category_of(row[m.columns[m.n_numeric + k]])
+        if category >= 0:
+            tally = tallies_of(m, record.block) + k
+            multiply(&chances, (count_of(tally, category) + 1) * tally.inverse)
+    multiply(&chances, sqrt(scales.pending))
+    score = chances.total + log(chances.pending) + (scales.total - squares) / 2
+    return score if score < INFINITY else -INFINITY
+
+
+cdef bint add_log_votes(Model* m, const Node* leaf, const double* row) noexcept nogil:
+    """Returns whether any class is possible."""
+    cdef bint possible = False
+    cdef Py_ssize_t c
+    for c in range(leaf.length):
+        m.scores[c] = log_vote(m, &leaf.classes[c], row)
+        possible |= m.scores[c] > -INFINITY
+    return possible
+
+
+cdef rare_int vote_exactly(
+    Model* m, const Node* leaf, const double* row, Verdict* verdict
+) noexcept nogil:
+    cdef bint usable = multiply_votes(m, leaf, row)
+    verdict.answer = verdict.raw = argmax(m.scores, leaf.length)
+    if not usable:
+        usable = add_log_votes(m, leaf, row)
+        verdict.answer = argmax(m.scores, leaf.length) if usable else leaf.majority
+    return 0
+
+
+cdef bint log_votes_decide(const Model* m, const Node* leaf) noexcept nogil:
+    """Whether the log votes are sure to have the same winner as the products."""
+    cdef int32_t c, winner = argmax(m.scores, leaf.length)
+    cdef double second = -INFINITY, peak = 0, best = m.scores[winner]
+    for c in range(leaf.length):
+        second = max(second, m.scores[c] if c != winner else -INFINITY)
+        peak = max(peak, leaf.classes[c].peak)
+    return not m.extreme and is_decisive(-2 * best, best - second, peak, 1e-7)
+
+
+cdef bint weigh_by_bayes(Model* m, const Node* leaf, const double* row) noexcept nogil:
+    """Numbers in proportion to the probabilities. Returns False if every class is impossible."""
+    cdef Py_ssize_t c
+    if not (add_log_votes(m, leaf, row) and log_votes_decide(m, leaf)):
+        if multiply_votes(m, leaf, row):
+            return True
+        if not add_log_votes(m, leaf, row):
+            return False
+    cdef double best = m.scores[argmax(m.scores, leaf.length)]
+    for c in range(leaf.length):
+        m.scores[c] = exp(m.scores[c] - best)
+    return True
+
+
+cdef inline bint asks_bayes(const Model* m, const Node* node) noexcept nogil:
+    """Whether this active leaf answers with Naive Bayes rather than with its majority."""
+    if m.growth.leaf == ADAPTIVE:
+        return node.majority_hits <= node.bayes_hits
+    return m.growth.leaf == BAYES and (
+        m.growth.nb_threshold <= 0 or total_weight(m, node) >= m.growth.nb_threshold
+    )
+
+
+cdef void write_probabilities(
+    Model* m, const Node* node, const double* row, double* out
+) noexcept nogil:
+    cdef Py_ssize_t c
+    cdef double total = 0
+    if not (node.kind == ACTIVE_LEAF and asks_bayes(m, node) and weigh_by_bayes(m, node, row)):
+        for c in range(node.length):
+            m.scores[c] = node.classes[c].weight
+    cdef double top = m.scores[argmax(m.scores, node.length)] if node.length else 0
+    for c in range(m.n_classes):
+        if 0 < top < INFINITY:
+            out[c] = m.scores[c] / top if c < node.length else 0
+        else:
+            out[c] = top == 0 or (c < node.length and m.scores[c] == top)
+        total += out[c]
+    for c in range(m.n_classes):
+        out[c] /= total

@@ -1,0 +1,45 @@
+from libc.stdint cimport uint64_t
+
+
+cdef extern from "lanes.h" nogil:
+    # Cython knows no vectors. These base types only make it treat the three as distinct numbers
+    # and pass their arithmetic and comparisons on to C unchanged.
+    ctypedef float lanes2
+    ctypedef double lanes4
+    ctypedef long double lanes8
+
+    # A return type that keeps a rarely run function out of the loops that call it.
+    ctypedef int rare_int "TSCKIT_OUT_OF_LINE int"
+
+    # Macros: where these say double, they take and give vectors. Give `choose` one comparison:
+    # GCC 12 works out `&` of two lane by lane.
+    double spread "lanes_of"(double like, double value)
+    double choose "lanes_choose"(bint condition, double yes, double no)
+    double smaller "lanes_smaller"(double a, double b)  # b if either is NaN
+    double larger "lanes_larger"(double a, double b)
+    double rebit "lanes_rebit"(double vector, int shift, uint64_t keep, uint64_t put)
+    double pair_of "lanes_pair"(double value)
+    double divide "lanes_divide"(double above, double below)  # where `/` would insert a cast
+    double first_lane "lanes_first"(double vector)
+    double sum_lanes "lanes_sum"(double vector)
+
+    void prefetch "__builtin_prefetch"(const void* address, int write, int locality)
+    bint rarely "unlikely"(bint condition)
+
+
+ctypedef fused lanes:
+    lanes2
+    lanes4
+    lanes8
+
+
+cdef inline lanes rough_log(lanes x) noexcept nogil:
+    """The natural logarithm within 7e-5. Zero counts as 1e-308."""
+    cdef lanes mantissa = rebit(x, 0, 0x000FFFFFFFFFFFFFULL, 0x3FF0000000000000ULL)
+    # 4096 + 1023 + the exponent + (mantissa - 1): a logarithm made of straight pieces.
+    cdef lanes pieces = rebit(x, 12, 0x0007FFFFFFFFFFFFULL, 0x40B0000000000000ULL)
+    return (
+        (pieces * 0.6931471805599453 - 3549.264029844)
+        + mantissa * (2.113833351 - mantissa * 1.455194772)
+        + mantissa * mantissa * mantissa * (0.440502739 - mantissa * 0.055459314)
+    )

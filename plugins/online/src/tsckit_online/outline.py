@@ -1,0 +1,81 @@
+"""Walks a tree, without recursion, to measure it or to write it as rules."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tsckit import Schema
+from tsckit_online._engine import Engine
+
+_DEEPEST_INDENT = 100
+
+
+class TreeSize(NamedTuple):
+    """A lone root is one node and one leaf, at depth 0."""
+
+    nodes: int
+    leaves: int
+    active_leaves: int
+    depth: int
+    bytes: int
+
+
+class _Node(NamedTuple):
+    kind: str
+    weights: list[float]
+    feature: int
+    value: float
+    children: list[int]
+
+
+class _Visit(NamedTuple):
+    node: _Node
+    depth: int
+    parent: _Node | None
+    branch: int
+
+
+def _walk(engine: Engine) -> Iterator[_Visit]:
+    waiting: list[tuple[int, int, _Node | None, int]] = [(0, 0, None, 0)]
+    while waiting:
+        index, depth, parent, branch = waiting.pop()
+        node = _Node(*engine.node(index))
+        yield _Visit(node, depth, parent, branch)
+        below = [(child, depth + 1, node, way) for way, child in enumerate(node.children) if child]
+        waiting += reversed(below)
+
+
+def measure(engine: Engine) -> TreeSize:
+    """Count what the tree holds."""
+    leaves = [(visit.node.kind, visit.depth) for visit in _walk(engine) if not visit.node.children]
+    active = sum(kind == "active" for kind, _ in leaves)
+    deepest = max((depth for _, depth in leaves), default=0)
+    return TreeSize(engine.n_nodes, len(leaves), active, deepest, engine.n_bytes)
+
+
+def rule_lines(engine: Engine, schema: Schema) -> Iterator[str]:
+    """A line per branch, indented under its parent. A leaf adds its majority class."""
+    for node, depth, parent, branch in _walk(engine):
+        indent = "  " * min(depth - 1, _DEEPEST_INDENT) + f"[{depth}] " * (depth > _DEEPEST_INDENT)
+        condition = f"{indent}if {_condition(parent, branch, schema)}" if parent else "always"
+        if not node.children:
+            yield f"{condition}: {_outcome(node, schema)}"
+        elif parent:
+            yield f"{condition}:"
+
+
+def _condition(split: _Node, branch: int, schema: Schema) -> str:
+    name = schema.columns[split.feature] if schema.columns else f"x[{split.feature}]"
+    if split.kind == "threshold":
+        return f"{name} {'>' if branch else '<='} {split.value:.10g}"
+    texts = schema.nominal[split.feature]
+    code = branch if split.kind == "multiway" else int(split.value)
+    sign = "!=" if split.kind == "equality" and branch else "="
+    return f"{name} {sign} {texts[code] if code < len(texts) else code!r}"
+
+
+def _outcome(leaf: _Node, schema: Schema) -> str:
+    top, total = max(leaf.weights), sum(leaf.weights)
+    if not total:
+        return "no rows yet"
+    label = schema.classes[leaf.weights.index(top)]
+    return f"{label} ({top / total:.0%} of {total:,.0f}{', inactive' * (leaf.kind == 'inactive')})"
