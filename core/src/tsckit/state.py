@@ -97,11 +97,17 @@ def fingerprint(state: Any) -> str:
     return _digest(_serialise("fingerprint", state)).hex()
 
 
+def state_blocks(kind: str, state: Any) -> list[Any]:
+    """The content of a saved-state file, as buffers to write in order."""
+    blocks = _serialise(kind, state)
+    return [*blocks, _digest(blocks)]
+
+
 def write_state(path: PathLike, kind: str, state: Any, *, sync: bool = True) -> None:
     """Replace a file, atomically, with a tree of JSON values, tuples and arrays."""
-    blocks = _serialise(kind, state)
+    blocks = state_blocks(kind, state)
     with atomic_write(path, sync=sync) as file:
-        file.writelines([*blocks, _digest(blocks)])
+        file.writelines(blocks)
 
 
 def is_state_file(path: PathLike) -> bool:
@@ -114,7 +120,17 @@ def is_state_file(path: PathLike) -> bool:
 
 def read_state(path: PathLike, kind: str | None) -> Any:
     """Read a file of the given kind. With None, read any kind, and give (kind, state)."""
-    content, header_bytes = _verified_content(path, kind or "file")
+    with Path(path).open("rb") as file:
+        _header_bytes(file.read(_PREFIX.size), path, kind)  # before reading a huge foreign file
+    return parse_state(np.fromfile(path, dtype=np.uint8), path, kind)
+
+
+def parse_state(whole: Array, path: PathLike, kind: str | None) -> Any:
+    """`read_state` on bytes already read. `path` names them in messages."""
+    header_bytes = _header_bytes(whole[: _PREFIX.size].tobytes(), path, kind)
+    content = whole[:-_DIGEST_BYTES]
+    if _digest([content]) != whole[-_DIGEST_BYTES:].tobytes():
+        raise StateError(f"{path} is damaged: it is cut short or altered (wrong checksum)")
     start = _PREFIX.size + header_bytes
     arrays = content[start:]
     try:
@@ -128,22 +144,16 @@ def read_state(path: PathLike, kind: str | None) -> Any:
     return state if kind else (found, state)
 
 
-def _verified_content(path: PathLike, kind: str) -> tuple[Array, int]:
-    with Path(path).open("rb") as file:
-        prefix = file.read(_PREFIX.size)
+def _header_bytes(prefix: bytes, path: PathLike, kind: str | None) -> int:
     if not prefix or not prefix.startswith(MAGIC[: len(prefix)]):
-        raise StateError(f"{path} is not a tsckit {kind}")
+        raise StateError(f"{path} is not a tsckit {kind or 'file'}")
     _, version, header_bytes = _PREFIX.unpack(prefix.ljust(_PREFIX.size, b"\0"))
     if version > FORMAT_VERSION:
         raise StateError(
             f"{path} has the newer format version {version}, and this tsckit reads up to "
             f"{FORMAT_VERSION}: upgrade tsckit"
         )
-    whole = np.fromfile(path, dtype=np.uint8)
-    content = whole[:-_DIGEST_BYTES]
-    if _digest([content]) != whole[-_DIGEST_BYTES:].tobytes():
-        raise StateError(f"{path} is damaged: it is cut short or altered (wrong checksum)")
-    return content, header_bytes
+    return int(header_bytes)
 
 
 def _untag(item: dict[str, Any], arrays: Array) -> Any:
