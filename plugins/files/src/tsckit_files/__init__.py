@@ -1,0 +1,14 @@
+"""Reads and writes data files for tsckit."""
+
+from typing import TYPE_CHECKING
+
+from tsckit import lazy_exports
+
+if TYPE_CHECKING:
+    from .archive import ArchiveSource as ArchiveSource
+    from .exporting import export as export
+    from .source import FileSource as FileSource
+else:
+    __getattr__ = lazy_exports(
+        __name__, {"archive": "ArchiveSource", "exporting": "export", "source": "FileSource"}
+    )

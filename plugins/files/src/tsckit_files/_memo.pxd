@@ -1,0 +1,56 @@
+cimport cython
+from libc.stdint cimport uint64_t
+from libc.string cimport memcmp
+
+cdef struct Entry:
+    uint64_t key
+    const char* text  # NULL in a free entry
+    Py_ssize_t length
+    double value
+
+
+@cython.final
+cdef class Memo:
+    cdef Entry* entries  # open addressing, at most a quarter full
+    cdef int bits  # there are 2**bits entries
+    cdef list texts  # keeps the entries' bytes alive
+    cdef object convert
+    cdef bint only_missing
+
+    cdef int resize(self, int bits) except -1
+    cdef int learn(self, const char* text, Py_ssize_t length, double* value) except -1
+
+
+cdef inline uint64_t key_of(const char* text, Py_ssize_t length) noexcept nogil:
+    """A hash that is different for all texts of one length up to eight bytes."""
+    cdef uint64_t key = 0
+    cdef Py_ssize_t index
+    for index in range(min(length, 8)):
+        key = key << 8 | <unsigned char>text[index]
+    for index in range(8, length):
+        key = key * 0x100000001B3ULL + (key >> 40) + <unsigned char>text[index]
+    return key
+
+
+cdef inline Entry* find_entry(
+    Entry* entries, int bits, const char* text, Py_ssize_t length
+) noexcept nogil:
+    """The entry that holds a text, or the free one where it belongs."""
+    cdef uint64_t key = key_of(text, length)
+    cdef uint64_t index = key * 0x9E3779B97F4A7C15ULL >> (64 - bits)
+    cdef Entry* entry = entries + index
+    while entry.text != NULL:
+        if entry.key == key and entry.length == length:
+            if length <= 8 or memcmp(entry.text, text, length) == 0:
+                break
+        index = (index + 1) & ((1ULL << bits) - 1)
+        entry = entries + index
+    return entry
+
+
+cdef inline int recall(Memo memo, const char* text, Py_ssize_t length, double* value) except -1:
+    cdef Entry* entry = find_entry(memo.entries, memo.bits, text, length)
+    if entry.text == NULL:
+        return memo.learn(text, length, value)
+    value[0] = entry.value
+    return 0

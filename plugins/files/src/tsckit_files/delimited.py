@@ -1,0 +1,131 @@
+"""CSV and its relatives: any separator, with or without a header."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from tsckit import DataError
+
+from .blocks import Text
+from .cases import TOTAL_ROW, RowCases
+from .columns import Coder, Column, Kind
+from .dialect import Dialect
+from .long import LongCases
+from .names import TOTALS
+from .problems import BadRow
+from .roles import RoleFinder, Roles
+from .sample import Content, Sample
+from .scanning import TextTable
+from .settings import SEPARATORS, Settings
+from .shape import Shape, find_shape, split_line
+from .spelling import MARK_NAMES
+from .tables import decimal_mark, table_cases
+from .ucr_text import is_ucr_name, series_cases, ucr_cases
+
+PROBED_ROWS = 200_000
+Reopen = Callable[[], AbstractContextManager[Text]]
+
+
+def delimited_cases(
+    text: Text, settings: Settings, reopen: Reopen | None, one_case: bool = False
+) -> RowCases | LongCases:
+    """Understand a delimited text. `reopen` gives it afresh, unless it is a pipe."""
+    expected = settings.trained.get("columns", ()) if settings.trained.get("named") else ()
+    header = False if settings.format == "ucr" else settings.header
+    shape = find_shape(text, SEPARATORS.get(settings.separator or ""), header, expected)
+    if not shape.sample.size:
+        raise DataError(f"{text.name} has no rows" + " below its header" * bool(shape.names))
+    _skip(text, shape.first_line)
+    facts = _facts(shape)
+    if not one_case and shape.names is None and _is_ucr(text, settings):
+        cases = ucr_cases(text, shape, settings)
+        cases.facts = facts | cases.facts
+        return cases
+
+    def probe(column: int) -> list[str]:
+        return _probe(reopen, shape, column) if reopen else []
+
+    roles = RoleFinder(shape.names, shape.sample, settings, text.name, probe).find(one_case)
+    mark = decimal_mark(roles, shape.sample, settings, shape.separator, text.name)
+    facts["decimal mark"] = MARK_NAMES[mark or "."]
+    dialect = Dialect(shape.separator, mark or ".")
+    found: RowCases | LongCases
+    if shape.names is None and _is_ragged(roles, shape.sample):
+        found = series_cases(text, dialect, mark, Coder() if roles.label == 0 else None)
+        found.notices = roles.notices
+    else:
+        required = _required_cells(roles, text.live or settings.expected is not None)
+        table = TextTable(text, dialect, required, check_last_row=_total_check(shape))
+        found = table_cases(table, roles, shape.sample, settings, mark)
+    if roles.long and text.live and not text.ended:
+        found.notices.append("a long table is read to its end first; layout=stream takes each row")
+    found.facts = facts | found.facts
+    return found
+
+
+def _skip(text: Text, lines: int) -> None:
+    for _ in range(lines):
+        text.pop_line()
+
+
+def _is_ucr(text: Text, settings: Settings) -> bool:
+    chosen = (
+        settings.format is not None or settings.layout or settings.label not in ("auto", "first")
+    )
+    return settings.format == "ucr" or (not chosen and is_ucr_name(text.name))
+
+
+def _facts(shape: Shape) -> dict[str, str]:
+    separator = next(name for name, mark in SEPARATORS.items() if mark == shape.separator)
+    facts = {"format": "delimited text", "separator": separator}
+    facts["header"] = "yes" if shape.names else "no"
+    return facts | ({"skipped rows": ", ".join(shape.skipped)} if shape.skipped else {})
+
+
+def _probe(reopen: Reopen, shape: Shape, column: int) -> list[str]:
+    columns = [Column("", Kind.SKIP)] * shape.sample.width
+    columns[column] = Column("", Kind.TEXT)
+    texts: list[str] = []
+    with reopen() as text:
+        _skip(text, shape.first_line)
+        table = TextTable(text, Dialect(shape.separator), required=0)
+        for count, rows in enumerate(table.rows(columns, PROBED_ROWS // 4), 1):
+            texts += filter(None, rows.texts)
+            if count == 4:
+                break
+    return texts
+
+
+def _is_ragged(roles: Roles, sample: Sample) -> bool:
+    """Whether headerless rows hold a series each, of which later ones may be longer."""
+    if roles.long or roles.nominal or roles.id is not None or roles.label not in (0, None):
+        return False
+    inner_blank = any(column < roles.values[-1] for column in roles.blank)
+    unused = sample.width - len(roles.values) - len(roles.blank) - (roles.label == 0)
+    if inner_blank or unused or any(c is Content.WORDS for c in sample.content[1:]):
+        return False
+    return len(set(sample.widths)) > 1 or (len(roles.blank) > 1 and not sample.complete)
+
+
+def _required_cells(roles: Roles, label_is_optional: bool) -> int:
+    """A row may leave out the end of a series, or a last label that is not known yet."""
+    needed = [roles.id, roles.time, roles.channel]
+    if not (roles.steps and not roles.long):
+        needed.append(max(roles.values))
+    if roles.label is not None and roles.label > max(roles.values):
+        needed.append(max(roles.values) if label_is_optional else roles.label)
+    else:
+        needed.append(roles.label)
+    return 1 + max((column for column in needed if column is not None), default=0)
+
+
+def _total_check(shape: Shape) -> Callable[[str], None]:
+    """Makes a check that the last row does not start with "Total", unless others do too."""
+
+    def check(line: str) -> None:
+        for column, cell in enumerate(split_line(line, shape.separator)[: shape.sample.width]):
+            if cell in TOTALS and cell not in shape.sample.cells(column)[:-1]:
+                raise BadRow(TOTAL_ROW)
+            if cell:
+                return
+
+    return check

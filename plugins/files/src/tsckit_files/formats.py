@@ -1,0 +1,129 @@
+"""Recognises a file's format by its content, and hands it to that format's reader."""
+
+import contextlib
+import io
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from tsckit import DataError
+
+from .blocks import Text
+from .cases import Cases
+from .delimited import Reopen, delimited_cases
+from .settings import Settings
+from .shape import find_separator, split_rows
+
+STANDARD_INPUT = "standard input"
+SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
+FIRST_CONTENT = re.compile(r"^[ \t]*([^\s#%].*)", re.MULTILINE)
+ARFF_TAG = re.compile(r"@(relation|attribute)\s", re.IGNORECASE)
+TS_TAG = re.compile(
+    r"@(problemname|timestamps|missing|univariate|dimensions?|equallength|serieslength"
+    r"|classlabel|targetlabel|data)(\s|$)",
+    re.IGNORECASE,
+)
+
+
+@contextlib.contextmanager
+def open_file(path: Path | None, settings: Settings, one_case: bool = False) -> Iterator[Cases]:
+    """Understand a file, or standard input if `path` is None."""
+    name = STANDARD_INPUT if path is None else str(path)
+
+    @contextlib.contextmanager
+    def reopen() -> Iterator[Text]:
+        with Path(name).open("rb") as stream:
+            yield Text(stream, name, False, settings.encoding)
+
+    with _open(path) as stream:
+        is_file = path is not None and path.is_file()
+        yield understand(stream, name, settings, reopen if is_file else None, one_case)
+
+
+def read_small_table(path: Path, settings: Settings) -> list[list[str]]:
+    """All the rows of a delimited text or a workbook, as text."""
+    with _open(path) as stream:
+        content, encoding = stream.read(), settings.encoding
+    if SIGNATURES.get(content[:4]) == "xlsx":
+        from .workbook import sheet_as_csv
+
+        content, encoding = sheet_as_csv(content, str(path), None)[1], "utf-8"
+    text = b"".join(Text(io.BytesIO(content), str(path), False, encoding).blocks()).decode()
+    return [row for _, _, row in split_rows(text, find_separator(text), str(path), None)]
+
+
+def _open(path: Path | None) -> contextlib.AbstractContextManager[io.BufferedReader]:
+    if path is None:
+        if sys.stdin is None:
+            raise DataError("standard input is closed")
+        return contextlib.nullcontext(sys.stdin.buffer)  # type: ignore[arg-type]
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from None
+
+
+def understand(
+    stream: io.BufferedReader, name: str, settings: Settings, reopen: Reopen | None, one_case: bool
+) -> Cases:
+    """Read as much of a stream as it takes to know its format and layout."""
+    live = not stream.seekable()
+    start = stream.peek(4)[:4] if hasattr(stream, "peek") else b""
+    kind = settings.format or SIGNATURES.get(start)
+    if start == b"PAR1" and not live and settings.format is None:
+        kind = "parquet" if b"\0" in stream.peek() or not stream.peek().isascii() else None
+    if kind == "xls":
+        raise DataError(f"{name} is an old or encrypted workbook. Save it as .xlsx or CSV")
+    if kind == "parquet":
+        from .frames import parquet_cases
+
+        seekable = io.BytesIO(stream.read()) if live else stream
+        cases: Cases = parquet_cases(seekable, settings, name, one_case)
+        cases.facts["format"] = "Parquet"
+        return cases
+    if kind == "xlsx":
+        return _workbook_cases(stream.read(), name, settings, one_case)
+    text = Text(stream, name, live, settings.encoding)
+    kind = kind or _text_format(text)
+    if kind == "ts":
+        from .ts import ts_cases
+
+        cases = ts_cases(text)
+    elif kind == "arff":
+        from .arff import arff_cases
+
+        cases = arff_cases(text, settings)
+    else:
+        cases = delimited_cases(text, settings, reopen, one_case)
+    if text.encoding:
+        cases.facts["encoding"] = text.encoding.replace("_", "-")
+    return cases
+
+
+def _text_format(text: Text) -> str:
+    size = 1 << 12
+    while (content := FIRST_CONTENT.search(text.head(size))) is None:
+        if size > 1 << 24 or (size >= text.held and not text.read_ahead()):
+            return "csv"
+        size *= 2 if size < text.held else 1
+    if ARFF_TAG.match(content[1]):
+        return "arff"
+    return "ts" if TS_TAG.match(content[1]) else "csv"
+
+
+def _workbook_cases(content: bytes, name: str, settings: Settings, one_case: bool) -> Cases:
+    from .workbook import sheet_as_csv
+
+    sheet, data = sheet_as_csv(content, name, settings.sheet)
+
+    def as_text() -> Text:
+        return Text(io.BytesIO(data), name, False, "utf-8", row_word="row")
+
+    with_commas = settings.varied(separator="comma")
+    cases = delimited_cases(
+        as_text(), with_commas, lambda: contextlib.nullcontext(as_text()), one_case
+    )
+    del cases.facts["separator"]
+    cases.facts["format"] = f"workbook, sheet {sheet!r}"
+    return cases

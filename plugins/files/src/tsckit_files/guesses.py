@@ -1,0 +1,147 @@
+"""What the data suggests where names say nothing, and when it is too ambiguous to go on."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tsckit import DataError
+
+from .names import positions_in_time
+from .sample import Content, Sample
+
+if TYPE_CHECKING:
+    from .roles import Roles
+
+
+def _is_series(roles: "Roles", columns: list[int]) -> bool:
+    """Whether columns are named as the steps of one series."""
+    ends = columns if len(columns) < 8 else columns[:4] + columns[-4:]
+    return roles.named and positions_in_time([roles.names[n] for n in ends]) is not None
+
+
+def is_id(roles: "Roles", free: list[int], sample: Sample, labelled: bool) -> bool:
+    """Whether the first of the free columns names the rows."""
+    first, rest = free[0], free[1:]
+    if not rest or not sample.is_unique(first) or _is_series(roles, free[:3]):
+        return False
+    if sample.is_counter(first):
+        return True
+    before_series = len(rest) > 2 and _is_series(roles, rest[:3])
+    if sample.content[first] is not Content.WORDS:
+        return before_series and sample.is_whole(first) and sample.size > 2
+    if before_series or sample.size >= 30:
+        return True
+    return sample.size >= (10 if roles.named else 3) and (
+        labelled or sample.can_be_classes(rest[-1])
+    )
+
+
+def is_clock(sample: Sample, column: int) -> bool:
+    """Whether a column rises in equal steps."""
+    steps = np.diff(sample.numbers[:, column])
+    return len(steps) >= 4 and steps[0] > 0 and bool(np.allclose(steps, steps[0], 0.01, 0))
+
+
+def find_label(
+    roles: "Roles", free: list[int], spare: set[int], sample: Sample, owner: str, training: bool
+) -> int | None:
+    """The last of the free columns if it looks like classes, or without a header the first."""
+    first, last = free[0], free[-1]
+    # Whole numbers that continue a series, or might, need more than being few.
+    doubtful = _is_series(roles, free[-3:]) or not training
+
+    def fits(column: int) -> bool:
+        if column not in spare or not sample.can_be_classes(column):
+            return False
+        if sample.content[column] is Content.WORDS:
+            return True
+        if roles.long and not _is_constant_per_case(roles.id, column, sample):
+            return False
+        return not doubtful or sample.stands_out(column)
+
+    if roles.named:
+        # A live stream may start with rows whose labels are not known yet.
+        awaited = sample.content[last] is Content.NOTHING and sample.size < 10 and training
+        return last if fits(last) or (awaited and not sample.complete and not doubtful) else None
+    ends = [column for column in (first, last) if fits(column)]
+    if len(ends) == 2 and sample.content[last] is Content.WORDS:
+        return last
+    if len(ends) == 2 and sample.content[first] is Content.WORDS and not sample.stands_out(last):
+        return first
+    if len(ends) == 2:
+        raise DataError(
+            f"{owner} has no header, and both its first and its last column could be the label. "
+            "Add label=first, label=last or label=none"
+        )
+    return ends[0] if ends else None
+
+
+def _is_constant_per_case(case: int | None, column: int, sample: Sample) -> bool:
+    ids = [""] * sample.size if case is None else sample.cells(case)
+    pairs = {pair for pair in zip(ids, sample.cells(column), strict=True) if pair[1]}
+    return len(pairs) == len({name for name, _ in pairs})
+
+
+def _are_unique_together(columns: list[int | None], sample: Sample) -> bool:
+    cells = [sample.cells(column) for column in columns if column is not None]
+    return len(set(zip(*cells, strict=True))) == sample.size
+
+
+def tells_rows_apart(roles: "Roles", column: int, sample: Sample) -> bool:
+    """Whether rows share a case and a time, and differ in this column."""
+    keys = [roles.id, roles.time]
+    if roles.time is None or _are_unique_together(keys, sample):
+        return False
+    return sample.distinct(column) > 1 and not _is_constant_per_case(roles.id, column, sample)
+
+
+def refuse_hidden_series(roles: "Roles", free: list[int], sample: Sample, owner: str) -> None:
+    """Stop at what looks like a long table whose id or time column has an unusual name."""
+    if roles.label is None or sample.size < 12 or _is_series(roles, free):
+        return
+
+    def groups_rows(column: int) -> bool:
+        cases = sample.distinct(column)
+        return (
+            3 * cases <= sample.size
+            and (cases > sample.distinct(roles.label or 0) or column == roles.id)
+            and _is_constant_per_case(column, roles.label or 0, sample)
+        )
+
+    if roles.id is not None and roles.time is None and groups_rows(roles.id):
+        raise DataError(
+            f"{owner}: the ids in column {roles.names[roles.id]!r} repeat, but no column is named "
+            "as the time. Name it with time=, add layout=long if the rows of each case are in "
+            "order, or add layout=stream if each row stands alone"
+        )
+    if roles.id is None and roles.time is not None and not sample.is_unique(roles.time):
+        for column in free[:20]:
+            if groups_rows(column) and _are_unique_together([column, roles.time], sample):
+                raise DataError(
+                    f"{owner}: times repeat for each value of column {roles.names[column]!r}. "
+                    f"Add id={roles.names[column]} if it names series, or layout=stream if each "
+                    "row stands alone"
+                )
+
+
+def refuse_regression(roles: "Roles", sample: Sample, owner: str, chosen: bool) -> None:
+    """Stop at a label column of measurements, unless the user chose it."""
+    label = roles.label
+    if label is None or chosen or not sample.fractional[label] or roles.long:
+        return
+    if sample.distinct(label) > max(10, sample.size // 2):
+        name = roles.names[label]
+        raise DataError(
+            f"{owner}: column {name!r} holds measurements such as {sample.texts(label)[0]}, not "
+            f"classes. Name the label column with label= (label={name} if they are classes)"
+        )
+
+
+def outside_the_series(names: list[str]) -> list[str]:
+    """The few names that stand beside a long run of numbered ones."""
+    middle = names[len(names) // 2]
+    if len(names) < 12 or positions_in_time([middle, middle]) is None:
+        return []
+    ends = names[:5] + names[-5:]
+    strangers = [name for name in ends if positions_in_time([middle, name]) is None]
+    return strangers if len(strangers) < 5 else []

@@ -1,0 +1,88 @@
+"""The parameters of the `file` source."""
+
+import codecs
+import copy
+import os
+from collections.abc import Mapping
+from typing import Any, Self
+
+from tsckit import REQUIRED, Schema, Source, define, param, rules
+from tsckit.specs import parse_value, unquote
+
+AUTO = "auto"
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+MARKS = {"point": ".", "comma": ","}
+
+
+def _is_encoding(value: object) -> bool:
+    try:
+        return isinstance(value, str) and isinstance("".encode(codecs.lookup(value).name), bytes)
+    except (LookupError, ValueError):
+        return False
+
+
+def _parse_columns(text: str) -> Any:
+    return parse_value(text) if text.startswith("[") else unquote(text)
+
+
+def _is_column(value: object) -> bool:
+    return isinstance(value, str | int | float) and not isinstance(value, bool)
+
+
+DATA = rules.Rule(
+    "a path, - or a DataFrame",
+    lambda value: rules.path.accepts(value) or hasattr(value, "columns"),
+    unquote,
+)
+COLUMN = rules.optional(rules.Rule("a column's name or number, first or last", _is_column, unquote))
+COLUMNS = rules.Rule(
+    "a column, or a list of them in brackets",
+    lambda value: _is_column(value) or rules.sequence(COLUMN).accepts(value),
+    _parse_columns,
+)
+ENCODING = rules.Rule("an encoding such as latin-1", _is_encoding, unquote)
+Columns = str | int | list[str | int] | tuple[str | int, ...]
+
+
+@define
+class Settings(Source):
+    """What the user said about a file. Whatever is left unsaid is detected."""
+
+    path: Any = param(REQUIRED, "A file, a folder, or - for standard input.", DATA, bare=True)
+    label: str | int | None = param(AUTO, "The column of class labels.", COLUMN)
+    id: str | int | None = param(AUTO, "The column that names each case.", COLUMN)
+    time: str | int | None = param(AUTO, "The column that orders the rows of a case.", COLUMN)
+    channel: str | int | None = param(AUTO, "The column of channel names in a long table.", COLUMN)
+    ignore: Columns = param((), "Columns to leave out.", COLUMNS)
+    nominal: Columns = param((), "Columns of categories, though they look like numbers.", COLUMNS)
+    layout: str | None = param(
+        None,
+        "One series per row (wide), one instance per row (stream) or one time step per row (long).",
+        rules.choice("wide", "stream", "long"),
+    )
+    format: str | None = param(
+        None,
+        "The format, if the content does not show it.",
+        rules.choice("csv", "tsv", "ts", "arff", "ucr", "xlsx", "parquet"),
+    )
+    encoding: str | None = param(None, "Unless it is UTF-8, UTF-16 or Windows-1252.", ENCODING)
+    separator: str | None = param(None, "What separates cells.", rules.choice(*SEPARATORS))
+    decimal: str | None = param(None, "The decimal mark.", rules.choice(*MARKS))
+    header: bool | None = param(None, "Whether the first full row names the columns.", rules.flag)
+    dayfirst: bool | None = param(None, "Whether 01/02/2024 is in February.", rules.flag)
+    sheet: str | None = param(None, "The sheet; by default, the first with a table.", rules.text)
+    labels: str | os.PathLike[str] | None = param(
+        None, "For a folder: a table of file names and their labels.", rules.path
+    )
+
+    def __attrs_post_init__(self) -> None:
+        self.expected: Schema | None = None  # of the model that the data is read for
+
+    def varied(self, **changes: Any) -> Self:
+        """A copy with other settings. Unlike a clone, it shares a frame and keeps `expected`."""
+        return copy.copy(self).set_params(**changes)
+
+    @property
+    def trained(self) -> Mapping[str, Any]:
+        """How the model's training data was laid out; empty if that is not known."""
+        return self.expected.layout.get("file", {}) if self.expected else {}

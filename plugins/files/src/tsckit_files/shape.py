@@ -1,0 +1,218 @@
+"""Finds the separator of a delimited text, and the header under any title rows."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+
+import attrs
+import numpy as np
+
+from tsckit import DataError
+
+from .blocks import Text
+from .dialect import tidy
+from .limits import MAX_COLUMNS
+from .names import ID_NAMES, LABEL_NAMES, TIME_NAMES, key, role_key
+from .sample import SAMPLE_ROWS, Content, Sample, is_word, numbers_in
+from .settings import SEPARATORS
+
+SAMPLE_BYTES = 1 << 16
+SAMPLE_LINES = 40  # at least, however long they are
+USUAL_NAMES = set().union(*LABEL_NAMES, *ID_NAMES, *TIME_NAMES)
+SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
+
+
+@attrs.frozen
+class Shape:
+    """What the start of a delimited text shows."""
+
+    separator: str
+    names: list[str] | None
+    sample: Sample
+    first_line: int  # lines before the first row of data
+    skipped: list[str]  # descriptions of the lines that are neither header nor data
+
+
+def find_shape(
+    text: Text, separator: str | None, header: bool | None, expected: Collection[str] = ()
+) -> Shape:
+    """Look at the start of a text. `expected` holds column names that mark the header."""
+    while True:
+        head = text.head(SAMPLE_BYTES, SAMPLE_LINES)
+        hint = SEPARATOR_LINE.match(head)
+        if hint:
+            head = "\n" + head[hint.end() :]
+        chosen = separator or (hint[1] if hint else find_separator(head))
+        rows = split_rows(head, chosen, text.name)
+        complete = text.ended and len(rows) < SAMPLE_ROWS and len(head) < SAMPLE_BYTES // 2
+        shape = _find_header(rows, chosen, complete, header, set(map(key, expected)))
+        if shape.sample.size or len(head) > SAMPLE_BYTES // 2 or not text.read_ahead():
+            return shape
+
+
+def find_separator(head: str) -> str:
+    """The separator that splits most lines and leaves the most text in numbers."""
+    lines = [line[:400] for line in head.split("\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    if len(lines) > 1 and re.fullmatch(r"[^\W\d][^,;\t|]*(\n-?\d+(,\d+)?)+", "\n".join(lines)):
+        return ";"  # one named column with decimal commas
+    lines = lines[len(lines) // 2 :][:10]  # below any titles
+    scores = {}
+    for separator in SEPARATORS.values():
+        if separator == " " and scores:
+            break
+        if 2 * sum(separator in line.strip(" ") for line in lines) <= len(lines) - (
+            separator != " "
+        ):
+            continue
+        rows = [split_line(line, separator) for line in lines]
+        cells = [cell for row in rows for cell in row]
+        numeric = np.flatnonzero(~np.isnan(numbers_in(cells))).tolist()
+        if 2 * sum(len(row) > 1 for row in rows) >= len(rows):
+            scores[separator] = (sum(len(cells[index]) + 1 for index in numeric), len(cells))
+    if " " in scores and not scores[" "][0]:
+        return ","  # a single column of words or dates
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line."""
+    return next(iter(split_rows(line, separator, "the text")), (0, 0, []))[2]
+
+
+def split_rows(
+    head: str, separator: str, name: str, most: int | None = SAMPLE_ROWS
+) -> list[tuple[int, int, list[str]]]:
+    """The rows that are not empty, each with the numbers of the lines before and to its end."""
+    if separator == " ":
+        head = "\n".join(map(str.strip, head.replace("\t", " ").split("\n")))
+    reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
+    plain = head.isascii() and (separator == " " or " " not in head)
+    plain &= (separator == "\t" or "\t" not in head) and "'" not in head
+    rows, start = [], 0
+    try:
+        for cells in reader:
+            if len(cells) > MAX_COLUMNS:
+                raise DataError(f"{name} has more columns than the limit, {MAX_COLUMNS:,}")
+            row = cells if plain else list(map(tidy, cells))
+            if any(row):
+                rows.append((start, reader.line_num, row))
+            start = reader.line_num
+            if len(rows) == most:
+                break
+    except csv.Error:
+        raise DataError(
+            f"{name}, line {start + 1} opens a quote that is not closed, or has a huge cell"
+        ) from None
+    return rows
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _find_header(
+    found: list[tuple[int, int, list[str]]],
+    separator: str,
+    complete: bool,
+    header: bool | None,
+    expected: set[str],
+) -> Shape:
+    rows = [row for _, _, row in found]
+    if not rows:
+        return Shape(separator, None, Sample([], 0, complete), 0, [])
+    top = _first_full_row(rows)
+    first = list(rows[top])
+    first[0] = first[0].removeprefix("# ")  # as numpy.savetxt writes a header
+    start = top + 1
+    units = start + 1 < len(rows) and _is_units(rows[start], rows[start + 1])
+    body = Sample(rows[start + units :], len(first), complete)
+    if header is None:
+        header = _is_header(first, body, expected)
+    if header:
+        start += units
+        titles = top
+    else:
+        # Without a header, a short row of numbers is a short series, not a title.
+        titles = start = next((n for n in range(top) if not _is_title(rows[n])), top)
+        body = Sample(rows[start:], max(map(len, rows[start:])), complete)
+    skipped = [f"{titles} above the table"] * bool(titles) + ["1 of units"] * (header and units)
+    first_line = found[start - 1][1] if start else 0
+    return Shape(separator, first if header else None, body, first_line, skipped)
+
+
+def _first_full_row(rows: list[list[str]]) -> int:
+    """The first row about as full as the data. Titles and group headings have fewer cells."""
+    filled = list(map(_filled, rows))
+    lower = sorted(filled[len(rows) // 2 :])
+    usual = lower[len(lower) // 2]
+    for top, row in enumerate(rows):
+        below = rows[top + 1] if top + 1 < len(rows) else []
+        if _is_comment(row, below):
+            continue
+        # A header may leave the column of row numbers unnamed.
+        if filled[top] + (row[0] == "" and filled[top] > 1) < usual:
+            continue
+        outdone = _filled(below) > filled[top] + 1 or (_filled(below) > filled[top] and row[0])
+        if not (outdone and np.isnan(numbers_in(below)).all() and _is_title(row)):
+            return top
+    return 0
+
+
+def _is_comment(row: list[str], below: list[str]) -> bool:
+    if not row[0].startswith("#") or not is_word(row[0]):
+        return False
+    return len(row) != len(below) or below[0].startswith("# ") or _filled(row) == 1 < len(row)
+
+
+def _is_title(row: list[str]) -> bool:
+    numbers = int((~np.isnan(numbers_in(row))).sum())
+    return not numbers or row[0].startswith("#") or (numbers == 1 and row[0].endswith(":"))
+
+
+def _is_units(row: list[str], below: list[str]) -> bool:
+    """Whether a row has words wherever the next has numbers, and no text beside them."""
+    if not np.isnan(numbers_in(row[:50])).all():
+        return False
+    numeric = (~np.isnan(numbers_in(below))).tolist()
+    pairs = list(zip(row, numeric, strict=False))
+    units = [text for text, over_number in pairs if over_number and text]
+    beside = [text for text, over_number in pairs if not over_number and text]
+    if not units or not all(map(is_word, units)) or not np.isnan(numbers_in(units)).all():
+        return False
+    return len(units) > 1 or all(text[0] in "-([" for text in beside)
+
+
+def _is_header(row: list[str], body: Sample, expected: set[str]) -> bool:
+    numbers = numbers_in(row)
+    unread = np.flatnonzero(np.isnan(numbers)).tolist()
+    words = [column for column in unread if is_word(row[column])]
+    if expected and 2 * len(expected.intersection(map(key, row))) > max(len(expected), len(row)):
+        return True
+    recurring = [n for n in words if body.content[n] is Content.WORDS and row[n] in body.cells(n)]
+    if any(role_key(row[n]) in USUAL_NAMES for n in words[:50] + words[-50:] if n not in recurring):
+        return True
+    steps = np.diff(numbers[~np.isnan(numbers)])
+    if len(unread) == len(row):
+        over_numbers = any(body.content[n] in (Content.NUMBERS, Content.TIMES) for n in words)
+        return bool(words) and (over_numbers or not recurring)
+    if not body.size or recurring:
+        return False
+    if sum(body.content[n] is Content.NUMBERS for n in words) > len(steps) + 1:
+        return True
+    return _are_steps(numbers, steps, body, bool(words) or row[0] == "")
+
+
+def _are_steps(numbers: np.ndarray, steps: np.ndarray, body: Sample, named: bool) -> bool:
+    """Whether a first row of numbers is a time axis: regular, unlike the rows under it."""
+    if len(steps) < 2 or not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    below = np.diff(body.numbers[:, ~np.isnan(numbers)], axis=1) * np.sign(steps[0])
+    if 2 * (below > 0).all(axis=1).sum() > body.size:
+        return False
+    even = bool(np.allclose(steps, steps[0], rtol=0.05, atol=0))
+    if named:
+        return even or len(steps) >= 8
+    from_origin = numbers[0] in (0, steps[0])
+    return even and (len(steps) >= 8 or (from_origin and bool(body.fractional.any())))

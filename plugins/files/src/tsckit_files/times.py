@@ -1,0 +1,108 @@
+"""Dates and times in their common spellings, as numbers that sort in the same order."""
+
+import re
+from datetime import UTC, datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .problems import BadCell
+
+CLOCK = re.compile(
+    r"(?:^|[T ])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([AP]M)?"
+    r" ?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?$",
+    re.IGNORECASE,
+)
+DATE = re.compile(
+    r"\d{4}([-/.])\d\d?(\1\d\d?)?|\d\d?([-/.])\d\d?\3(\d\d|\d{4})"
+    r"|(\d\d?\.?[- /])?[A-Za-z]{3,9}\.?[- /](\d\d?,? )?(\d\d|\d{4})"
+)
+# Tried on a date whose fields have been set apart by single spaces.
+DATE_FORMATS = [
+    "%Y %m %d",
+    "%Y %m",
+    *(
+        f"{fields} {year}"
+        for year in ("%Y", "%y")
+        for fields in ("%d %m", "%m %d", "%d %b", "%d %B", "%b %d", "%B %d", "%b", "%B")
+    ),
+]
+EPOCH = datetime(1970, 1, 1)
+
+
+class BadTime(BadCell):
+    """The text at `index` is not a usable time."""
+
+    def __init__(self, message: str, index: int) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+def looks_like_time(text: str) -> bool:
+    """Whether a text is a date, a time of day or both."""
+    date, _ = _split(text)
+    if not date:
+        return bool(text)
+    return bool(DATE.fullmatch(date)) and any(_day(date, form) is not None for form in DATE_FORMATS)
+
+
+def read_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
+    """Seconds since the first text. One spelling must fit all, and settle their order."""
+    try:
+        stamps = [datetime.fromisoformat(text) for text in texts]
+    except ValueError:
+        return _read_spelt_times(texts, dayfirst)
+    stamps = [stamp if stamp.tzinfo else stamp.replace(tzinfo=UTC) for stamp in stamps]
+    return np.array([(stamp - stamps[0]).total_seconds() for stamp in stamps])
+
+
+def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
+    dates, clocks = zip(*map(_split, texts), strict=True)
+    unwanted = {None: "none", True: "%m %d", False: "%d %m"}[dayfirst]
+    days: dict[str, dict[str, float]] = {f: {} for f in DATE_FORMATS if not f.startswith(unwanted)}
+    for date in dict.fromkeys(dates):
+        for form in list(days):
+            if (day := _day(date, form)) is None:
+                del days[form]
+            else:
+                days[form][date] = day
+        if not days:
+            index = dates.index(date)
+            like = f" spelt like {texts[0]!r}" if index else ""
+            raise BadTime(f"{texts[index]!r} is not a number, or a date or time{like}", index)
+    first, *others = (
+        np.array([found[date] - found[dates[0]] for date in dates]) + clocks
+        for found in days.values()
+    )
+    order = np.argsort(first, kind="stable")
+    for other in others:
+        if (reversed_at := np.flatnonzero(np.diff(other[order]) < 0)).size:
+            index = int(order[reversed_at[0]])
+            raise BadTime(
+                f"{texts[index]!r} may have the day or the month first, which changes the order. "
+                "Add dayfirst=true or dayfirst=false",
+                index,
+            )
+    return first
+
+
+def _split(text: str) -> tuple[str, float]:
+    """The date in a text, and the seconds from its midnight in UTC."""
+    match = CLOCK.search(text)
+    if match is None:
+        return text, 0.0
+    hour, minute, second, half, sign, zone_hours, zone_minutes = match.groups("")
+    hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
+    minutes = 60 * hours + int(minute)
+    if sign:
+        minutes -= int(sign + "1") * (60 * int(zone_hours) + int(zone_minutes or 0))
+    return text[: match.start()].rstrip(", "), 60 * minutes + float(second.replace(",", ".") or 0)
+
+
+def _day(date: str, form: str) -> float | None:
+    if not date:
+        return 0.0
+    try:
+        return (datetime.strptime(re.sub(r"[-/., ]+", " ", date), form) - EPOCH).total_seconds()
+    except ValueError:
+        return None

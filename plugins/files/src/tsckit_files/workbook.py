@@ -1,0 +1,93 @@
+"""Reads a sheet of an .xlsx workbook as CSV text, so that both forms are understood alike."""
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+import zlib
+from typing import Any
+
+from tsckit import DataError
+
+from .limits import MAX_GROWTH, MAX_SHEET_CELLS, grows_too_much
+
+FILLED_CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+
+
+def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> tuple[str, bytes]:
+    """The name and text of a sheet: by default, the first visible one that holds a table."""
+    import python_calamine as calamine
+
+    try:
+        _check_size(content, name)
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        if sheet is not None and sheet not in book.sheet_names:
+            raise DataError(f"{name} has no sheet {sheet!r}, only {', '.join(book.sheet_names)}")
+        visible = [
+            found.name
+            for found in book.sheets_metadata
+            if found.visible == calamine.SheetVisibleEnum.Visible
+            and found.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        fallback: tuple[str, list[Any]] = "", []
+        for title in visible if sheet is None else [sheet]:
+            rows = book.get_sheet_by_name(title).to_python(False, preserve_errors=True)
+            if sum(any(type(cell) in (int, float) for cell in row) for row in rows[:100]) > 1:
+                return title, _as_csv(rows)
+            if sum(map(len, rows)) > sum(map(len, fallback[1])):
+                fallback = title, rows
+        return fallback[0], _as_csv(fallback[1])
+    except (
+        calamine.CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+    ) as error:
+        raise DataError(f"{name} is not a readable .xlsx workbook ({error})") from None
+
+
+def _check_size(content: bytes, name: str) -> None:
+    """Refuse what would exhaust memory: the library holds each sheet as one full rectangle."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = archive.infolist()
+        if not any(part.filename.startswith("xl/") for part in parts):
+            raise DataError(f"{name} is a zip archive, not an .xlsx workbook. Unpack it first")
+        if grows_too_much(len(content), sum(part.file_size for part in parts)):
+            raise DataError(
+                f"{name} unpacks to over {MAX_GROWTH} times its size, which is the limit"
+            )
+        for part in parts:
+            if not part.filename.startswith("xl/worksheets/"):
+                continue
+            cells = FILLED_CELL.findall(archive.read(part))
+            width = max(map(_column_number, {letters for letters, _ in cells}), default=0)
+            height = max((int(row[:12]) for row in {row for _, row in cells}), default=0)
+            if width * height > MAX_SHEET_CELLS or grows_too_much(len(cells), width * height * 32):
+                raise DataError(
+                    f"{name} has a sheet that spans {height:,} rows and {width:,} columns, which "
+                    "is over the limit. Delete any stray cell far from the table"
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:8])))
+
+
+def _as_csv(rows: list[list[Any]]) -> bytes:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(map(_cell_text, row) for row in rows)
+    return out.getvalue().encode(errors="replace")
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, str):
+        return " ".join(cell.splitlines())  # so that lines and the sheet's rows agree
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, datetime.timedelta):
+        return repr(cell.total_seconds())
+    return str(getattr(cell, "value", cell))  # an error such as #DIV/0! has a value
