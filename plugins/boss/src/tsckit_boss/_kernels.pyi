@@ -1,0 +1,76 @@
+from collections.abc import Iterable
+
+from tsckit.data import Array, Codes, Floats
+
+MAX_LENGTH: int
+MAX_VALUES: int
+
+class Abandoned(Exception): ...
+
+class Brake:
+    def __init__(self, seconds: float = ...) -> None: ...
+    def pull(self) -> None: ...
+    def allow(self, seconds: float) -> None: ...
+
+class Bags:
+    entries: Array
+    rows: Codes
+    @property
+    def breakpoints(self) -> Floats: ...
+    def unpack(self) -> tuple[Array, Array, Array]: ...
+
+class Scratch:
+    def claim_memory(self) -> None: ...
+
+class Workspace(Scratch):
+    def __init__(
+        self,
+        series: Floats,
+        labels: Codes,
+        size: int,
+        min_window: int,
+        keeps_words: bool,
+        brake: Brake,
+    ) -> None: ...
+    @property
+    def query_seconds(self) -> float: ...
+    def score_member(
+        self,
+        channel: int,
+        window: int,
+        word_length: int,
+        norm: bool,
+        seed: int,
+        needed: int = 0,
+        queries: Array | None = None,
+    ) -> tuple[int, int]: ...
+    def score_window(
+        self, channel: int, window: int, needed: int, queries: Array | None = None
+    ) -> list[tuple[bool, int, int, int]]: ...
+    def leave_one_out(
+        self,
+        channel: int,
+        window: int,
+        word_length: int,
+        norm: bool,
+        seed: int,
+        queries: Array | None = None,
+    ) -> tuple[Codes, Codes]: ...
+    def build_bags(
+        self, channel: int, window: int, word_length: int, norm: bool, seed: int
+    ) -> Bags: ...
+
+class Matcher(Scratch):
+    def __init__(self, series: Floats, size: int, brake: Brake) -> None: ...
+    def vote(
+        self, members: Iterable[Bags], weights: Iterable[float], labels: Codes, votes: Floats
+    ) -> None: ...
+    def distances(self, bags: Bags, case: int) -> Array: ...
+    def words(self, bags: Bags, case: int) -> Array: ...
+
+def workspace_bytes(
+    cases: int, size: int, length: int, min_window: int, keeps_words: bool
+) -> int: ...
+def matcher_bytes(size: int, length: int) -> int: ...
+def sample_rows(labels: Codes, size: int, seed: int) -> Codes: ...
+def random_numbers(seed: int, count: int) -> Array: ...

@@ -1,0 +1,210 @@
+# Nearest neighbours under the BOSS distance.
+#
+# D(q, r) = |q|^2 + the sum over shared words of r_u (r_u - 2 q_u). A query's "scores" are that sum
+# for every training series, added up word by word, so no table of all pairs is needed.
+
+cdef enum:
+    COMMON = 40  # a word held by one series in this many is quicker to add as a dense row
+    ROWS_AT_ONCE = 4
+    QUERIES_PER_CHECK = 32
+    TOO_POOR = -2  # leave-one-out scoring could no longer reach the number it needed
+
+ctypedef fused score_t:
+    int16_t
+    int32_t
+
+
+cdef struct Group:
+    uint32_t begin
+    uint32_t end
+
+
+cdef struct Link:
+    uint32_t target  # a dense row, or the first entry of a word
+    int32_t count
+
+
+cdef struct Links:
+    # For each training series, its words that another series holds too. Series i owns
+    # links[starts[i]:starts[i + 1]]: common words fill that from the front, rare from the back.
+    Link *links
+    const uint32_t *starts
+    uint32_t *common_end
+    uint32_t *rare_begin
+    Group *groups
+    int16_t *rows  # [row][width]: the count of a common word in each series; row 0 is zero
+    Py_ssize_t cells  # the capacity of rows
+
+
+cdef inline Py_ssize_t width_of(Py_ssize_t series) noexcept nogil:
+    return round_up(series, SHORT_VECTOR)
+
+
+cdef inline void add_rare_word(
+    score_t *scores, const uint64_t *entry, int count_bits, int32_t in_query
+) noexcept nogil:
+    cdef uint32_t word = word_of(entry[0])
+    cdef int32_t count
+    while word_of(entry[0]) == word:
+        count = count_of(entry[0], count_bits)
+        scores[series_of(entry[0], count_bits)] += count * (count - 2 * in_query)
+        entry += 1
+
+
+cdef inline void add_common_words(
+    score_t *scores, const int16_t *rows, Py_ssize_t width, const Link *links, Py_ssize_t count
+) noexcept nogil:
+    """Add up to ROWS_AT_ONCE dense rows in one sweep."""
+    cdef const int16_t *a = rows + width * links[0].target
+    cdef const int16_t *b = rows + width * (links[1].target * (count > 1))
+    cdef const int16_t *c = rows + width * (links[2].target * (count > 2))
+    cdef const int16_t *d = rows + width * (links[3].target * (count > 3))
+    cdef score_t twice_a = 2 * links[0].count, twice_b = 2 * <int16_t>links[1].count
+    cdef score_t twice_c = 2 * <int16_t>links[2].count, twice_d = 2 * <int16_t>links[3].count
+    cdef Py_ssize_t i
+    for i in range(width):
+        scores[i] += (
+            a[i] * <score_t>(a[i] - twice_a) + b[i] * <score_t>(b[i] - twice_b)
+            + c[i] * <score_t>(c[i] - twice_c) + d[i] * <score_t>(d[i] - twice_d)
+        )
+
+
+cdef inline int32_t lowest(score_t *scores, Py_ssize_t series, Py_ssize_t barred) noexcept nogil:
+    """The first series with the least score, other than `barred` (which may be `series`)."""
+    cdef score_t worst = INT16_MAX if score_t is int16_t else INT32_MAX
+    cdef score_t best = worst
+    cdef Py_ssize_t width = width_of(series), i
+    cdef uint32_t first = UINT32_MAX, position = 0
+    for i in range(SHORT_VECTOR):
+        scores[series + i] = worst
+    scores[barred] = worst
+    for i in range(width):
+        best = min(best, scores[i])
+    for i in range(width):
+        first = min(first, position | -<uint32_t>(scores[i] != best))
+        position += 1
+    return first
+
+
+cdef inline Py_ssize_t find_shared_words(const Index *index, Group *groups) noexcept nogil:
+    cdef const uint64_t *entries = index.entries
+    cdef Py_ssize_t i, found = 0, continues, continued = 0
+    cdef uint32_t run = 0
+    for i in range(index.count):
+        continues = word_of(entries[i]) == word_of(entries[i + 1])
+        run = (run & -continued) + 1
+        groups[found].begin = i + 1 - run
+        groups[found].end = i + 1
+        found += continued > continues
+        continued = continues
+    return found
+
+
+cdef inline uint32_t common_threshold(
+    const Links *links, Py_ssize_t groups, Py_ssize_t width
+) noexcept nogil:
+    """How many series must hold a word for it to get one of the dense rows."""
+    cdef uint32_t threshold = width // COMMON
+    cdef Py_ssize_t i, rows
+    while True:
+        rows = 1
+        for i in range(groups):
+            rows += links.groups[i].end - links.groups[i].begin >= threshold
+        if rows * width <= links.cells:
+            return threshold
+        threshold += threshold // 2 + 1
+
+
+cdef inline int link_series(Links *links, const Index *index, Watch *watch) noexcept nogil:
+    cdef Py_ssize_t groups = find_shared_words(index, links.groups), g, i
+    cdef Py_ssize_t width = width_of(index.series)
+    cdef uint32_t threshold = common_threshold(links, groups, width), row = 0, series
+    cdef int count_bits = index.count_bits
+    cdef const uint64_t *entries = index.entries
+    cdef int32_t count
+    cdef Group group
+    memcpy(links.common_end, links.starts, index.series * sizeof(uint32_t))
+    memcpy(links.rare_begin, links.starts + 1, index.series * sizeof(uint32_t))
+    memset(links.rows, 0, width * sizeof(int16_t))
+    for g in range(groups):
+        if g % 4096 == 4095 and must_stop(watch):
+            return STOPPED
+        group = links.groups[g]
+        if group.end - group.begin >= threshold:
+            row += 1
+            memset(links.rows + row * width, 0, width * sizeof(int16_t))
+            for i in range(group.begin, group.end):
+                series, count = series_of(entries[i], count_bits), count_of(entries[i], count_bits)
+                links.rows[row * width + series] = count
+                links.links[links.common_end[series]] = Link(row, count)
+                links.common_end[series] += 1
+        else:
+            for i in range(group.begin, group.end):
+                series, count = series_of(entries[i], count_bits), count_of(entries[i], count_bits)
+                links.rare_begin[series] -= 1
+                links.links[links.rare_begin[series]] = Link(group.begin, count)
+    return 0
+
+
+cdef inline bint scores_fit_16_bits(const Index *index, const uint32_t *starts) noexcept nogil:
+    """No score exceeds the squared norm of a bag, nor that its largest count times its size."""
+    cdef int32_t largest = 0
+    cdef uint32_t longest = 0
+    cdef Py_ssize_t i
+    for i in range(index.count):
+        largest = max(largest, count_of(index.entries[i], index.count_bits))
+    for i in range(index.series):
+        longest = max(longest, starts[i + 1] - starts[i])
+    return <int64_t>largest * longest < INT16_MAX
+
+
+cdef inline int32_t nearest_other(
+    score_t *scores, const Index *index, const Links *links, Py_ssize_t query
+) noexcept nogil:
+    cdef Py_ssize_t width = width_of(index.series), end = links.common_end[query], i
+    cdef Link link
+    memset(scores, 0, width * sizeof(score_t))
+    for i from <Py_ssize_t>links.starts[query] <= i < end by ROWS_AT_ONCE:
+        add_common_words(scores, links.rows, width, links.links + i, end - i)
+    for i in range(links.rare_begin[query], links.starts[query + 1]):
+        link = links.links[i]
+        add_rare_word(scores, index.entries + link.target, index.count_bits, link.count)
+    return lowest(scores, index.series, query)
+
+
+cdef struct Trial:
+    # Leave-one-out scoring of some series against all the others.
+    const int32_t *queries  # NULL means every series
+    Py_ssize_t count
+    Py_ssize_t needed
+    const int32_t *labels  # of the series in the index
+    int32_t *neighbours  # receives one for each query
+    void *scores
+    double seconds  # a running total of the time spent on queries
+
+
+cdef inline int leave_one_out(
+    const Index *index, Links *links, Trial *trial, Watch *watch
+) noexcept nogil:
+    """The number of queries whose nearest other series has their label."""
+    cdef bint narrow = scores_fit_16_bits(index, links.starts)
+    cdef Py_ssize_t i, query, reachable = trial.count
+    cdef int32_t neighbour
+    if link_series(links, index, watch) == STOPPED:
+        return STOPPED
+    cdef double started = now()
+    for i in range(trial.count):
+        if i % QUERIES_PER_CHECK == QUERIES_PER_CHECK - 1 and must_stop(watch):
+            return STOPPED
+        query = trial.queries[i] if trial.queries else i
+        if narrow:
+            neighbour = nearest_other(<int16_t *>trial.scores, index, links, query)
+        else:
+            neighbour = nearest_other(<int32_t *>trial.scores, index, links, query)
+        trial.neighbours[i] = neighbour
+        reachable -= trial.labels[neighbour] != trial.labels[query]
+        if reachable < trial.needed:
+            reachable = TOO_POOR
+            break
+    trial.seconds += now() - started
+    return reachable

@@ -1,0 +1,251 @@
+# Training: one thread's scratch memory, and the steps that build and score a member in it.
+
+cdef enum Step:
+    SPELL
+    INDEX
+    SCORE
+
+
+cdef struct Training:
+    Spectra *spectra
+    Cases cases
+    Pool pool
+    Breakpoints breakpoints
+    uint64_t *words
+    uint32_t *starts
+    uint64_t *spare  # the sort's second buffer, and afterwards the links
+    Index index
+    Links links
+    Trial trial
+    Watch watch
+    int32_t *rows
+    int32_t *labels
+
+
+cdef size_t lay_out_training(
+    Training *t, void *base, Py_ssize_t cases, Py_ssize_t size, Py_ssize_t length,
+    Py_ssize_t min_window, bint keeps_words,
+) noexcept nogil:
+    """Carve the buffers for the worst case, in which every window spells a new word."""
+    cdef Arena arena = Arena(<uintptr_t>base, 0)
+    cdef Py_ssize_t positions = length - min_window + 1, width = width_of(size)
+    cdef Py_ssize_t tokens = size * positions + ROWS_AT_ONCE
+    cdef Py_ssize_t pooled = pool_stride(size * ((length + min_window - 1) // min_window))
+    t.spectra = take_spectra(&arena, length)
+    t.rows = <int32_t *>take(&arena, 4 * cases)
+    t.labels = <int32_t *>take(&arena, 4 * size)
+    t.starts = <uint32_t *>take(&arena, 4 * (size + 1))
+    t.trial.neighbours = <int32_t *>take(&arena, 4 * size)
+    t.trial.scores = take(&arena, 4 * (width + SHORT_VECTOR))
+    t.links.common_end = <uint32_t *>take(&arena, 4 * size)
+    t.links.rare_begin = <uint32_t *>take(&arena, 4 * size)
+
+    # Binning is over before any word is spelt, so the two share their memory.
+    cdef Arena binning = arena
+    t.pool.bounded = <uint16_t *>take(&binning, 2 * FEATURES * pooled)
+    t.pool.levels = <double *>take(&binning, 8 * pooled)
+
+    t.index.entries = <uint64_t *>take(&arena, 8 * tokens)
+    t.words = <uint64_t *>take(&arena, 8 * tokens) if keeps_words else t.index.entries
+    t.spare = <uint64_t *>take(&arena, 8 * tokens)
+    t.links.groups = <Group *>take(&arena, sizeof(Group) * (tokens // 2 + 1))
+    t.links.cells = width * min(
+        tokens // 2, 16 * positions + 1, max(512, 2 * positions, 2 ** 17 // width)
+    )
+    t.links.rows = <int16_t *>take(&arena, 2 * t.links.cells)
+    t.links.links = <Link *>t.spare
+    t.links.starts = t.starts
+    t.trial.labels = t.labels
+    t.cases.rows = t.rows
+    t.cases.count = t.index.series = size
+    return max(arena.used, binning.used) + ALIGNMENT
+
+
+cdef inline int training_step(Training *t, Step step) noexcept nogil:
+    if step == INDEX:
+        return build_index(&t.index, t.words, t.starts[t.cases.count], t.spare, &t.watch)
+    if step == SCORE:
+        return leave_one_out(&t.index, &t.links, &t.trial, &t.watch)
+    if learn_breakpoints(t.spectra, &t.cases, &t.pool, &t.breakpoints, &t.watch) == STOPPED:
+        return STOPPED
+    return spell_cases(t.spectra, &t.cases, &t.breakpoints, False, t.words, t.starts, &t.watch)
+
+
+cdef baseline_int train_baseline(Training *t, Step step) noexcept nogil:
+    return training_step(t, step)
+
+
+cdef avx2_int train_avx2(Training *t, Step step) noexcept nogil:
+    return training_step(t, step)
+
+
+cdef avx512_int train_avx512(Training *t, Step step) noexcept nogil:
+    return training_step(t, step)
+
+
+def workspace_bytes(cases, size, length, min_window, keeps_words):
+    """The memory that a `Workspace` takes."""
+    cdef Training training
+    return lay_out_training(&training, NULL, cases, size, length, min_window, keeps_words)
+
+
+@cython.final
+cdef class Workspace(Scratch):
+    """Builds and scores members on samples of `size` cases. It serves one thread at a time."""
+
+    cdef Training t
+    cdef const int32_t[::1] labels
+    cdef Py_ssize_t min_window
+    cdef bint keeps_words
+    cdef object queries
+
+    def __init__(
+        self, series, labels, Py_ssize_t size, Py_ssize_t min_window, bint keeps_words,
+        Brake brake not None,
+    ):
+        self.attach(series, brake, &self.t.watch)
+        self.labels = labels
+        self.min_window, self.keeps_words = min_window, keeps_words
+        cdef Py_ssize_t cases = self.series.shape[0], length = self.series.shape[2]
+        if not (0 < size <= cases == self.labels.shape[0] and 2 <= min_window <= length):
+            raise ValueError("the sample, the labels or the window do not fit the series")
+        if size * length > MAX_VALUES:
+            raise ValueError("the sample is too large")
+        cdef void *base = self.allocate(
+            workspace_bytes(cases, size, length, min_window, keeps_words)
+        )
+        lay_out_training(&self.t, base, cases, size, length, min_window, keeps_words)
+        self.t.cases.stride = self.series.shape[1] * length
+
+    @property
+    def query_seconds(self):
+        """The time spent so far on leave-one-out queries, which grows with the size squared."""
+        return self.t.trial.seconds
+
+    cdef int step(self, Step step) noexcept nogil:
+        if self.level == LEVEL_AVX512:
+            return train_avx512(&self.t, step)
+        if self.level == LEVEL_AVX2:
+            return train_avx2(&self.t, step)
+        return train_baseline(&self.t, step)
+
+    cdef int spell(
+        self, Py_ssize_t channel, Py_ssize_t window, Py_ssize_t first, Py_ssize_t last,
+        uint64_t seed,
+    ) noexcept nogil:
+        cdef Training *t = &self.t
+        cdef Py_ssize_t i
+        draw_rows(t.rows, &self.labels[0], self.labels.shape[0], t.cases.count, seed)
+        for i in range(t.cases.count):
+            t.labels[i] = self.labels[t.rows[i]]
+        t.cases.values = &self.series[0, channel, 0]
+        t.spectra.first, t.spectra.last = first, last
+        set_window(t.spectra, window)
+        t.index.count_bits = bit_length((t.spectra.length - window + 2) // 2)
+        return self.step(SPELL)
+
+    cdef int index(self, int word_length, bint norm) noexcept nogil:
+        self.t.index.word_length, self.t.index.norm = word_length, norm
+        return self.step(INDEX)
+
+    cdef int build(
+        self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed
+    ) noexcept nogil:
+        if self.spell(channel, window, norm, norm + word_length // 2, seed) == STOPPED:
+            return STOPPED
+        return self.index(word_length, norm)
+
+    cdef int score(self, Py_ssize_t needed) noexcept nogil:
+        self.t.trial.needed = needed
+        return self.step(SCORE)
+
+    cdef choose_queries(self, queries):
+        cdef Trial *trial = &self.t.trial
+        if queries is None:
+            trial.queries, trial.count = NULL, self.t.cases.count
+            return
+        self.queries = queries = np.array(queries, np.int32)
+        if not (0 < len(queries) <= self.t.cases.count > queries.max() >= queries.min() >= 0):
+            raise ValueError("a query is outside the sample")
+        trial.queries, trial.count = <const int32_t *>address_of(queries), len(queries)
+
+    cdef check(self, Py_ssize_t channel, Py_ssize_t window, int word_length):
+        if not (
+            0 <= channel < self.series.shape[1]
+            and self.min_window <= window <= self.series.shape[2]
+            and 2 <= word_length <= 16
+            and word_length % 2 == 0
+        ):
+            raise ValueError("the channel, window or word length is out of range")
+
+    def score_member(
+        self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed,
+        Py_ssize_t needed=0, queries=None,
+    ):
+        """The number right by leave-one-out (-1 if under `needed`) and the number of entries."""
+        cdef int result
+        self.check(channel, window, word_length)
+        self.choose_queries(queries)
+        with nogil:
+            result = self.build(channel, window, word_length, norm, seed)
+            if result != STOPPED:
+                result = self.score(needed)
+        return max(self.checked(result), -1), self.t.index.count
+
+    def score_window(self, Py_ssize_t channel, Py_ssize_t window, Py_ssize_t needed, queries=None):
+        """The best (norm, word length, number right, entries) for each norm that gets `needed`."""
+        cdef int best[2][3]
+        cdef int result
+        self.check(channel, window, 16)
+        self.choose_queries(queries)
+        if not self.keeps_words:
+            raise ValueError("this workspace cannot cut its words twice")
+        with nogil:
+            result = self.spell(channel, window, 0, COEFFICIENTS, 0)
+            if result != STOPPED:
+                result = self.best_word_length(True, needed, best[1])
+            if result != STOPPED:
+                result = self.best_word_length(False, needed, best[0])
+        self.checked(result)
+        return [
+            (bool(norm), best[norm][0], best[norm][1], best[norm][2])
+            for norm in range(2)
+            if best[norm][0]
+        ]
+
+    cdef int best_word_length(self, bint norm, Py_ssize_t needed, int *best) noexcept nogil:
+        cdef int word_length, correct
+        best[0] = 0
+        for word_length in range(8, 17, 2):
+            if needed > self.t.trial.count:
+                break
+            if self.index(word_length, norm) == STOPPED:
+                return STOPPED
+            correct = self.score(needed)
+            if correct == STOPPED:
+                return STOPPED
+            if correct != TOO_POOR:
+                best[0], best[1], best[2] = word_length, correct, self.t.index.count
+                needed = correct + 1  # a tie goes to the shorter word
+        return 0
+
+    def leave_one_out(
+        self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed,
+        queries=None,
+    ):
+        """The cases that a member is scored on, and the nearest other case to each."""
+        self.score_member(channel, window, word_length, norm, seed, 0, queries)
+        rows = copy_of(self.t.rows, self.t.cases.count, np.int32)
+        neighbours = rows[copy_of(self.t.trial.neighbours, self.t.trial.count, np.int32)]
+        return rows if queries is None else rows[queries], neighbours
+
+    def build_bags(
+        self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed
+    ):
+        """Build a member's bags, in memory of their own."""
+        cdef int result
+        self.check(channel, window, word_length)
+        with nogil:
+            result = self.build(channel, window, word_length, norm, seed)
+        self.checked(result)
+        return keep_bags(&self.t, channel)

@@ -1,0 +1,248 @@
+"""What BOSS and RBOSS share: everything but the choice of members."""
+
+import abc
+import itertools
+import time
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from tsckit import rules
+from tsckit.classifiers import Classifier
+from tsckit.data import Array, Batch, Floats
+from tsckit.errors import DataError, ParameterError
+from tsckit.intake import Input, learn_shape
+from tsckit.outputs import PathLike
+from tsckit.params import define, param
+from tsckit.resources import resolve_seed, resolve_threads
+from tsckit.tables import format_table
+from tsckit.tsml import write_tsml_results
+from tsckit.units import format_size
+from tsckit_boss import memory
+from tsckit_boss._kernels import MAX_LENGTH, Bags, Brake, Matcher
+from tsckit_boss.ensemble import Allowance, Ensemble
+from tsckit_boss.members import MIN_LENGTH, Member
+
+if TYPE_CHECKING:
+    from tsckit_boss.explanation import Explanation
+
+
+class Call(NamedTuple):
+    """A call of `fit` as the user made it, since limits also cover converting the input."""
+
+    X: Any
+    started: float
+
+
+class Fitted(NamedTuple):
+    """An ensemble, and the positions in the training data of the cases that it keeps."""
+
+    ensemble: Ensemble
+    kept: Array
+
+
+@define
+class DictionaryClassifier(Classifier):
+    """A vote of nearest-neighbour classifiers over bags of words.
+
+    Attributes:
+        ensemble_: The members, with the training series that their bags are built from.
+        ids_: The ids of the training cases.
+        kept_: The positions among those of the cases that the model keeps.
+    """
+
+    takes = Input("series", multivariate=True)
+    keeps_words: ClassVar[bool]
+
+    n_jobs: int | None = param(
+        -1, "Threads to use. The model is the same for any number.", rules.threads
+    )
+    random_state: "int | np.random.RandomState | None" = param(
+        0, "The seed of RBOSS's random choices. BOSS makes none.", rules.seed
+    )
+    train_estimate_path: PathLike | None = param(
+        None,
+        "Write the leave-one-out votes on the training data here, as a tsml results file.",
+        rules.output_path,
+    )
+
+    @abc.abstractmethod
+    def plan(self, footprint: memory.Footprint) -> memory.Plan:
+        """The cases and threads that a fit will use, or LimitError if it cannot be done."""
+
+    @abc.abstractmethod
+    def predict_seconds(self, data: Batch, plan: memory.Plan) -> float:
+        """How long a fit would take, judged by timing a small part of it on this machine."""
+
+    @abc.abstractmethod
+    def _build(self, data: Batch, footprint: memory.Footprint, seed: int, started: float) -> Fitted:
+        """Choose the members."""
+
+    def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
+        """Forget everything, then learn from a Batch or from arrays."""
+        self._call = Call(X, time.perf_counter())
+        try:
+            return super().fit(X, y, **options)
+        finally:
+            del self._call
+
+    def check_data(self, train: Batch, test: Batch | None = None) -> None:
+        """Raise, without training, the DataError that fitting and then predicting would."""
+        super().check_data(train, test)
+        self._check_length(learn_shape(train, self.takes, self.name).length)
+
+    def footprint(self, given: Any, data: Batch, ragged: bool) -> memory.Footprint:
+        """The memory model of a fit on `given`, which the core has converted to `data`."""
+        self._check_length(data.X.shape[2])
+        extra = memory.intake_bytes(given, data, ragged)
+        if self.train_estimate_path:
+            extra += memory.train_estimate_bytes(len(data), len(data.schema.classes))
+        return memory.Footprint(data.X.shape, self.keeps_words, extra)
+
+    def _fit(self, data: Batch) -> None:
+        given, started = self._call
+        footprint = self.footprint(given, data, self.shape_.ragged)
+        seed = resolve_seed(self.random_state)
+        self.ensemble_, self.kept_ = self._build(data, footprint, seed, started)
+        self.ids_ = data.ids.copy()
+        if self.train_estimate_path:
+            seconds = time.perf_counter() - started
+            self._write_train_estimate(self.train_estimate_path, data, seed, seconds)
+
+    def _predict_proba(self, data: Batch) -> Floats:
+        return self.ensemble_.vote(data.X, len(self.labels_), self.allowance())
+
+    def allowance(self) -> Allowance:
+        """The threads and memory that predictions may use."""
+        return Allowance(resolve_threads(self.n_jobs), None)
+
+    @property
+    def members_(self) -> list[Member]:
+        """The members of the ensemble."""
+        self.require_fitted()
+        return list(self.ensemble_.members)
+
+    @property
+    def weights_(self) -> Floats:
+        """The weight of each member's vote."""
+        self.require_fitted()
+        return np.array(self.ensemble_.weights)
+
+    def train_estimate(self) -> Floats:
+        """Leave-one-out probabilities of the training cases; even for one that no member scored.
+
+        They are optimistic, because the same votes chose the members.
+        """
+        self.require_fitted()
+        votes = np.zeros((len(self.ids_), len(self.labels_)))
+        votes[self.kept_] = self.ensemble_.leave_one_out(len(self.labels_), self.allowance())
+        votes[~votes.any(axis=1)] = 1
+        shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+        return shares
+
+    def explain(self, X: Any, case: int = 0) -> "Explanation":
+        """Why the case at this position gets its class: the vote, neighbours and evidence."""
+        from tsckit_boss.explanation import explain_case
+
+        return explain_case(self, self._one_case(X, case))
+
+    def words(self, member: int, X: Any, case: int = 0) -> list[str]:
+        """The word, in the letters a to d, that a member gives each window of a case."""
+        series = self._one_case(X, case).X
+        matcher = Matcher(series, self.ensemble_.training.sample, Brake())
+        return _spell(matcher.words(self._bags(member), 0), self.members_[member])
+
+    def bags(self, member: int) -> dict[Any, dict[str, int]]:
+        """A member's bag, as {word: count}, of each training case that it holds, by id."""
+        bags = self._bags(member)
+        words, places, counts = bags.unpack()
+        found: list[dict[str, int]] = [{} for _ in bags.rows]
+        spelt = _spell(words, self.members_[member])
+        for word, place, count in zip(spelt, places.tolist(), counts.tolist(), strict=True):
+            found[place][word] = count
+        return dict(zip(self.ids_[self.kept_[bags.rows]].tolist(), found, strict=True))
+
+    def describe(self) -> str:
+        """The members, best first."""
+        training, weights = self.ensemble_.training, self.weights_
+        rows = [["channel", "window", "letters", "norm", "accuracy", "vote"]]
+        pairs = zip(self.members_, weights / weights.sum(), strict=True)
+        for member, share in sorted(pairs, key=lambda pair: -pair[0].accuracy):
+            settings = map(str, (member.channel, member.window, member.word_length))
+            norm = "yes" if member.norm else "no"
+            rows.append([*settings, norm, f"{member.accuracy:.3f}", f"{share:.1%}"])
+        return (
+            f"{len(weights)} members, each with the bags of {training.sample:,} of "
+            f"{len(self.ids_):,} training cases ({format_size(sum(self.ensemble_.bag_sizes()))} "
+            f"in all when predicting)\n\n{format_table(rows, left=0)}"
+        )
+
+    def get_state(self) -> dict[str, Any]:
+        """The members and the training series. Bags are rebuilt from them."""
+        return self.ensemble_.get_state() | {"ids": self.ids_, "kept": self.kept_}
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        """Restore what `get_state` gave, refusing anything that does not fit together."""
+        shape = (self.shape_.channels, self.shape_.length)
+        self._check_length(self.shape_.length)
+        ensemble = Ensemble.from_state(state, shape, len(self.labels_))
+        ids, kept = state["ids"], state["kept"]
+        if kept.dtype.kind != "i" or kept.shape != ensemble.training.labels.shape:
+            raise ValueError("its kept cases do not match its series")
+        if ids.ndim != 1 or not 0 <= kept.min() <= kept.max() < len(ids):
+            raise ValueError("its ids do not match its kept cases")
+        self.ensemble_, self.ids_, self.kept_ = ensemble, ids, kept
+
+    def _check_length(self, length: int) -> None:
+        if not MIN_LENGTH <= length <= MAX_LENGTH:
+            fault = "too short to window" if length < MIN_LENGTH else "too long"
+            raise DataError(
+                f"series of length {length} (n_features = {length}) are {fault}: "
+                f"{self.name} takes lengths from {MIN_LENGTH} to {MAX_LENGTH:,}"
+            )
+
+    def _one_case(self, X: Any, case: int) -> Batch:
+        data = self.prepare(X)
+        if not 0 <= case < len(data):
+            raise ParameterError(f"there is no case {case}: the data has 0 to {len(data) - 1}")
+        return data.take(slice(case, case + 1))
+
+    def _bags(self, member: int) -> Bags:
+        chosen = [self.members_[member]]
+        return self.ensemble_.build(chosen, self.allowance())[0]
+
+    def _write_train_estimate(self, path: PathLike, data: Batch, seed: int, seconds: float) -> None:
+        proba = self.train_estimate()
+        write_tsml_results(
+            path,
+            dataset="",
+            classifier=self.name,
+            split="TRAIN",
+            resample=seed,
+            parameters=",".join(map(str, _tsml_parameters(self.members_, self.shape_.channels))),
+            classes=self.schema_.classes,
+            y=data.y,
+            predicted=proba.argmax(axis=1),
+            proba=proba,
+            fit_seconds=seconds,
+            estimate_method="LOOCV",
+        )
+
+
+def _spell(words: Array, member: Member) -> list[str]:
+    letters = words[:, None] >> np.arange(2 * member.word_length - 2, -1, -2) & 3
+    texts: list[str] = (
+        (letters + ord("a")).astype(np.uint32).view(f"U{member.word_length}").ravel().tolist()
+    )
+    return texts
+
+
+def _tsml_parameters(members: list[Member], channels: int) -> Iterator[object]:
+    yield from ("numSeries", channels)
+    for channel, group in itertools.groupby(sorted(members), lambda member: member.channel):
+        own = list(group)
+        yield from ("numclassifiers", channel, len(own))
+        for member in own:
+            yield from ("windowSize", member.window, "wordLength", member.word_length)
+            yield from ("alphabetSize", 4, "norm", str(member.norm).lower())

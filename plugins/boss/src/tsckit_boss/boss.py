@@ -1,0 +1,95 @@
+"""The full BOSS ensemble."""
+
+import itertools
+
+import numpy as np
+
+from tsckit.data import Array, Batch
+from tsckit.params import define
+from tsckit.progress_bars import progress
+from tsckit.resources import resolve_threads
+from tsckit_boss import memory, timing
+from tsckit_boss._kernels import Workspace
+from tsckit_boss.base import DictionaryClassifier, Fitted
+from tsckit_boss.crew import Crew, useful_threads
+from tsckit_boss.ensemble import Ensemble
+from tsckit_boss.members import Member, Roster, windows
+from tsckit_boss.training_set import TrainingSet
+
+RETAINED_PERCENT = 92
+MOST_MEMBERS = 500
+_WINDOW_COST = 5  # in members: a window makes ten of them from one transform
+_STRIDE = 7
+
+
+@define
+class BOSS(DictionaryClassifier):
+    """Bag of SFA Symbols (Schäfer 2015): tries every window, and keeps those near the best."""
+
+    keeps_words = True
+
+    def plan(self, footprint: memory.Footprint) -> memory.Plan:
+        """All the cases, and as many threads as help and fit."""
+        cases, channels, length = footprint.shape
+        tasks = channels * len(windows(length))
+        threads = useful_threads(resolve_threads(self.n_jobs), tasks, _WINDOW_COST * cases * length)
+        return memory.fit_to_machine(footprint, memory.Plan(cases, cases, threads))
+
+    def predict_seconds(self, data: Batch, plan: memory.Plan) -> float:
+        """Time a few windows, and scale up to all of them."""
+        best = 0
+
+        def probe(space: Workspace, window: int, turn: int, queries: Array) -> None:
+            nonlocal best
+            for _, _, correct, _ in space.score_window(0, window, _bar(best), queries):
+                best = max(best, correct)
+
+        training = TrainingSet(data.X, data.y, plan.sample, plan.sample)
+        tasks = data.X.shape[1] * len(windows(data.X.shape[2]))
+        return timing.predict_seconds(training, plan, tasks, probe, keeps_words=True)
+
+    def _build(self, data: Batch, footprint: memory.Footprint, seed: int, started: float) -> Fitted:
+        cases, channels, length = footprint.shape
+        plan = self.plan(footprint)
+        training = TrainingSet(data.X.copy(), data.y.copy(), cases, cases)
+        best = [0] * channels
+        found: dict[tuple[int, int], list[Member]] = {}
+
+        def work(space: Workspace, task: tuple[int, int]) -> None:
+            # Scoring stops below a bar that is never above the final one, so the order in
+            # which the threads finish cannot change the ensemble.
+            channel = task[0]
+            scores = space.score_window(*task, _bar(best[channel]))
+            found[task] = [
+                Member(*task, word_length, norm, 0, correct, cases, entries)
+                for norm, word_length, correct, entries in scores
+            ]
+            best[channel] = max([best[channel], *(member.correct for member in found[task])])
+
+        # Striding across the grid meets a good window, and so raises the bar, early.
+        grid = windows(length)
+        order = [window for offset in range(_STRIDE) for window in grid[offset::_STRIDE]]
+        tasks = list(itertools.product(range(channels), order))
+        with (
+            Crew(plan.threads, lambda brake: training.workspace(brake, keeps_words=True)) as crew,
+            progress("Fitting boss", len(tasks)) as bar,
+        ):
+            crew.run(work, tasks, lambda: bar.update(len(found)))
+        members = []
+        for channel in range(channels):
+            members += retain([member for window in grid for member in found[channel, window]])
+        return Fitted(Ensemble(training, members, [1.0] * len(members)), np.arange(cases))
+
+
+def retain(candidates: list[Member], most: int = MOST_MEMBERS) -> list[Member]:
+    """The candidates of one channel that are near the best."""
+    bar = _bar(max(member.correct for member in candidates))
+    roster = Roster(most)
+    for member in sorted(candidates, key=lambda member: (not member.norm, member.window)):
+        if member.correct >= bar:
+            roster.offer(member)
+    return roster.members()
+
+
+def _bar(best: int) -> int:
+    return -(-RETAINED_PERCENT * best // 100)

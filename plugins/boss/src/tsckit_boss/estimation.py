@@ -1,0 +1,58 @@
+"""Predicts the memory and time of a fit before it starts."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsckit import lookup
+from tsckit.data import UNLABELLED
+from tsckit.errors import DataError, ParameterError
+from tsckit.intake import convert, learn_shape
+from tsckit_boss import memory
+from tsckit_boss.base import DictionaryClassifier
+
+_BYTES_PER_CASE = 20  # its label, id and position
+_MODEL_OVERHEAD = 8192  # the settings and the members
+_SECONDS_OVERHEAD = 3e-4
+
+
+class Estimate(NamedTuple):
+    """What a fit will cost.
+
+    Attributes:
+        peak_bytes: The most that resident memory will grow during `fit`.
+        model_bytes: The size of the fitted model, and of its file.
+        seconds: The time of `fit` on this machine.
+    """
+
+    peak_bytes: int
+    model_bytes: int
+    seconds: float
+
+
+def estimate(classifier: Any, data: Any, y: Any = None) -> Estimate:
+    """Predict the cost of fitting `boss` or `rboss` (a spec or an object) on a source or arrays.
+
+    Raises:
+        LimitError: The fit would be refused, for its memory limit or for this machine's memory.
+    """
+    model = lookup.classifier(classifier)
+    if not isinstance(model, DictionaryClassifier):
+        raise ParameterError(f"there are estimates for boss and rboss only, not for {model.name}")
+    source = lookup.source(data if y is None else (data, y))
+    batch = source.read()
+    given = batch if y is None else data
+    if not (labelled := batch.y != UNLABELLED).all():
+        batch = batch.take(np.flatnonzero(labelled))
+    if not len(batch):
+        raise DataError(f"{source.title} has no labelled cases")
+    shape = learn_shape(batch, model.takes, model.name)
+    batch = convert(batch, model.takes, batch.schema, shape, model.name)
+
+    footprint = model.footprint(given, batch, shape.ragged)
+    plan = model.plan(footprint)
+    peak, limit = footprint.peak_bytes(plan), model.allowance().memory_limit
+    if limit is None or peak + memory.progress_bytes() <= limit:
+        peak += memory.progress_bytes()
+    size = footprint.series_bytes(plan.cases) + _BYTES_PER_CASE * len(batch) + _MODEL_OVERHEAD
+    return Estimate(peak, size, model.predict_seconds(batch, plan) + _SECONDS_OVERHEAD)

@@ -1,0 +1,175 @@
+"""RBOSS: randomised BOSS, with limits on time and memory."""
+
+import math
+import sys
+from typing import Any
+
+from tsckit import rules
+from tsckit.data import Array, Batch
+from tsckit.models import saved_params
+from tsckit.notices import notify
+from tsckit.outputs import PathLike
+from tsckit.params import define, param
+from tsckit.resources import resolve_threads
+from tsckit.units import format_size, parse_duration, parse_size
+from tsckit_boss import memory, timing
+from tsckit_boss._kernels import Workspace
+from tsckit_boss.base import DictionaryClassifier, Fitted
+from tsckit_boss.checkpoint import Checkpoint, Snapshot
+from tsckit_boss.crew import useful_threads
+from tsckit_boss.ensemble import Allowance, Ensemble
+from tsckit_boss.members import WORD_LENGTHS, Member, pool_size
+from tsckit_boss.sampling import in_proportion
+from tsckit_boss.search import ROUND, Goal, Search
+from tsckit_boss.selection import RANDOM_PICKS, SURROGATE_BYTES
+from tsckit_boss.supervision import Contract, Supervisor, cheapest_member
+from tsckit_boss.training_set import TrainingSet
+
+FAST_ESTIMATE_CASES = 500
+_CANDIDATE_COST = 2  # threads pay off sooner than for a plain transform of as many values
+_UNCHECKED = ("n_jobs", "checkpoint_path", "train_estimate_path")  # they leave the model as it is
+
+
+@define
+class RBOSS(DictionaryClassifier):
+    """Randomised BOSS (Middlehurst et al. 2019): keeps the best of a sample of the settings."""
+
+    keeps_words = False
+
+    ensemble_size: int = param(
+        250, "Candidates to build, over all channels. A time limit replaces it.", rules.integer(1)
+    )
+    max_ensemble_size: int = param(
+        50,
+        "Members to keep for each channel. Without the filter it only ends a timed fit.",
+        rules.integer(1),
+    )
+    filter_by_accuracy: bool = param(
+        True, "Keep the most accurate candidates. If false, keep them all.", rules.flag
+    )
+    use_weights: bool = param(
+        True, "Weigh each member's vote by its accuracy to the fourth power.", rules.flag
+    )
+    train_proportion: float | None = param(
+        0.7,
+        "The share of the training cases that each member draws; none is all.",
+        rules.optional(rules.real(above=0, most=1)),
+    )
+    max_train_instances: int | None = param(
+        None, "The most training cases that a member draws.", rules.integer(2)
+    )
+    fast_train_estimate: bool = param(
+        False, f"Score each candidate on at most {FAST_ESTIMATE_CASES} of its cases.", rules.flag
+    )
+    guided_selection: bool = param(
+        True, "Let a Gaussian process steer the choice of candidates.", rules.flag
+    )
+    time_limit: float | str | None = param(
+        None, "Build candidates for this long, and return within it.", rules.duration
+    )
+    memory_limit: int | str | None = param(
+        None, "The most that resident memory may grow, in fitting or predicting.", rules.size
+    )
+    checkpoint_path: PathLike | None = param(
+        None, "Save progress to this file, and resume from it if it exists.", rules.output_path
+    )
+
+    def allowance(self) -> Allowance:
+        """The threads and memory that predictions may use."""
+        limit = None if self.memory_limit is None else parse_size(self.memory_limit)
+        return Allowance(resolve_threads(self.n_jobs), limit)
+
+    def footprint(self, given: Any, data: Batch, ragged: bool) -> memory.Footprint:
+        """The memory model of a fit on `given`, which the core has converted to `data`."""
+        footprint = super().footprint(given, data, ragged)
+        goal = self._goal(footprint.shape)
+        surrogates = min(footprint.shape[1], goal.candidates // RANDOM_PICKS) * goal.guided
+        search = SURROGATE_BYTES * surrogates + memory.PER_CANDIDATE * goal.candidates
+        return footprint._replace(extra=footprint.extra + search)
+
+    def plan(self, footprint: memory.Footprint) -> memory.Plan:
+        """The samples wanted, or the largest that the memory limit allows."""
+        cases, _, length = footprint.shape
+        drawn = math.floor(cases * (self.train_proportion or 1) + 1e-9)
+        sample = int(min(cases, max(2, drawn), self.max_train_instances or cases))
+        goal = self._goal(footprint.shape)
+        threads, limit = self.allowance()
+        tasks = min(goal.candidates, ROUND) if goal.guided else goal.candidates
+        threads = useful_threads(threads, tasks, _CANDIDATE_COST * sample * length)
+        wanted = plan = memory.Plan(cases, sample, threads)
+        if limit is not None:
+            plan = memory.fit_to_limit(footprint, wanted, limit)
+            memory.report_cuts(f"the memory limit of {format_size(limit)}", wanted, plan)
+        return memory.fit_to_machine(footprint, plan)
+
+    def predict_seconds(self, data: Batch, plan: memory.Plan) -> float:
+        """Time a few candidates, and scale up to all of them."""
+
+        def probe(space: Workspace, window: int, turn: int, queries: Array) -> None:
+            word_length = WORD_LENGTHS[2 * turn % len(WORD_LENGTHS)]
+            space.score_member(0, window, word_length, turn % 2 == 0, turn, 0, queries)
+
+        training = self._training_set(data.X, data.y, plan.sample)
+        candidates = self._goal(data.X.shape).candidates
+        seconds = timing.predict_seconds(training, plan, candidates, probe, keeps_words=False)
+        return seconds if self.time_limit is None else min(seconds, parse_duration(self.time_limit))
+
+    def _build(self, data: Batch, footprint: memory.Footprint, seed: int, started: float) -> Fitted:
+        plan = self.plan(footprint)
+        checkpoint = self._checkpoint(data, seed)
+        start = checkpoint.read() if checkpoint else None
+        contract = Contract(self.time_limit, started - (start.seconds if start else 0))
+        if start:
+            notify(f"resuming from {self.checkpoint_path}, after {len(start.scored)} candidates")
+        else:
+            plan = contract.fit_plan(plan, self._training_set(data.X, data.y, plan.sample))
+            start = Snapshot(seed, plan.cases, plan.sample, 0.0, [])
+
+        kept = in_proportion(data.y, start.cases, start.seed)
+        training = self._training_set(data.X[kept], data.y[kept], start.sample)
+        search = Search(training, self._goal(footprint.shape), start.seed, start.scored)
+        limit = self.allowance().memory_limit
+        roomy = limit is None or footprint.peak_bytes(plan) + memory.progress_bytes() <= limit
+        cells = len(data) * len(data.schema.classes) if self.train_estimate_path else 0
+        Supervisor(search, contract, checkpoint, start, estimate_cells=cells).run(
+            plan.threads, show_progress=roomy
+        )
+
+        members = search.members()
+        if not members:
+            training, members = cheapest_member(training, start.seed)
+        ensemble = Ensemble(training, members, [self._weight(member) for member in members])
+        if limit is not None and (count := ensemble.keepable(self.allowance())) < len(members):
+            notify(
+                f"to stay within the memory limit of {format_size(limit)}: predictions will keep "
+                f"the bags of {count} of the {len(members)} members, and rebuild the rest each time"
+            )
+        return Fitted(ensemble, kept)
+
+    def _goal(self, shape: tuple[int, ...]) -> Goal:
+        _, channels, length = shape
+        pool, timed = channels * pool_size(length), self.time_limit is not None
+        candidates, members = int(self.ensemble_size), int(self.max_ensemble_size)
+        if timed:
+            candidates = pool if self.filter_by_accuracy else channels * members
+        if not self.filter_by_accuracy:
+            members = candidates
+        # Where the whole pool is sure to be built, its order is of no use.
+        guided = bool(self.guided_selection) and (timed or candidates < pool)
+        return Goal(min(candidates, pool), members, guided, timed)
+
+    def _training_set(self, series: Array, labels: Array, sample: int) -> TrainingSet:
+        scored = min(sample, FAST_ESTIMATE_CASES) if self.fast_train_estimate else sample
+        return TrainingSet(series, labels, sample, scored)
+
+    def _weight(self, member: Member) -> float:
+        return max(member.accuracy**4, sys.float_info.min) if self.use_weights else 1.0
+
+    def _checkpoint(self, data: Batch, seed: int) -> Checkpoint | None:
+        if not self.checkpoint_path:
+            return None
+        settings = {k: value for k, value in saved_params(self).items() if k not in _UNCHECKED}
+        settings["random_state"] = None if self.random_state is None else seed
+        settings["time_limit"] = self.time_limit and parse_duration(self.time_limit)
+        settings["memory_limit"] = self.allowance().memory_limit
+        return Checkpoint(self.checkpoint_path, data, settings)

@@ -1,0 +1,81 @@
+"""Judges how long work will take by timing a little of it on this machine."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from tsckit.data import Array
+from tsckit_boss._kernels import Abandoned, Brake, Workspace
+from tsckit_boss.members import windows
+from tsckit_boss.memory import FEWEST_CASES, Plan
+from tsckit_boss.training_set import TrainingSet
+
+Probe = Callable[[Workspace, int, int, Array], None]
+
+_PROBES = 10
+_MOST_PROBED_VALUES = 3_000_000
+_MOST_PROBED_QUERIES = 400
+_QUERY_GROWTH = 0.8  # a query's cost grows a little slower than the sample
+_THREAD_EFFICIENCY = 0.85
+_FEWEST_CANDIDATES = 20  # that a time limit should leave room for
+
+
+def predict_seconds(
+    training: TrainingSet, plan: Plan, tasks: int, probe: Probe, *, keeps_words: bool
+) -> float:
+    """The time of `tasks` tasks spread over the windows.
+
+    `probe(workspace, window, turn, queries)` does one of them.
+    """
+    length = training.series.shape[2]
+    size = min(training.sample, _MOST_PROBED_VALUES // length)
+    scale = training.sample / size
+    queries = np.linspace(0, size - 1, min(training.scored, size, _MOST_PROBED_QUERIES)).astype(int)
+    query_scale = training.scored / len(queries) * scale**_QUERY_GROWTH
+
+    started = time.perf_counter()
+    training.series[:size].copy()
+    copying = (time.perf_counter() - started) * plan.cases / size
+    started = time.perf_counter()
+    space = training._replace(sample=size).workspace(Brake(), keeps_words=keeps_words)
+    claiming = (time.perf_counter() - started) * scale
+
+    grid = windows(length)
+    probe(space, grid[-1], 0, queries[:1])  # the first call also pages in the code
+    started = time.perf_counter()
+    querying = space.query_seconds
+    for turn in range(_PROBES):
+        probe(space, grid[(2 * turn + 1) * len(grid) // (2 * _PROBES)], turn, queries)
+    querying = space.query_seconds - querying
+    building = time.perf_counter() - started - querying
+    per_task = (building * scale + querying * query_scale) / _PROBES
+    speed = 1 + (plan.threads - 1) * _THREAD_EFFICIENCY
+    return float(copying + claiming + tasks * per_task / speed)
+
+
+def affordable_sample(training: TrainingSet, seconds: float) -> int:
+    """The largest sample, up to the one wanted, at which `seconds` buys a fair number of members.
+
+    It times ever larger samples, each at most as slow as is affordable even if the cost grows with
+    the square of the size. Thread time is used, so that a busy moment does not shrink the model.
+    """
+    affordable = seconds / _FEWEST_CANDIDATES
+    grid = windows(training.series.shape[2])
+    fewest = size = min(FEWEST_CASES, training.sample)
+    brake = Brake(seconds / 2)
+    while size < training.sample:
+        trial = training._replace(sample=size, scored=min(size, training.scored))
+        space = trial.workspace(brake)
+        started = time.thread_time()
+        try:
+            space.score_member(0, grid[len(grid) // 4], 12, True, 0, 0, trial.queries(0))
+        except Abandoned:
+            return max(fewest, size // 2)
+        growth = math.sqrt(affordable / max(time.thread_time() - started, 1e-6))
+        del space
+        size = max(fewest, min(training.sample, int(size * growth)))
+        if growth < 1.5:
+            break
+    return size

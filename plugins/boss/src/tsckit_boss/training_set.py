@@ -1,0 +1,43 @@
+"""The training series that a model keeps, from which any member can be built."""
+
+from typing import NamedTuple
+
+from tsckit.data import Array, Codes, Floats
+from tsckit_boss._kernels import Brake, Workspace
+from tsckit_boss.members import windows
+from tsckit_boss.sampling import choose_queries
+
+_SMALL_WORKSPACE_VALUES = 100_000  # too small for claiming the memory to be worth the time
+
+
+class TrainingSet(NamedTuple):
+    """Series and labels, and how many of them each member takes.
+
+    Attributes:
+        series: Cases x channels x length.
+        labels: Their class codes.
+        sample: The cases that each member learns from.
+        scored: How many of those it is scored on.
+    """
+
+    series: Floats
+    labels: Codes
+    sample: int
+    scored: int
+
+    @property
+    def values(self) -> int:
+        """The number of values that one member learns from."""
+        return self.sample * int(self.series.shape[2])
+
+    def workspace(self, brake: Brake, *, keeps_words: bool = False) -> Workspace:
+        """Scratch memory for one thread."""
+        shortest = windows(self.series.shape[2])[0]
+        space = Workspace(self.series, self.labels, self.sample, shortest, keeps_words, brake)
+        if self.values > _SMALL_WORKSPACE_VALUES:
+            space.claim_memory()
+        return space
+
+    def queries(self, seed: int) -> Array | None:
+        """The places in its sample on which the member with this seed is scored; None is all."""
+        return choose_queries(self.labels, self.sample, seed, self.scored)

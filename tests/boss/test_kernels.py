@@ -1,0 +1,166 @@
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given, settings, strategies as st
+
+from tests.boss import reference
+from tsckit_boss._kernels import Abandoned, Brake, Matcher, Workspace, sample_rows
+
+
+def spikes(rng, shape):
+    return rng.normal(size=shape) * np.where(rng.random(shape) < 0.05, 1e9, 1)
+
+
+def padded(rng, shape):
+    return rng.normal(size=shape) * (np.arange(shape[1]) < rng.integers(0, shape[1], (shape[0], 1)))
+
+
+KINDS = {
+    "noise": lambda rng, shape: rng.normal(size=shape),
+    "walk": lambda rng, shape: rng.normal(size=shape).cumsum(axis=1),
+    "smooth": lambda rng, shape: np.sin(np.arange(shape[1]) * rng.random((shape[0], 1)) / 5),
+    "steps": lambda rng, shape: (rng.random(shape) < 0.1).cumsum(axis=1).astype(float),
+    "offset": lambda rng, shape: rng.normal(size=shape) + 1e4,
+    "tiny": lambda rng, shape: rng.normal(size=shape) * 1e-9,
+    "flat": lambda rng, shape: np.ones(shape) * rng.integers(0, 3, (shape[0], 1)),
+    "spikes": spikes,
+    "padded": padded,
+}
+
+
+def workspace(series, labels=None, size=None, brake=None):
+    labels = np.arange(len(series)) % 3 if labels is None else labels
+    size = size or len(series)
+    return Workspace(series[:, None], labels.astype(np.int32), size, 4, True, brake or Brake())
+
+
+def assert_matches_reference(series, queries, window, word_length, norm, size=None):
+    labels = np.arange(len(series)) % 3
+    space = workspace(series, labels, size)
+    settings_ = (0, window, word_length, norm, 7)
+    bags = space.build_bags(*settings_)
+    expected = reference.Member(series[bags.rows], labels[bags.rows], window, word_length, norm)
+    np.testing.assert_allclose(bags.breakpoints, expected.limits, rtol=1e-12)
+    assert sorted(zip(*bags.unpack(), strict=True)) == sorted(
+        (word, case, count) for case, bag in enumerate(expected.bags) for word, count in bag.items()
+    )
+    rows, neighbours = space.leave_one_out(*settings_)
+    assert neighbours.tolist() == rows[expected.neighbours()].tolist()
+    assert space.score_member(*settings_)[0] == expected.correct()
+
+    matcher = Matcher(queries[:, None], len(rows), Brake())
+    for case, query in enumerate(queries):
+        spelt = reference.words(query, window, norm, expected.limits)
+        assert matcher.words(bags, case).tolist() == spelt.tolist()
+        distances = expected.distances(reference.bag(spelt))
+        assert matcher.distances(bags, case).tolist() == distances.tolist()
+    votes = np.zeros((len(queries), 3))
+    matcher.vote([bags], [0.5], labels.astype(np.int32), votes)
+    assert votes.tolist() == (np.eye(3)[expected.predict(queries)] / 2).tolist()
+
+
+@pytest.fixture(params=["baseline", "avx2", "best"])
+def every_cpu(request, monkeypatch):
+    monkeypatch.setenv("TSCKIT_CPU", request.param)
+
+
+def test_the_reference_gives_the_check_values():
+    found = reference.features(np.array([0.0, 1, 3, 2, 5, 4, 4, 1, 0, 2]), 8, False)[0]
+    expected = [4.1876, 0, -1.6853, -0.7241, 0.5433, 0.1383, -0.4085, 0.4475]
+    np.testing.assert_allclose(found, expected, atol=5e-5)
+
+
+@settings(max_examples=250, deadline=None, derandomize=True, database=None)
+@given(
+    kind=st.sampled_from(sorted(KINDS)),
+    cases=st.integers(2, 40),
+    length=st.integers(4, 70),
+    word_length=st.sampled_from([8, 10, 12, 14, 16]),
+    norm=st.booleans(),
+    data=st.data(),
+)
+def test_a_member_equals_the_reference(kind, cases, length, word_length, norm, data):
+    series = KINDS[kind](np.random.default_rng([cases, length]), (cases + 3, length))
+    window, size = data.draw(st.integers(4, length)), data.draw(st.integers(2, cases))
+    assert_matches_reference(series[:cases], series[cases:], window, word_length, norm, size)
+
+
+@pytest.mark.usefixtures("every_cpu")
+@pytest.mark.parametrize(
+    ("kind", "shape", "window", "word_length", "norm"),
+    [
+        ("noise", (200, 40), 10, 8, True),  # rare words beside common ones
+        ("walk", (70, 130), 25, 16, False),  # the wide digits of the sort
+        ("padded", (37, 90), 13, 12, False),
+        ("noise", (6, 5000), 4, 8, True),  # scores beyond 16 bits
+        ("walk", (12, 12000), 4, 10, False),  # more binning values than a 16-bit counter holds
+    ],
+)
+def test_larger_members_equal_the_reference(kind, shape, window, word_length, norm):
+    series = KINDS[kind](np.random.default_rng(1), shape)
+    assert_matches_reference(series[2:], series[:2], window, word_length, norm)
+
+
+@pytest.mark.parametrize("factor", [2.0**-1000, 2.0**1000])
+def test_extreme_units_change_nothing(factor):
+    series = KINDS["walk"](np.random.default_rng(2), (10, 60))
+    usual, scaled = (
+        workspace(x).build_bags(0, 20, 16, False, 0) for x in (series, series * factor)
+    )
+    assert usual.entries.tolist() == scaled.entries.tolist()
+
+
+def test_a_window_keeps_its_best_word_length_and_the_shorter_on_a_tie():
+    series = KINDS["walk"](np.random.default_rng(3), (24, 50))
+    space = workspace(series)
+    for window in (10, 23, 50):
+        for norm, word_length, correct, entries in space.score_window(0, window, 0):
+            scores = {n: space.score_member(0, window, n, norm, 0) for n in (8, 10, 12, 14, 16)}
+            assert word_length == max(scores, key=lambda n: scores[n][0])
+            assert (correct, entries) == scores[word_length]
+
+
+def test_scoring_stops_only_when_the_bar_is_out_of_reach():
+    space = workspace(KINDS["walk"](np.random.default_rng(4), (30, 50)))
+    correct, _ = space.score_member(0, 12, 8, True, 0)
+    assert space.score_member(0, 12, 8, True, 0, correct)[0] == correct
+    assert space.score_member(0, 12, 8, True, 0, correct + 1)[0] == -1
+
+
+def test_samples_are_uniform_without_repeats():
+    labels = (np.arange(20) % 10).astype(np.int32)
+    samples = np.array([sample_rows(labels, 5, seed) for seed in range(4000)])
+    assert all(len(set(sample)) == 5 for sample in samples)
+    np.testing.assert_allclose(np.bincount(samples.ravel()), 1000, rtol=0.12)
+
+
+def test_a_sample_holds_two_classes_whenever_the_data_does():
+    labels = (np.arange(5000) == 77).astype(np.int32)
+    assert all(77 in sample_rows(labels, 2, seed) for seed in range(20))
+
+
+def test_a_pulled_brake_abandons_the_work():
+    brake = Brake()
+    space = workspace(np.zeros((5, 30)), brake=brake)
+    brake.pull()
+    with pytest.raises(Abandoned):
+        space.score_window(0, 10, 0)
+
+
+def test_ctrl_c_reaches_the_middle_of_a_kernel():
+    space = workspace(np.random.default_rng(5).normal(size=(150_000, 12)))  # takes many seconds
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    started = time.process_time()
+    with pytest.raises(KeyboardInterrupt):
+        space.score_window(0, 4, 0)
+    assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize("settings_", [(1, 10, 8), (0, 3, 8), (0, 31, 8), (0, 10, 18), (0, 10, 9)])
+def test_settings_out_of_range_are_refused(settings_):
+    with pytest.raises(ValueError, match="out of range"):
+        workspace(np.zeros((5, 30))).score_member(*settings_, True, 0)
