@@ -32,7 +32,7 @@ class Nearest(tsckit.Classifier):
 class Lookup(tsckit.Classifier):
     """Remembers whole rows of a table."""
 
-    takes = tsckit.Input("table", nominal=True, missing=True, weights=True)
+    takes = tsckit.Input("table", nominal=True, missing=True)
 
     def _fit(self, data):
         self.answers_ = {

@@ -7,6 +7,7 @@ from tsckit.lazy import lazy_exports as lazy_exports
 if TYPE_CHECKING:
     from tsckit.alignment import join as join, recode as recode
     from tsckit.arrays import as_batch as as_batch
+    from tsckit.checks import CheckFailure as CheckFailure, checks_for as checks_for
     from tsckit.classifiers import Classifier as Classifier
     from tsckit.data import Batch as Batch, Schema as Schema, concatenate as concatenate
     from tsckit.description import describe as describe
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from tsckit.registry import list_plugins as list_plugins
     from tsckit.resources import resolve_seed as resolve_seed, resolve_threads as resolve_threads
     from tsckit.result_text import format_results as format_results
+    from tsckit.scaffold import new_plugin as new_plugin
     from tsckit.sources import Source as Source
 else:
     __getattr__ = lazy_exports(
@@ -52,6 +54,7 @@ else:
         {
             "alignment": "join recode",
             "arrays": "as_batch",
+            "checks": "CheckFailure checks_for",
             "classifiers": "Classifier",
             "data": "Batch Schema concatenate",
             "description": "describe",
@@ -73,6 +76,7 @@ else:
             "registry": "list_plugins",
             "resources": "resolve_seed resolve_threads",
             "result_text": "format_results",
+            "scaffold": "new_plugin",
             "sources": "Source",
         },
     )

@@ -45,3 +45,8 @@ def install_command(distribution: str) -> str:
     """How to install one of the project's plugins."""
     plugin = distribution.removeprefix("tsckit-")
     return 'pip install ".[mcnn]"' if plugin == "mcnn" else f"pip install ./plugins/{plugin}"
+
+
+def known_distributions() -> list[str]:
+    """The project's own plugins."""
+    return [f"tsckit-{plugin}" for plugin in _PLUGINS]

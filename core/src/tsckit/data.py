@@ -160,6 +160,6 @@ def series_lengths(batch: Batch) -> Codes:
     lengths = np.full(len(X), X.shape[2], dtype=np.int32)
     short = np.flatnonzero(np.isnan(X[:, :, -1:]).all(axis=(1, 2)))
     if len(short) and X.shape[2]:
-        present: Array = ~np.isnan(X[short]).all(axis=1)
+        present = ~np.all(np.isnan(X[short]), axis=1)
         lengths[short] = (X.shape[2] - present[:, ::-1].argmax(axis=1)) * present.any(axis=1)
     return lengths

@@ -14,7 +14,7 @@ from tsckit.params import Configurable
 from tsckit.sources import Source
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(eq=False)
 class Predictions:
     """Some cases' predictions by one classifier. Codes index `classes`, which only ever grows.
 
@@ -40,7 +40,7 @@ class Predictions:
 Sink = Callable[[Predictions], None]
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(eq=False)
 class Result:
     """How one classifier did.
 
@@ -96,6 +96,7 @@ class Evaluator(Configurable):
         data: Source,
         test: Source | None,
         sink: Sink | None,
+        /,
     ) -> list[Result]:
         """One Result per classifier. Train clones, and pass predictions to the sink as they come.
 

@@ -1,0 +1,80 @@
+"""The conformance checks: one small, named check per promise of the contracts.
+
+@pytest.mark.parametrize("check", tsckit.checks_for("centroid"), ids=str)
+def test_conformance(check):
+    check()
+"""
+
+import logging
+from typing import NamedTuple
+
+from tsckit import lookup
+from tsckit.checks import classifiers, evaluators, online, sources
+from tsckit.checks.promises import Broken, NotApplicable, Promise
+from tsckit.errors import ParameterError
+from tsckit.online import OnlineClassifier
+from tsckit.params import Configurable
+from tsckit.specs import parse_spec
+
+
+class CheckFailure(AssertionError):
+    """A promise was broken. The message says what was expected, what happened and what to do."""
+
+
+class Check(NamedTuple):
+    """One promise, applied to one part."""
+
+    part: Configurable
+    promise: Promise
+
+    def __str__(self) -> str:
+        return f"{self.part.spec}-{self.promise.name}"
+
+    def __call__(self) -> str | None:
+        """Raise CheckFailure if the promise is broken. Give the reason if it does not apply."""
+        logging.getLogger("tsckit").addFilter(_never)  # notices about sample data are noise
+        try:
+            self.promise.test(self.part)
+        except NotApplicable as reason:
+            return str(reason)
+        except Exception as error:
+            happened = error if isinstance(error, Broken) else f"{type(error).__name__}: {error}"
+            raise CheckFailure(
+                f"expected: {self.promise.expected}\n"
+                f"happened: {happened}\n"
+                f"to fix:   {self.promise.remedy}"
+            ) from error
+        finally:
+            logging.getLogger("tsckit").removeFilter(_never)
+        return None
+
+
+def _never(_: logging.LogRecord) -> bool:
+    return False
+
+
+def checks_for(*parts: str | Configurable) -> list[Check]:
+    """Every check of some classifiers, sources or evaluators, given as specs or objects."""
+    built = [
+        lookup.build(lookup.kind_of_name(parse_spec(part).name), part, {})
+        if isinstance(part, str)
+        else part
+        for part in parts
+    ]
+    suites: dict[type, list[Promise]] = {
+        lookup.BASES["classifier"]: classifiers.PROMISES,
+        OnlineClassifier: online.PROMISES,
+        lookup.BASES["source"]: sources.PROMISES,
+        lookup.BASES["evaluator"]: evaluators.PROMISES,
+    }
+    if strangers := [part for part in built if not isinstance(part, tuple(suites))]:
+        raise ParameterError(
+            f"expected a spec or a classifier, source or evaluator, not {strangers[0]!r}"
+        )
+    return [
+        Check(part, promise)
+        for part in built
+        for base, promises in suites.items()
+        if isinstance(part, base)
+        for promise in promises
+    ]
