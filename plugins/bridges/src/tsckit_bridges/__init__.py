@@ -1,0 +1,1 @@
+"""The classifiers of scikit-learn, aeon and river, under tsckit's contracts."""

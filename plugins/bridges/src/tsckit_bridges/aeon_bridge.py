@@ -1,0 +1,38 @@
+"""aeon's classifiers."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import tsckit
+from tsckit import Batch
+from tsckit_bridges.bridge import ArrayBridge
+
+
+class AeonBridge(ArrayBridge):
+    """An aeon classifier. The core prepares whatever input its tags say that it cannot take."""
+
+    library = distribution = "aeon"
+
+    @staticmethod
+    @functools.cache
+    def _classifiers() -> Mapping[str, type]:
+        from aeon.utils.discovery import all_estimators
+
+        return dict(all_estimators(type_filter="classifier", include_sklearn=False))
+
+    def _input(self, model: Any) -> tsckit.Input:
+        return tsckit.Input(
+            "series",
+            multivariate=model.get_tag("capability:multivariate"),
+            unequal=model.get_tag("capability:unequal_length"),
+            missing=model.get_tag("capability:missing_values"),
+        )
+
+    def _features(self, data: Batch) -> Any:
+        if data.lengths is None or (data.lengths == data.X.shape[2]).all():
+            return super()._features(data)
+        return [case[:, :length].copy() for case, length in zip(data.X, data.lengths, strict=True)]
+
+    def _fit(self, data: Batch) -> None:
+        self._fit_whole(data)

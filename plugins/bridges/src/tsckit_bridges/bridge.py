@@ -1,0 +1,144 @@
+"""What the bridges share: finding a library's classifier by name, and passing settings on."""
+
+import abc
+import contextlib
+import importlib.util
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+import tsckit
+from tsckit import Batch, ParameterError, PluginError, param, rules
+from tsckit.data import Array, Floats
+from tsckit.errors import suggest
+from tsckit.params import parameters
+from tsckit.specs import Spec, format_spec, parse_value
+
+
+@tsckit.define
+class Bridge(tsckit.Classifier):
+    """A classifier of another library. Its model cannot be saved, since that would need pickle."""
+
+    library: ClassVar[str]
+    distribution: ClassVar[str]
+    seed_name: ClassVar[str] = "random_state"
+
+    estimator: str = param(
+        tsckit.REQUIRED, "The name of the library's class.", rules.text, bare=True
+    )
+    random_state: int | None = param(None, "Its seed, if it takes one.", rules.seed)
+    settings: dict[str, Any] | None = param(
+        None, "Its other parameters. Give them as further key=value pairs or keywords."
+    )
+
+    def __attrs_post_init__(self) -> None:
+        self._build()  # so that a wrong name or key is refused before any work
+
+    @staticmethod
+    @abc.abstractmethod
+    def _classifiers() -> Mapping[str, type]:
+        """The library's own classifiers, by name. Nothing else can be named."""
+
+    @abc.abstractmethod
+    def _input(self, model: Any) -> tsckit.Input:
+        """What one of them takes."""
+
+    @classmethod
+    def from_spec(cls, spec: Spec, values: Mapping[str, Any]) -> Self:
+        """Collect the keys that are not the bridge's own into `settings`."""
+        own = parameters(cls)
+        texts = {key: text for key, text in spec.texts.items() if key in own}
+        given = {key: parse_value(text) for key, text in spec.texts.items() if key not in own}
+        given |= {key: value for key, value in values.items() if key not in own}
+        kept = {key: value for key, value in values.items() if key in own}
+        kept["settings"] = {**(kept.get("settings") or {}), **given} or None
+        return super().from_spec(spec._replace(texts=texts), kept)
+
+    @property
+    def spec(self) -> str:
+        """The library, the class and its settings."""
+        seed = {} if self.random_state is None else {"random_state": self.random_state}
+        values = {"estimator": self.estimator, **seed, **(self.settings or {})}
+        return format_spec(self.library, values, "estimator")
+
+    def _build(self, **defaults: Any) -> Any:
+        if importlib.util.find_spec(self.library) is None:
+            raise PluginError(f"{self.spec} needs its library: pip install {self.distribution}")
+        known = self._classifiers()
+        if self.estimator not in known:
+            raise ParameterError(
+                f"{self.distribution} has no classifier {self.estimator!r}; "
+                + suggest(self.estimator, known)
+            )
+        accepted = inspect.signature(known[self.estimator]).parameters
+        settings = defaults | (self.settings or {})
+        for key in settings.keys() - accepted.keys():
+            raise ParameterError(
+                f"{self.estimator} has no parameter {key!r}; {suggest(key, accepted)}"
+            )
+        if self.random_state is not None and self.seed_name in accepted:
+            settings.setdefault(self.seed_name, self.random_state)
+        with self._blaming_the_library():
+            model = known[self.estimator](**settings)
+            self.takes = self._input(model)
+        return model
+
+    @contextlib.contextmanager
+    def _blaming_the_library(self) -> Iterator[None]:
+        try:
+            with np.errstate(all="ignore"):  # young learners would warn on every row
+                yield
+        except (tsckit.TsckitError, MemoryError):
+            raise
+        except Exception as error:
+            raise PluginError(f"{self.spec} failed: {type(error).__name__}: {error}") from error
+
+    def _targets(self) -> Array:
+        """Each class as the library sees it: the user's label, so that results equal theirs."""
+        return np.array(self.schema_.classes) if self.labels_.dtype == object else self.labels_
+
+    def check_saveable(self) -> None:
+        """Refuse, since saved state never holds code."""
+        raise tsckit.StateError(
+            f"{self.spec} cannot be saved without pickle, which tsckit's files never hold; "
+            f"use {self.distribution} itself to keep such a model"
+        )
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        """Refuse, since no such file can have been written."""
+        self.check_saveable()
+
+
+class ArrayBridge(Bridge):
+    """A classifier with scikit-learn's `fit`, `predict` and perhaps `predict_proba`."""
+
+    def _features(self, data: Batch) -> Any:
+        return data.X.copy()  # the library may keep it, or write to it
+
+    def _fit_whole(self, data: Batch) -> None:
+        self.model_ = self._build()
+        weights = {} if data.weights is None else {"sample_weight": data.weights}
+        with self._blaming_the_library():
+            self.model_.fit(self._features(data), self._targets()[data.y], **weights)
+
+    def _predict(self, data: Batch) -> Array:
+        with self._blaming_the_library():
+            return self._codes(self.model_.predict(self._features(data)))
+
+    def _predict_proba(self, data: Batch) -> Floats:
+        proba = np.zeros((len(data), len(self.labels_)))
+        if not hasattr(self.model_, "predict_proba"):
+            proba[np.arange(len(data)), self._predict(data)] = 1
+            return proba
+        with self._blaming_the_library():
+            theirs = self.model_.predict_proba(self._features(data))
+        proba[:, self._codes(self.model_.classes_)] = theirs
+        return proba
+
+    def _codes(self, labels: Array) -> Array:
+        targets = self._targets()
+        order = np.argsort(targets)
+        codes: Array = order[np.searchsorted(targets[order], labels)]
+        return codes

@@ -1,0 +1,100 @@
+"""river's classifiers."""
+
+import functools
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+import tsckit
+from tsckit import Batch
+from tsckit.data import Array, Floats
+from tsckit_bridges.bridge import Bridge
+
+
+class RiverBridge(tsckit.OnlineClassifier, Bridge):
+    """A river classifier. A row is a dict by column name, with text for nominal values."""
+
+    library = distribution = "river"
+    seed_name = "seed"
+
+    @staticmethod
+    @functools.cache
+    def _classifiers() -> Mapping[str, type]:
+        from river import api, base
+
+        modules = (module for _, module in inspect.getmembers(api, inspect.ismodule))
+        return {
+            name: cls
+            for module in modules
+            for name, cls in inspect.getmembers(module, inspect.isclass)
+            if issubclass(cls, base.Classifier) and not inspect.isabstract(cls)
+        }
+
+    def _input(self, model: Any) -> tsckit.Input:
+        weighted = "w" in inspect.signature(model.learn_one).parameters
+        nominal = "nominal_attributes" in inspect.signature(type(model)).parameters
+        return tsckit.Input("table", nominal=nominal, missing=True, weights=weighted)
+
+    def _start(self) -> None:
+        columns = self.schema_.columns
+        nominal = [columns[column] if columns else column for column in self.schema_.nominal]
+        self.model_ = self._build(nominal_attributes=nominal) if nominal else self._build()
+
+    def _rows(self, data: Batch) -> Iterator[dict[Any, Any]]:
+        """Missing values are left out, as river expects."""
+        named = self.shape_.rank == 2 and self.schema_.columns
+        names = named or range(data.X.shape[1])
+        cells = data.X.astype(object)
+        for column, texts in data.schema.nominal.items():
+            codes = np.nan_to_num(data.X[:, column], nan=-1).astype(int)
+            cells[:, column] = np.array([*texts, np.nan], dtype=object)[codes]
+        for row in cells.tolist():
+            yield {name: cell for name, cell in zip(names, row, strict=True) if cell == cell}
+
+    def _classes(self) -> dict[Any, int]:
+        """The code of each label as river sees it; a binary learner needs False and True."""
+        if self.model_._multiclass:
+            return {label: code for code, label in enumerate(self._targets().tolist())}
+        if len(self.labels_) > 2:
+            raise tsckit.DataError(f"{self.spec} takes two classes, but there are more")
+        return {bool(code): code for code in range(len(self.labels_))}
+
+    def _run(self, data: Batch, *, test: bool, train: bool) -> Array:
+        classes, model = self._classes(), self.model_
+        labels = list(classes)
+        weights = None if data.weights is None else data.weights.tolist()
+        answers = []
+        with self._blaming_the_library():
+            for position, (row, code) in enumerate(
+                zip(self._rows(data), data.y.tolist(), strict=True)
+            ):
+                if test:
+                    answers.append(classes.get(model.predict_one(row), 0))
+                if train and code >= 0:
+                    model.learn_one(
+                        row, labels[code], **({"w": weights[position]} if weights else {})
+                    )
+        return np.array(answers, dtype=np.int32)
+
+    def _learn(self, data: Batch) -> None:
+        self._run(data, test=False, train=True)
+
+    def _predict(self, data: Batch) -> Array:
+        return self._run(data, test=True, train=False)
+
+    def _test_then_train(self, data: Batch) -> Array:
+        return self._run(data, test=True, train=True)
+
+    def _predict_proba(self, data: Batch) -> Floats:
+        classes = self._classes()
+        with self._blaming_the_library():
+            try:
+                answers = [self.model_.predict_proba_one(row) for row in self._rows(data)]
+            except NotImplementedError:
+                return np.eye(len(classes))[self._predict(data)]
+        votes = np.array([[answer.get(label, 0.0) for label in classes] for answer in answers])
+        votes[votes.sum(axis=1) == 0] = 1
+        proba: Floats = votes / votes.sum(axis=1, keepdims=True)
+        return proba

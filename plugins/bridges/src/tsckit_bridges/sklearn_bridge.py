@@ -1,0 +1,108 @@
+"""scikit-learn's classifiers; those with `partial_fit` are online."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, Self, cast
+
+import numpy as np
+
+import tsckit
+from tsckit import Batch
+from tsckit.data import Array, Floats
+from tsckit.specs import Spec
+from tsckit_bridges.bridge import ArrayBridge
+
+# scikit-learn must know every class at its first row. A class that appears within this many rows
+# restarts the learner on the rows so far; a later one cannot be learnt.
+REPLAYED_ROWS = 10_000
+
+
+class SklearnBridge(ArrayBridge):
+    """A scikit-learn classifier."""
+
+    library = "sklearn"
+    distribution = "scikit-learn"
+
+    @staticmethod
+    @functools.cache
+    def _classifiers() -> Mapping[str, type]:
+        from sklearn.utils import all_estimators
+
+        return dict(all_estimators(type_filter="classifier"))
+
+    @classmethod
+    def from_spec(cls, spec: Spec, values: Mapping[str, Any]) -> Self:
+        """Choose the online bridge for a classifier that has `partial_fit`."""
+        bridge = super().from_spec(spec, values)
+        if hasattr(bridge._build(), "partial_fit"):
+            return cast(Self, OnlineSklearnBridge(**bridge.get_params()))
+        return bridge
+
+    def _input(self, model: Any) -> tsckit.Input:
+        from sklearn.utils import get_tags, validation
+
+        return tsckit.Input(
+            "table",
+            missing=get_tags(model).input_tags.allow_nan,
+            weights=validation.has_fit_parameter(model, "sample_weight"),
+        )
+
+    def _fit(self, data: Batch) -> None:
+        self._fit_whole(data)
+
+
+class OnlineSklearnBridge(tsckit.OnlineClassifier, SklearnBridge):
+    """Feeds `partial_fit` one row at a time, so that the batch size does not matter."""
+
+    history_: list[Batch] | None
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
+        """Use the library's own `fit`, which may make many passes."""
+        whole = SklearnBridge(**self.get_params()).fit(X, y, sample_weight=sample_weight)
+        self._forget()
+        self._adopt(whole.schema_, whole.shape_, whole.labels_)
+        self.model_, self.history_ = whole.model_, None
+        return self
+
+    def _start(self) -> None:
+        self.model_ = None
+        self.history_ = []
+
+    def _learn(self, data: Batch) -> None:
+        for position in range(len(data)):
+            row = data.take(np.array([position]))
+            pending = [row]
+            if self.model_ is None or len(self.model_.classes_) < len(self.labels_):
+                pending = [*self._restart(), row]
+            if self.history_ is not None:
+                self.history_.append(row)
+                if len(self.history_) > REPLAYED_ROWS and self.model_ is not None:
+                    self.history_ = None
+            for past in pending if self.model_ is not None else ():
+                self._feed(past)
+
+    def _restart(self) -> list[Batch]:
+        """Begin again with the classes known now; give the rows to learn again."""
+        if self.history_ is None:
+            raise tsckit.DataError(
+                f"{self.spec} cannot add the class {self.schema_.classes[-1]!r} after fit or "
+                f"after {REPLAYED_ROWS:,} rows: declare it, with classes= or an ARFF header"
+            )
+        if len(self.labels_) < 2:  # most of the library's learners refuse one class
+            return []
+        self.model_ = self._build()
+        return self.history_
+
+    def _feed(self, row: Batch) -> None:
+        targets = self._targets()
+        weights = {} if row.weights is None else {"sample_weight": row.weights}
+        with self._blaming_the_library():
+            self.model_.partial_fit(row.X, targets[row.y], classes=np.sort(targets), **weights)
+
+    def _predict(self, data: Batch) -> Array:
+        return np.zeros(len(data), np.int32) if self.model_ is None else super()._predict(data)
+
+    def _predict_proba(self, data: Batch) -> Floats:
+        if self.model_ is None:
+            return np.full((len(data), len(self.labels_)), 1 / len(self.labels_))
+        return super()._predict_proba(data)

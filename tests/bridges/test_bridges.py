@@ -1,0 +1,136 @@
+"""The bridges give what the real libraries give when called directly."""
+
+import numpy as np
+import pytest
+from aeon.classification.distance_based import KNeighborsTimeSeriesClassifier
+from river import forest, linear_model, tree
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import SGDClassifier
+
+import tsckit
+from tests.support import tsc_error
+
+random = np.random.default_rng(0)
+y = random.choice([7, -1, 3], 300)
+X = random.normal(size=(300, 6)) + y[:, None] / 4
+
+
+def test_a_scikit_learn_classifier_gets_its_settings_and_weights():
+    spec = "sklearn:RandomForestClassifier,n_estimators=7,random_state=3"
+    weights = np.linspace(0.1, 1, 200)
+    ours = tsckit.classifier(spec, class_weight={7: 1, -1: 9, 3: 1})
+    theirs = RandomForestClassifier(7, random_state=3, class_weight={7: 1, -1: 9, 3: 1})
+    for model in (ours, theirs):
+        model.fit(X[:200], y[:200], sample_weight=weights)
+    assert not isinstance(ours, tsckit.OnlineClassifier)
+    assert (ours.predict_proba(X[200:]) == theirs.predict_proba(X[200:])).all()
+    assert (ours.predict(X[200:]) == theirs.predict(X[200:])).all()
+
+
+def test_an_online_scikit_learn_classifier_fits_and_streams_as_its_own_does():
+    ours = tsckit.classifier("sklearn:SGDClassifier,random_state=1")
+    assert (
+        ours.clone().fit(X, y).predict(X) == SGDClassifier(random_state=1).fit(X, y).predict(X)
+    ).all()
+
+    theirs, expected = SGDClassifier(random_state=1), [7]
+    for row in range(100):
+        theirs.partial_fit(X[row : row + 1], y[row : row + 1], [-1, 3, 7])
+        expected.append(theirs.predict(X[row + 1 : row + 2])[0])
+    assert ours.clone().test_then_train(X[:101], y[:101], classes=[7, 3, -1]).tolist() == expected
+    # With no classes declared it ends as if it had known them.
+    assert (ours.partial_fit(X[:100], y[:100]).model_.coef_ == theirs.coef_).all()
+
+
+def test_an_aeon_classifier_gets_series_of_unequal_length_as_they_are():
+    series = [np.stack([row, -row])[:, : 4 + position % 3] for position, row in enumerate(X[:40])]
+    ours = tsckit.classifier("aeon:KNeighborsTimeSeriesClassifier,distance=euclidean,n_neighbors=3")
+    theirs = KNeighborsTimeSeriesClassifier(distance="euclidean", n_neighbors=3)
+    for model in (ours, theirs):
+        model.fit(series[:25], y[:25])
+    assert (ours.predict_proba(series[25:]) == theirs.predict_proba(series[25:])).all()
+    assert (ours.predict(series[25:]) == theirs.predict(series[25:])).all()
+
+
+@pytest.mark.parametrize(
+    ("spec", "theirs"),
+    [
+        (
+            "river:ARFClassifier,n_models=3,seed=1",
+            forest.ARFClassifier(n_models=3, seed=1, nominal_attributes=[0]),
+        ),
+        (
+            "river:HoeffdingTreeClassifier,grace_period=20",
+            tree.HoeffdingTreeClassifier(grace_period=20, nominal_attributes=[0]),
+        ),
+    ],
+)
+def test_a_river_classifier_gets_text_and_no_missing_values(spec, theirs):
+    rows = [
+        ["low" if row[0] < 1 else "high", row[1], np.nan if row[2] > 2 else row[2]] for row in X
+    ]
+    expected = []
+    for row, label in zip(rows, y.tolist(), strict=True):
+        x = {column: cell for column, cell in enumerate(row) if cell == cell}
+        expected.append(theirs.predict_one(x))
+        theirs.learn_one(x, label)
+    assert tsckit.classifier(spec).test_then_train(rows, y).tolist() == expected
+
+
+def test_a_binary_river_classifier_takes_any_two_labels():
+    theirs = linear_model.LogisticRegression()
+    for row, label in zip(X, y, strict=True):
+        theirs.learn_one(dict(enumerate(row)), label > 0)
+    ours = tsckit.classifier("river:LogisticRegression")
+    ours.partial_fit(X, np.where(y > 0, "yes", "no"), classes=["no", "yes"])
+    assert ours.predict_proba(X[:1])[0, 1] == pytest.approx(
+        theirs.predict_proba_one(dict(enumerate(X[0])))[True]
+    )
+    with pytest.raises(tsckit.DataError, match="two classes"):
+        ours.fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("sklearn:RandomForestClasifier", "did you mean 'RandomForestClassifier'"),
+        ("sklearn:LinearRegression", "has no classifier"),
+        ("sklearn:os.system", "has no classifier"),
+        ("river:StandardScaler", "has no classifier"),
+        ("aeon:RandomForestClassifier", "has no classifier"),
+        ("sklearn:SVC,kernal=rbf", "did you mean 'kernel'"),
+        ("sklearn:VotingClassifier", "estimators"),
+        ("sklearn", "needs 'estimator'"),
+    ],
+)
+def test_only_the_librarys_classifiers_and_their_parameters_can_be_named(spec, message):
+    with pytest.raises(tsckit.TsckitError, match=message):
+        tsckit.classifier(spec)
+
+
+def test_fit_refuses_before_training_what_it_could_not_save(tmp_path):
+    class Untouchable(tsckit.Source):
+        def _batches(self, size):
+            pytest.fail("the data was read")
+
+    with pytest.raises(tsckit.StateError, match="without pickle"):
+        tsckit.fit("sklearn:SVC", Untouchable(), tmp_path / "m.tsc")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_wrong_name_is_one_message():
+    assert "did you mean 'SVC'" in tsc_error("check", "sklearn:svc")
+
+
+@pytest.mark.parametrize(
+    "check",
+    tsckit.checks_for(
+        "sklearn:RandomForestClassifier,n_estimators=5",
+        "sklearn:GaussianNB",
+        "aeon:KNeighborsTimeSeriesClassifier,distance=euclidean",
+        "river:HoeffdingTreeClassifier",
+    ),
+    ids=str,
+)
+def test_conformance(check):
+    check()
