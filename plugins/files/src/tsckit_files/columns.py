@@ -113,7 +113,9 @@ class Rows:
 class Table(Protocol):
     """Rows of cells, from text or from a data frame."""
 
-    name: str
+    @property
+    def name(self) -> str:
+        """The input's name in messages."""
 
     def place(self, line: float) -> str:
         """A row's position in the user's terms, such as "line 7"."""

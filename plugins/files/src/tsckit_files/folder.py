@@ -83,7 +83,7 @@ class FolderCases:
 
     def _labels_from(self, table: Path) -> list[str]:
         rows = read_small_table(table, self.settings)
-        known = {}
+        known: dict[str, int] = {}
         for index, path in enumerate(self.files):
             spellings = (path.name, self.ids[index], path.relative_to(self.folder).as_posix())
             known |= dict.fromkeys((*map(tidy, spellings), self._long_id(path)), index)

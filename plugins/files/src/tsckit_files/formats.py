@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from tsckit import DataError
 
@@ -65,7 +66,11 @@ def _open(path: Path | None) -> contextlib.AbstractContextManager[io.BufferedRea
 
 
 def understand(
-    stream: io.BufferedReader, name: str, settings: Settings, reopen: Reopen | None, one_case: bool
+    stream: "io.BufferedReader[Any]",
+    name: str,
+    settings: Settings,
+    reopen: Reopen | None,
+    one_case: bool,
 ) -> Cases:
     """Read as much of a stream as it takes to know its format and layout."""
     live = not stream.seekable()

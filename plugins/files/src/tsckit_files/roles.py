@@ -213,9 +213,9 @@ class RoleFinder:
         roles, spare = self.roles, self._spare()
         if roles.time is None:
             self._assign("time", self._time_column())
-        if one_case and self._is_open("time") and len(self.header.free) > 1 and spare:
-            if not roles.named and guesses.is_clock(self.sample, spare[0]):
-                self._assign("time", spare[0], "it rises in equal steps")
+        unnamed = one_case and not roles.named and self._is_open("time") and len(spare) > 1
+        if unnamed and guesses.is_clock(self.sample, spare[0]):
+            self._assign("time", spare[0], "it rises in equal steps")
         if self._is_open("channel"):
             column = self.header.usual(CHANNEL_NAMES, "channel", self._spare())
             if column is not None and self.sample.fractional[column]:
@@ -269,9 +269,9 @@ class RoleFinder:
     def _choose_channels(self) -> None:
         roles, content = self.roles, self.sample.content
         words = [column for column in self._spare() if content[column] is Content.WORDS]
-        if self._is_open("channel") and len(words) == 1 and len(self.header.free) == 2:
-            if guesses.tells_rows_apart(roles, words[0], self.sample):
-                self._assign("channel", words.pop(), "it tells apart rows of one case and time")
+        paired = self._is_open("channel") and len(words) == 1 and len(self.header.free) == 2
+        if paired and guesses.tells_rows_apart(roles, words[0], self.sample):
+            self._assign("channel", words.pop(), "it tells apart rows of one case and time")
         self._ignore(words, "since a series holds only numbers")
         if self.sample.complete and len(self.header.free) > 1:
             self._ignore([n for n in self._spare() if content[n] is Content.NOTHING], "being empty")

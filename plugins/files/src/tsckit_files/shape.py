@@ -58,7 +58,7 @@ def find_separator(head: str) -> str:
     if len(lines) > 1 and re.fullmatch(r"[^\W\d][^,;\t|]*(\n-?\d+(,\d+)?)+", "\n".join(lines)):
         return ";"  # one named column with decimal commas
     lines = lines[len(lines) // 2 :][:10]  # below any titles
-    scores = {}
+    scores: dict[str, tuple[int, int]] = {}
     for separator in SEPARATORS.values():
         if separator == " " and scores:
             break

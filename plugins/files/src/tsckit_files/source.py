@@ -43,7 +43,7 @@ class FileSource(Settings):
         """The path."""
         if self._location is None:
             return "DataFrame" if self._is_frame else STANDARD_INPUT
-        return os.fspath(self.path)
+        return str(os.fspath(self.path))
 
     def inputs(self) -> list[Path]:
         """The file or folder, and any table of labels."""

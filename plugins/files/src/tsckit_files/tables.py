@@ -80,9 +80,14 @@ def _guessed_nominal(roles: Roles, sample: Sample, settings: Settings) -> set[in
     return {column for column in roles.nominal if sample.content[column] is Content.WORDS}
 
 
+def is_measurement(text: str) -> bool:
+    """Whether a text is a number with a fraction, which is never taken for a category."""
+    number = float(plain_numbers([text.replace(",", ".")])[0])
+    return math.isfinite(number) and not number.is_integer()
+
+
 def _refuse_measurement(text: str) -> str:
-    number = plain_numbers([text.replace(",", ".")])[0]
-    if math.isfinite(number) and not number.is_integer():
+    if is_measurement(text):
         raise BadCell(
             f"{text!r} is a number, but the first rows have words in this column. "
             "Correct them, or add nominal= if it holds categories"

@@ -83,7 +83,7 @@ def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.flo
                 "Add dayfirst=true or dayfirst=false",
                 index,
             )
-    return first
+    return np.asarray(first)
 
 
 def _split(text: str) -> tuple[str, float]:

@@ -24,7 +24,7 @@ def header_lines(text: Text, comments: str) -> Iterator[tuple[int, str, str]]:
             continue
         if line[0] != "@":
             raise DataError(
-                f"{text.name}, line {text.line - 1}: expected a tag such as @data, not {line[:40]!r}"
+                f"{text.name}, line {text.line - 1}: expected a tag or @data, not {line[:40]!r}"
             )
         tag, *value = line.split(maxsplit=1)
         yield text.line - 1, tag.lower(), "".join(value)

@@ -1,0 +1,1 @@
+"""How each format writes a Batch, and what it cannot hold."""

@@ -1,0 +1,89 @@
+"""Writes CSV files that are safe to open in a spreadsheet."""
+
+import numpy as np
+
+from tsckit import Batch
+from tsckit.csv_output import csv_cell
+from tsckit.data import series_lengths
+
+from ..dialect import Dialect
+from ..names import TOTALS
+from ..tables import is_measurement
+from .base import Writer, ends_missing, id_heads
+
+
+class CsvWriter(Writer):
+    """One case in each row if that loses nothing, and else one time step in each row."""
+
+    title = "CSV"
+    missing = b""
+
+    def __init__(self, first: Batch, output: str) -> None:
+        super().__init__(first, output)
+        self._long = self.channels > 1 or ends_missing(first) is not None
+        self._tried = False
+
+    def accept(self, batch: Batch) -> None:
+        """Also check that the columns keep their roles and types."""
+        super().accept(batch)
+        self._refuse_weights(batch)
+        if self._long and (
+            len(set(batch.ids.tolist()) - {""}) < len(batch) or not series_lengths(batch).all()
+        ):
+            raise self.refusal("multivariate series that are empty or share an id", ".ts")
+        if not (self._long or self.has_ids) and batch.y.min() < 0:
+            empty = np.isnan(batch.X.reshape(len(batch), -1)).all(axis=1) & (batch.y < 0)
+            if empty.any():
+                raise self.refusal(f"{batch.row_name(int(empty.argmax()))}, which is empty", "ARFF")
+        if not self._tried:
+            self._try_reading(batch, self._value_names(), "ARFF")
+        self._tried = True
+
+    def _value_names(self) -> list[str]:
+        if not self._long:
+            return list(self._names("t"))
+        return list(self.schema.columns or (f"channel{n}" for n in range(1, self.channels + 1)))
+
+    def header(self) -> bytes:
+        """The column names."""
+        before = ["id", "time"] if self._long else ["id"] * self.has_ids
+        names = [*before, *self._value_names(), "label"]
+        return (",".join(map(self._spell, names)) + "\n").encode()
+
+    def rows(self, batch: Batch) -> bytes:
+        """Any id and time, the values and the label."""
+        tails = self._label_parts(batch)
+        if not self._long:
+            heads = id_heads(batch, self._spell_id) if self.has_ids else [b""] * len(batch)
+            return self._render(batch.X, heads, tails)
+        case, step = np.nonzero(np.arange(self.width) < series_lengths(batch)[:, None])
+        ends = np.array([id_heads(batch, self._spell_id), tails], dtype=object)[:, case]
+        return self._render(np.column_stack([step, batch.X[case, :, step]]), *ends.tolist())
+
+    def _spell(self, text: str) -> str:
+        cell = csv_cell(text)
+        if Dialect().unquote(cell) != text or "\r" in text or "\0" in text:
+            raise self.refusal(f"the text {text!r} exactly", "ARFF")
+        return cell
+
+    def _spell_id(self, text: str) -> str:
+        if text in TOTALS or (self._long and text == "?"):
+            raise self.refusal(f"the id {text!r}, which would not read as a case", "ARFF")
+        return self._spell(text)
+
+    def spell_label(self, text: str) -> str:
+        """Any text that a spreadsheet shows as it is."""
+        if text in ("", "?"):
+            raise self.refusal(f"the text {text!r}, which would read as missing", "ARFF")
+        return self._spell(text)
+
+    def spell_value(self, text: str, column: int) -> str:
+        """Categories are spelt as labels are."""
+        if is_measurement(text):
+            name = self.schema.column_name(column)
+            raise self.refusal(f"the number {text} in the nominal column {name}", "ARFF")
+        return self.spell_label(text)
+
+    def around_label(self, spelt: str | None) -> str:
+        """An unknown label is an empty cell."""
+        return f",{spelt or ''}\n"
