@@ -1,0 +1,221 @@
+"""The classifier `mcnn`: scaling, slicing, training and voting around the network."""
+
+import functools
+import math
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+
+import tsckit
+from tsckit import param, rules
+from tsckit.data import Array, Codes, Floats
+from tsckit.units import parse_duration
+from tsckit_mcnn.hardware import find_device, has_fast_bfloat16, torch_settings
+from tsckit_mcnn.network import LARGEST_SHARE, MCNN, kernel_length
+from tsckit_mcnn.scaling import Scaling
+from tsckit_mcnn.search import search_grid
+from tsckit_mcnn.training import train
+from tsckit_mcnn.transforms import Downsample, Identity, MovingAvg
+from tsckit_mcnn.voting import vote
+
+MOST_TAPS = 4096
+MOST_BINS = 32
+
+_SHARE = rules.real(above=0, most=LARGEST_SHARE)
+_TAPS = rules.real(least=1, most=MOST_TAPS)
+_KERNEL_SIZE = rules.Rule(
+    f"a share of the window up to {LARGEST_SHARE}, or a number of taps from 1 to {MOST_TAPS}",
+    lambda value: _SHARE.accepts(value) or _TAPS.accepts(value),
+)
+_DEVICE = rules.Rule(
+    "auto, cpu, cuda or cuda:N",
+    lambda value: isinstance(value, str) and bool(re.fullmatch(r"auto|cpu|cuda(:\d\d?)?", value)),
+    rules.text.parse,
+)
+_FACTORS = rules.sequence(rules.integer(1, 2**31 - 1))
+
+
+@tsckit.define
+class MCNNClassifier(tsckit.Classifier):
+    """The multi-scale convolutional network of Cui, Chen and Chen (2016).
+
+    Attributes:
+        network_: The trained `MCNN`, which takes windows of scaled series.
+        scaling_: The centre and spread of each channel.
+        loss_curve_: The training loss of each step that was run.
+        search_results_: The settings that `search` tried, with their scores, best first.
+    """
+
+    takes = tsckit.Input("series", multivariate=True)
+
+    moving_average: tuple[int, ...] = param((3, 4, 5), "A branch for each window.", _FACTORS)
+    downsample: tuple[int, ...] = param((2, 3), "A branch for each sampling rate.", _FACTORS)
+    pool_factor: int = param(
+        5, "Values that max pooling keeps for each filter.", rules.integer(1, MOST_BINS)
+    )
+    kernel_size: float | None = param(
+        None, "Filter length. By default 0.15 of the window, within 8 to 64 taps.", _KERNEL_SIZE
+    )
+    filters: int = param(
+        256, "Filters in each convolution; multiples of 32 are fastest.", rules.integer(1, 2048)
+    )
+    slice_ratio: float = param(
+        0.9,
+        "Window length as a share of the series; 1 is no slicing.",
+        rules.real(above=0, most=1),
+    )
+    steps: int | None = param(
+        None, "Training steps. By default 4 for each case, within 400 to 4000.", rules.integer(1)
+    )
+    batch_size: int = param(32, "Windows in each step.", rules.integer(2, 2**16))
+    search: bool = param(
+        False,
+        "Choose kernel_size and pool_factor from the paper's grid, on held-out training cases.",
+        rules.flag,
+    )
+    time_limit: Any = param(None, "Shorten training to fit this time.", rules.duration)
+    precision: str = param(
+        "auto",
+        "Arithmetic in training: auto uses bfloat16 where the processor has it.",
+        rules.choice("auto", "float32"),
+    )
+    device: str = param("auto", "Where to run: auto is a CUDA GPU if there is one.", _DEVICE)
+    n_jobs: int | None = param(-1, "Threads.", rules.threads)
+    random_state: Any = param(0, "The seed.", rules.seed)
+
+    def _fit(self, data: tsckit.Batch) -> None:
+        limit = math.inf if self.time_limit is None else parse_duration(self.time_limit)
+        deadline = time.monotonic() + limit
+        seed = tsckit.resolve_seed(self.random_state)
+        kernel_size, pool_factor = self.kernel_size, self.pool_factor
+        with torch_settings(self.n_jobs, find_device(self.device), training=True):
+            trial = functools.partial(self._trial, data, seed)
+            self.search_results_ = search_grid(trial, data.y, seed, deadline) if self.search else []
+            if self.search_results_:
+                best = self.search_results_[0]
+                kernel_size, pool_factor = best["kernel_size"], int(best["pool_factor"])
+            self.network_, self.scaling_, self.loss_curve_ = self._train(
+                data.X, data.y, kernel_size, pool_factor, seed, deadline
+            )
+
+    def _predict_proba(self, data: tsckit.Batch) -> Floats:
+        with torch_settings(self.n_jobs, self.network_.output.weight.device, training=False):
+            return vote(self.network_, self.scaling_, data.X)
+
+    def _trial(
+        self,
+        data: tsckit.Batch,
+        seed: int,
+        kernel_size: float,
+        pool_factor: int,
+        held_out: Array,
+        deadline: float,
+    ) -> Floats:
+        network, scaling, _ = self._train(
+            data.X[~held_out], data.y[~held_out], kernel_size, pool_factor, seed, deadline
+        )
+        with torch.no_grad():
+            return vote(network, scaling, data.X[held_out])
+
+    def _train(
+        self,
+        X: Floats,
+        y: Codes,
+        kernel_size: float | None,
+        pool_factor: int,
+        seed: int,
+        deadline: float,
+    ) -> tuple[MCNN, Scaling, Floats]:
+        device = find_device(self.device)
+        generator = torch.Generator().manual_seed(seed)
+        window = max(1, round(self.slice_ratio * X.shape[2]))
+        taps = min(kernel_length(kernel_size or 0.15, window), MOST_TAPS)
+        if kernel_size is None:
+            taps = min(max(taps, 8), 64)  # a cap keeps the cost linear in the length
+        network = self._network(window, taps, pool_factor, generator).to(device)
+        scaling = Scaling.learn(X)
+        losses = train(
+            network,
+            torch.from_numpy(scaling.apply(X)),
+            torch.tensor(y, dtype=torch.int64),
+            steps=int(self.steps or min(max(4 * len(X), 400), 4000)),
+            batch_size=int(self.batch_size),
+            deadline=deadline,
+            generator=generator,
+            bfloat16=self.precision == "auto" and has_fast_bfloat16(device),
+        )
+        return network, scaling, np.array(losses)
+
+    def _network(
+        self, window: int, taps: int, pool_factor: int, generator: torch.Generator
+    ) -> MCNN:
+        transformations: dict[str, dict[str, Any]] = {"identity": {"class": Identity}}
+        if self.moving_average:
+            transformations["smooth"] = {"class": MovingAvg, "params": self.moving_average}
+        if self.downsample:
+            transformations["thin"] = {"class": Downsample, "params": self.downsample}
+        return MCNN(
+            (self.shape_.channels, window),
+            len(self.labels_),
+            pool_factor,
+            taps,
+            transformations,
+            filters=self.filters,
+            batch_norm=True,
+            generator=generator,
+        ).float()
+
+    def describe(self) -> str:
+        """The network's shape, and how training ended."""
+        network = self.network_
+        return (
+            f"{len(network.branches)} branches on windows of {network.ts_shape[1]} points, "
+            f"kernel size {network.kernel_size}, pool factor {network.pool_factor}, "
+            f"{sum(weight.numel() for weight in network.parameters()):,} parameters\n"
+            f"{len(self.loss_curve_)} training steps, last loss {self.loss_curve_[-1]:.3f}"
+        )
+
+    def get_state(self) -> dict[str, Any]:
+        """Plain arrays, which bear no trace of the device."""
+        network = self.network_
+        return {
+            "window": network.ts_shape[1],
+            "taps": network.kernel_size,
+            "pool_factor": network.pool_factor,
+            "weights": {name: value.cpu().numpy() for name, value in network.state_dict().items()},
+            "scaling": np.array(self.scaling_),
+            "loss_curve": self.loss_curve_,
+            "search_results": self.search_results_,
+        }
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        """Rebuild the network; on the CPU, if the device that trained it is not present."""
+        sizes = state["window"], state["taps"], state["pool_factor"]
+        limits = self.shape_.length, MOST_TAPS, MOST_BINS
+        if not all(
+            rules.integer(1, most).accepts(size) for size, most in zip(sizes, limits, strict=True)
+        ):
+            raise ValueError(f"its window, kernel size and pool factor cannot be {sizes}")
+        weights, scaling, losses = state["weights"], state["scaling"], state["loss_curve"]
+        if not all(np.isfinite(array).all() for array in (*weights.values(), scaling)):
+            raise ValueError("its weights are not finite")
+        if scaling.shape != (2, self.shape_.channels) or (scaling[1] <= 0).any():
+            raise ValueError("its scaling does not suit its channels")
+        if losses.ndim != 1 or not len(losses):
+            raise ValueError("it has no record of training")
+        try:
+            network = self._network(*sizes, torch.Generator())
+            network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        except RuntimeError as error:
+            raise ValueError(f"its weights do not suit its settings: {error}") from error
+        try:
+            device = find_device(self.device)
+        except tsckit.ParameterError:
+            tsckit.notify(f"mcnn: device {self.device!r} is not present, so the CPU will predict")
+            device = torch.device("cpu")
+        self.network_, self.scaling_ = network.eval().to(device), Scaling(*scaling.astype(float))
+        self.loss_curve_, self.search_results_ = losses.astype(float), list(state["search_results"])

@@ -1,0 +1,60 @@
+"""The paper's grid of kernel sizes and pool factors, scored on held-out training cases."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from tsckit import notify, progress
+from tsckit.data import Array, Codes, Floats
+
+GRID = tuple(itertools.product((0.1, 0.2, 0.05), (5, 3, 2)))  # the likeliest first
+HELD_OUT_SHARE = 0.2
+LEAST_SECONDS = 1.0  # a shorter fit would say little about its settings
+
+# (kernel size, pool factor, mask of the held-out cases, deadline) -> their probabilities
+Trial = Callable[[float, int, Array, float], Floats]
+
+
+def search_grid(trial: Trial, y: Codes, seed: int, deadline: float) -> list[dict[str, float]]:
+    """The score of each cell that there was time for, best first. Leaves time for a last fit."""
+    held_out = hold_out(y, seed)
+    if not held_out.any():
+        notify("mcnn: skipping the search, since no class has a second case to validate on")
+        return []
+    truth = y[held_out]
+    scores: list[dict[str, float]] = []
+    with progress("mcnn: searching", len(GRID)) as bar:
+        for kernel_size, pool_factor in GRID:
+            now = time.monotonic()
+            seconds = max(LEAST_SECONDS, (deadline - now) / (len(GRID) - len(scores) + 2))
+            if now + 2 * LEAST_SECONDS > deadline:
+                notify(f"mcnn: time_limit left room to try {len(scores)} of {len(GRID)} settings")
+                break
+            proba = trial(kernel_size, pool_factor, held_out, now + seconds)
+            right = proba[np.arange(len(truth)), truth]
+            scores.append(
+                {
+                    "kernel_size": kernel_size,
+                    "pool_factor": pool_factor,
+                    "error": float(np.mean(proba.argmax(axis=1) != truth)),
+                    "log_loss": float(-np.log(right.clip(1e-12)).mean()),
+                }
+            )
+            bar.update(len(scores))
+    return sorted(scores, key=lambda score: score["log_loss"])
+
+
+def hold_out(y: Codes, seed: int) -> Array:
+    """Marks a fifth of each class, but never its only case.
+
+    Whole cases are split, before slicing, since the windows of one case are near copies.
+    """
+    random = np.random.default_rng(seed)
+    held_out = np.zeros(len(y), dtype=bool)
+    for code in np.unique(y):
+        cases = random.permutation(np.flatnonzero(y == code))
+        held_out[cases[1 : 1 + math.ceil(HELD_OUT_SHARE * len(cases))]] = True
+    return held_out
