@@ -12,7 +12,7 @@ from tsckit.data import series_lengths
 
 from .columns import Coder, Column, Kind, Rows, Side, Table
 from .limits import MAX_GROWTH, grows_too_much
-from .names import TOTALS
+from .names import SUMMARIES
 
 TOTAL_ROW = "is a row of totals, not a case. Delete it"
 
@@ -55,6 +55,7 @@ class RowCases:
     notices: list[str] = attrs.field(factory=list)
     padded: bool = False  # missing values at the end of a series are padding
     ragged: bool = False
+    may_have_totals: bool = False
     _seen: NDArray[np.int64] = attrs.field(init=False, factory=lambda: np.zeros(3, np.int64))
 
     def batches(self, size: int) -> Iterator[Batch]:
@@ -81,8 +82,8 @@ class RowCases:
         )
 
     def _ids(self, rows: Rows) -> NDArray[np.object_]:
-        if not TOTALS.isdisjoint(rows.texts):
-            row = next(row for row, text in enumerate(rows.texts) if text in TOTALS)
+        if self.may_have_totals and not SUMMARIES.isdisjoint(rows.texts):
+            row = next(row for row, text in enumerate(rows.texts) if text in SUMMARIES)
             place = self.table.place(rows.side[Side.LINE, row])
             raise DataError(f"{self.table.name}, {place} {TOTAL_ROW}")
         return np.array(rows.texts, dtype=object)

@@ -2,12 +2,15 @@
 
 import enum
 import math
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
+
+from tsckit import notify
 
 from .limits import MAX_CATEGORIES
 from .problems import BadCell
@@ -34,7 +37,8 @@ class Side(enum.IntEnum):
     CASE = 3
     TIME = 4
     CHANNEL = 5
-    BLANK = 6  # takes the cells of columns that must stay empty
+    DATE = 6
+    BLANK = 7  # takes the cells of columns that must stay empty
 
 
 def refuse_value(text: str) -> float:
@@ -61,19 +65,20 @@ def feature_count(columns: Iterable[Column]) -> int:
 class Coder:
     """Numbers texts: the `declared` ones only, or else any, in order of first appearance.
 
-    `prepare` may respell or refuse each new text.
+    `prepare` may respell or refuse each new text. Unlike `categories`, ids have no limit.
     """
 
     def __init__(
         self,
         declared: Iterable[str] | None = None,
         prepare: Callable[[str], str] = str,
-        limited: bool = True,
+        categories: bool = True,
     ) -> None:
         self.codes = {text: code for code, text in enumerate(dict.fromkeys(declared or ()))}
         self.declared = len(self.codes)
         self.prepare = prepare
-        self.limit = MAX_CATEGORIES if limited else math.inf
+        self.limit = MAX_CATEGORIES if categories else math.inf
+        self._plain: dict[str, str] | None = {} if categories else None
         self._texts: tuple[str, ...] = ()
 
     @property
@@ -95,6 +100,11 @@ class Coder:
             raise BadCell(f"{text!r} is not among the values that the header declares ({shown})")
         if len(self.codes) >= self.limit:
             raise BadCell(f"there are more different values than the limit, {MAX_CATEGORIES:,}")
+        if self._plain is not None:
+            plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+            if (twin := self._plain.setdefault(plain, text)) != text:
+                notify(f"{twin!r} and {text!r} look alike, but are kept apart")
+                self._plain = None  # once is enough
         return self.codes.setdefault(text, len(self.codes))
 
 

@@ -108,7 +108,7 @@ def _is_ragged(roles: Roles, sample: Sample) -> bool:
 
 def _required_cells(roles: Roles, label_is_optional: bool) -> int:
     """A row may leave out the end of a series, or a last label that is not known yet."""
-    needed = [roles.id, roles.time, roles.channel]
+    needed = [roles.id, roles.time, roles.date, roles.channel]
     if not (roles.steps and not roles.long):
         needed.append(max(roles.values))
     if roles.label is not None and roles.label > max(roles.values):

@@ -125,14 +125,16 @@ class FolderCases:
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, at most `size` at a time."""
         coder, waiting, held = Coder(), [], 0
+        first: Batch | None = None
         schema: Schema | None = None
         values = longest = 0
         for count, (path, name, label) in enumerate(
             zip(self.files, self.ids, self.labels, strict=True), 1
         ):
-            case = self._read(path, schema)
+            case = self._read(path, first)
+            first = case if first is None else first
             schema = schema or case.schema
-            X = _match_channels(case, schema, path)
+            X = _match_channels(case, first, path)
             values, ragged = values + X.size, schema.ragged or longest not in (0, X.shape[2])
             longest = max(longest, X.shape[2])
             refuse_padding(str(self.folder), values, count * X.shape[1] * longest)
@@ -145,10 +147,11 @@ class FolderCases:
                 yield concatenate(waiting)
                 waiting, held = [], 0
 
-    def _read(self, path: Path, first: Schema | None) -> Batch:
-        """Read one file; all are understood as the first was, or as the model's were."""
+    def _read(self, path: Path, first: Batch | None) -> Batch:
+        """Read one file. Without a header, its columns have the same roles as in the first."""
         settings = self._each.varied()
-        settings.expected = settings.expected or first
+        if first is not None and not first.schema.columns and settings.expected is None:
+            settings.expected = first.schema
         with open_file(path, settings, one_case=True) as cases:
             case, *others = cases.batches(2)
         if others or len(case) > 1 or case.X.ndim != 3:
@@ -175,13 +178,17 @@ def _stem(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
-def _match_channels(case: Batch, first: Schema, path: Path) -> NDArray[np.float64]:
-    ours, theirs = list(map(key, first.columns)), list(map(key, case.schema.columns))
+def _match_channels(case: Batch, first: Batch, path: Path) -> NDArray[np.float64]:
+    ours, theirs = (list(map(key, batch.schema.columns)) for batch in (first, case))
     if ours == theirs or not ours or not theirs:
+        if case.X.shape[1] != first.X.shape[1]:
+            raise DataError(
+                f"{path} has {case.X.shape[1]} channel(s), but the first has {first.X.shape[1]}"
+            )
         return case.X
     if sorted(ours) != sorted(theirs):
         raise DataError(
             f"{path} has the channels {listing(case.schema.columns)}, "
-            f"but the first file has {listing(first.columns)}"
+            f"but the first file has {listing(first.schema.columns)}"
         )
     return case.X[:, [theirs.index(name) for name in ours]]

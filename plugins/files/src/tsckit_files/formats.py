@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tsckit import DataError
+from tsckit.errors import listing
 
 from .blocks import Text
 from .cases import Cases
@@ -19,6 +20,7 @@ from .shape import find_separator, split_rows
 STANDARD_INPUT = "standard input"
 SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
 FIRST_CONTENT = re.compile(r"^[ \t]*([^\s#%].*)", re.MULTILINE)
+TAG_LINE = re.compile(r"^@\w+ [^,;\t]*$", re.MULTILINE)
 ARFF_TAG = re.compile(r"@(relation|attribute)\s", re.IGNORECASE)
 TS_TAG = re.compile(
     r"@(problemname|timestamps|missing|univariate|dimensions?|equallength|serieslength"
@@ -49,7 +51,7 @@ def read_small_table(path: Path, settings: Settings) -> list[list[str]]:
     if SIGNATURES.get(content[:4]) == "xlsx":
         from .workbook import sheet_as_csv
 
-        content, encoding = sheet_as_csv(content, str(path), None)[1], "utf-8"
+        content, encoding = sheet_as_csv(content, str(path), None).text, "utf-8"
     text = b"".join(Text(io.BytesIO(content), str(path), False, encoding).blocks()).decode()
     return [row for _, _, row in split_rows(text, find_separator(text), str(path), None)]
 
@@ -112,15 +114,17 @@ def _text_format(text: Text) -> str:
         if size > 1 << 24 or (size >= text.held and not text.read_ahead()):
             return "csv"
         size *= 2 if size < text.held else 1
-    if ARFF_TAG.match(content[1]):
-        return "arff"
-    return "ts" if TS_TAG.match(content[1]) else "csv"
+    # A tag under a stray line also counts, so that the stray line is reported.
+    for line in [content[1], *TAG_LINE.findall(content.string)[:1]]:
+        if ARFF_TAG.match(line) or TS_TAG.match(line):
+            return "arff" if ARFF_TAG.match(line) else "ts"
+    return "csv"
 
 
 def _workbook_cases(content: bytes, name: str, settings: Settings, one_case: bool) -> Cases:
     from .workbook import sheet_as_csv
 
-    sheet, data = sheet_as_csv(content, name, settings.sheet)
+    sheet, others, data = sheet_as_csv(content, name, settings.sheet)
 
     def as_text() -> Text:
         return Text(io.BytesIO(data), name, False, "utf-8", row_word="row")
@@ -130,5 +134,7 @@ def _workbook_cases(content: bytes, name: str, settings: Settings, one_case: boo
         as_text(), with_commas, lambda: contextlib.nullcontext(as_text()), one_case
     )
     del cases.facts["separator"]
+    if others and settings.sheet is None:
+        cases.notices.append(f"reading the sheet {sheet!r}; sheet= chooses {listing(others)}")
     cases.facts["format"] = f"workbook, sheet {sheet!r}"
     return cases

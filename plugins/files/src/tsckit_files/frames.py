@@ -132,7 +132,9 @@ def _length(cells: Cells) -> int:
 
 def _texts(cells: Cells) -> list[str]:
     if isinstance(cells, Coded):
-        return [_text(cells.values[code]) if code >= 0 else "" for code in cells.codes.tolist()]
+        codes = cells.codes.tolist()
+        texts = {code: _text(cells.values[code]) if code >= 0 else "" for code in set(codes)}
+        return list(map(texts.__getitem__, codes))
     return list(map(_text, cells.tolist()))
 
 

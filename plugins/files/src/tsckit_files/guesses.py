@@ -1,5 +1,6 @@
 """What the data suggests where names say nothing, and when it is too ambiguous to go on."""
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,9 +9,12 @@ from tsckit import DataError
 
 from .names import positions_in_time
 from .sample import Content, Sample
+from .times import CLOCK
 
 if TYPE_CHECKING:
     from .roles import Roles
+
+FEATURE_NAME = re.compile(r"[abcfvxyz]|\D+\d+|value", re.IGNORECASE)
 
 
 def _is_series(roles: "Roles", columns: list[int]) -> bool:
@@ -24,7 +28,9 @@ def is_id(roles: "Roles", free: list[int], sample: Sample, labelled: bool) -> bo
     first, rest = free[0], free[1:]
     if not rest or not sample.is_unique(first) or _is_series(roles, free[:3]):
         return False
-    if sample.is_counter(first):
+    if sample.is_counter(first) and not (
+        roles.named and FEATURE_NAME.fullmatch(roles.names[first])
+    ):
         return True
     before_series = len(rest) > 2 and _is_series(roles, rest[:3])
     if sample.content[first] is not Content.WORDS:
@@ -36,7 +42,20 @@ def is_id(roles: "Roles", free: list[int], sample: Sample, labelled: bool) -> bo
     )
 
 
-def is_clock(sample: Sample, column: int) -> bool:
+def is_final_id(roles: "Roles", free: list[int], sample: Sample) -> bool:
+    """Whether the last of the free columns, after a series, numbers the rows."""
+    last = free[-1]
+    if sample.size < 8 or not sample.is_whole(last) or not sample.is_unique(last):
+        return False
+    return len(free) > 3 and _is_series(roles, free[-4:-1]) and not _is_series(roles, free[-2:])
+
+
+def is_time_of_day(sample: Sample, column: int) -> bool:
+    """Whether a column holds times without dates."""
+    return sample.content[column] is Content.TIMES and bool(CLOCK.match(sample.texts(column)[0]))
+
+
+def rises_evenly(sample: Sample, column: int) -> bool:
     """Whether a column rises in equal steps."""
     steps = np.diff(sample.numbers[:, column])
     return len(steps) >= 4 and steps[0] > 0 and bool(np.allclose(steps, steps[0], 0.01, 0))
@@ -45,7 +64,7 @@ def is_clock(sample: Sample, column: int) -> bool:
 def find_label(
     roles: "Roles", free: list[int], spare: set[int], sample: Sample, owner: str, training: bool
 ) -> int | None:
-    """The last of the free columns if it looks like classes, or without a header the first."""
+    """The last of the free columns if it looks like classes, or else perhaps the first."""
     first, last = free[0], free[-1]
     # Whole numbers that continue a series, or might, need more than being few.
     doubtful = _is_series(roles, free[-3:]) or not training
@@ -62,7 +81,10 @@ def find_label(
     if roles.named:
         # A live stream may start with rows whose labels are not known yet.
         awaited = sample.content[last] is Content.NOTHING and sample.size < 10 and training
-        return last if fits(last) or (awaited and not sample.complete and not doubtful) else None
+        if fits(last) or (awaited and not sample.complete and not doubtful):
+            return last
+        before_series = sample.content[first] is Content.WORDS and _is_series(roles, free[1:])
+        return first if before_series and fits(first) else None
     ends = [column for column in (first, last) if fits(column)]
     if len(ends) == 2 and sample.content[last] is Content.WORDS:
         return last

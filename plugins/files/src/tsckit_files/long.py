@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit import Batch, DataError, Schema
+from tsckit import Batch, DataError, Schema, notify
 
 from .cases import label_codes, refuse_padding
 from .columns import BATCH_VALUES, Coder, Column, Side, Table
@@ -16,6 +16,7 @@ from .names import natural_order
 from .times import BadTime, read_times
 
 Indices = NDArray[np.intp]
+KEYS = {Side.CASE: "id", Side.TIME: "time", Side.DATE: "date", Side.CHANNEL: "channel"}
 
 
 @attrs.define
@@ -24,7 +25,7 @@ class LongCases:
 
     table: Table
     columns: list[Column]
-    coders: dict[Side, Coder]  # of the label, case, time and channel columns that hold text
+    coders: dict[Side, Coder]  # of the label, case, date and channel columns that hold text
     names: tuple[str, ...]  # of the value columns
     layout: dict[str, Any]
     facts: dict[str, str]
@@ -44,14 +45,17 @@ class LongCases:
         lines = side[Side.LINE]
         case, ids = self._codes(side, Side.CASE, self.only_case)
         channel, channels = self._codes(side, Side.CHANNEL, "")
-        time = self._times(side) if Side.TIME in side else None
+        time = side.get(Side.TIME)
         rows: slice | Indices = slice(None)
         if not _in_order(case, time):
             case, ids = _sorted_codes(case, ids)
             rows = np.argsort(case, kind="stable") if time is None else _sort(case, time)
         channel, channels = _sorted_codes(channel, channels)
         values, case, channel, lines = values[rows], case[rows], channel[rows], lines[rows]
-        step, lengths = _steps(case, channel, None if time is None else time[rows])
+        time = None if time is None else time[rows]
+        step, lengths = _steps(case, channel, time)
+        if time is not None and _is_uneven(time, case):
+            notify(f"{self.table.name}: times are unevenly spaced, but only their order is used")
         shape = (len(ids), len(channels), len(self.names), int(lengths.max()))
         refuse_padding(self.table.name, values.size, math.prod(shape))
         if lengths.sum() < len(case) or len(channels) > 1:
@@ -82,9 +86,17 @@ class LongCases:
         if not parts:
             raise DataError(f"{self.table.name} has no rows")
         side = {role: np.concatenate([part.side[role] for part in parts]) for role in used}
-        for role, what in ((Side.CASE, "id"), (Side.TIME, "time"), (Side.CHANNEL, "channel")):
+        lines = side[Side.LINE]
+        if stamps := [text for part in parts for text in part.texts]:
+            side[Side.TIME] = self._seconds(stamps, lines, "time")
+        for role, what in KEYS.items():
             if role in side and (empty := np.isnan(side[role])).any():
-                raise self._error(side[Side.LINE][empty.argmax()], f" has no {what}")
+                raise self._error(lines[empty.argmax()], f" has no {what}")
+        if Side.DATE in side:
+            dates = np.array(self.coders[Side.DATE].texts, dtype=object)[
+                side[Side.DATE].astype(int)
+            ]
+            side[Side.TIME] += self._seconds(dates.tolist(), lines, "date")
         return np.concatenate([part.X for part in parts]), side
 
     def _error(self, line: float, message: str) -> DataError:
@@ -97,15 +109,16 @@ class LongCases:
             return np.zeros(len(side[Side.LINE]), np.intp), [only]
         return side[role].astype(np.intp), list(self.coders[role].texts)
 
-    def _times(self, side: dict[Side, NDArray[np.float64]]) -> NDArray[np.float64]:
-        if Side.TIME not in self.coders:
-            return side[Side.TIME]
-        codes = side[Side.TIME].astype(np.intp)
+    def _seconds(
+        self, texts: list[str], lines: NDArray[np.float64], role: str
+    ) -> NDArray[np.float64]:
+        if not all(texts):
+            raise self._error(lines[texts.index("")], f" has no {role}")
         try:
-            return read_times(list(self.coders[Side.TIME].texts), self.dayfirst)[codes]
+            return read_times(texts, self.dayfirst)
         except BadTime as problem:
-            line = side[Side.LINE][(codes == problem.index).argmax()]
-            raise self._error(line, f", column {self.layout['time']}: {problem}") from None
+            line = lines[texts.index(problem.text)]
+            raise self._error(line, f", column {self.layout[role]}: {problem}") from None
 
     def _channel_names(self, channels: list[str]) -> tuple[str, ...]:
         if Side.CHANNEL not in self.coders:
@@ -155,6 +168,15 @@ def _in_order(case: Indices, time: NDArray[np.float64] | None) -> bool:
     if (case[1:] < case[:-1]).any():
         return False
     return time is None or not ((time[1:] < time[:-1]) & (case[1:] == case[:-1])).any()
+
+
+def _is_uneven(time: NDArray[np.float64], case: Indices) -> bool:
+    """Whether some of the first sorted rows are twice as far apart as their neighbours."""
+    time, case = time[:BATCH_VALUES], case[:BATCH_VALUES]
+    with np.errstate(all="ignore"):
+        gaps = np.where(case[1:] == case[:-1], np.diff(time), np.nan)
+        gaps = gaps[gaps != 0]
+        return bool((abs(np.log2(gaps[1:] / gaps[:-1])) > 0.9).any())
 
 
 def _sort(case: Indices, time: NDArray[np.float64]) -> Indices:

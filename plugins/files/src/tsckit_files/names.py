@@ -22,12 +22,17 @@ LONG_TIME_NAMES = [{"date", "t", "step", "ds", "sample", "index", "frame", "seco
 CHANNEL_NAMES = [{"channel", "variable", "dimension", "dim", "signal"}]
 ROW_NUMBER_NAMES = {"", "unnamed0", "index", "no", "nr", "row", "sample"}
 NOTE_NAMES = {"note", "notes", "remark", "remarks", "comment", "comments", "description"}
-TOTALS = frozenset(
-    spelling(word)
-    for word in ("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totaal")
-    for spelling in (str.lower, str.upper, str.title, str.capitalize)
+
+
+def _spellings(*words: str) -> frozenset[str]:
+    cases = (str.lower, str.upper, str.title, str.capitalize)
+    return frozenset(case(word) + end for word in words for case in cases for end in ("", ":"))
+
+
+TOTALS = _spellings(
+    "total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totaal"
 )
-TOTALS |= {word + ":" for word in TOTALS}
+SUMMARIES = TOTALS | _spellings("average", "mean")  # never an id, though these may be classes
 
 ID_SUFFIX = re.compile(r".*(?:[\W_](?i:id)|[a-z]I[dD])")
 UNIT = re.compile(r"(?<=\w)(?: ?[(\[].*[)\]]|_(?:s|ms|us|ns|sec|min|h|utc))$", re.IGNORECASE)
@@ -67,7 +72,8 @@ def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> lis
         if not first or not match or match.group(1, 3) != first.group(1, 3):
             return None
         positions.append(float(match[2].replace(",", ".")))
-    return positions
+    # t-3, t-2, t-1 count up to the present.
+    return [-step for step in positions] if names[0].lower().startswith("t-") else positions
 
 
 def natural_order(texts: Sequence[str]) -> list[int]:

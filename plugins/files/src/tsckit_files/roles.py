@@ -39,6 +39,7 @@ class Roles:
     label: int | None = None
     id: int | None = None
     time: int | None = None
+    date: int | None = None  # if `time` holds only times of day
     channel: int | None = None
     values: list[int] = attrs.field(factory=list)  # in the order of the features
     nominal: set[int] = attrs.field(factory=set)
@@ -48,7 +49,7 @@ class Roles:
 
     def role_names(self) -> dict[str, str]:
         """The name of the column that has each role."""
-        columns = {role: getattr(self, role) for role in ROLES}
+        columns = {role: getattr(self, role) for role in (*ROLES, "date")}
         return {role: self.names[column] for role, column in columns.items() if column is not None}
 
     def layout(self) -> dict[str, Any]:
@@ -104,14 +105,15 @@ class RoleFinder:
     def find(self, one_case: bool = False) -> Roles:
         """Decide everything. `one_case` says that the table is a single series."""
         roles, header, settings = self.roles, self.header, self.settings
-        for column in header.require_all(settings.ignore, "ignore"):
-            header.take(column)
+        for ignored in header.require_all(settings.ignore, "ignore"):
+            header.take(ignored)
         for role in ROLES:
             setattr(roles, role, header.given(getattr(settings, role), role))
         roles.nominal = set(header.require_all(settings.nominal, "nominal"))
+        spare = set(self._spare())
         for role in ROLES:
-            if self._is_open(role) and header.find(self.trained.get(role)) in header.free:
-                self._assign(role, header.find(self.trained[role]))
+            if self._is_open(role) and (column := header.find(self.trained.get(role))) in spare:
+                self._assign(role, column)
         if self._is_open("label"):
             self._assign("label", header.usual(LABEL_NAMES, "label", self._spare()))
         if self._is_open("time"):
@@ -170,14 +172,15 @@ class RoleFinder:
         column = self.header.usual(ID_NAMES, "id", spare)
         if column is None:
             column = next(iter(self._id_like()), None)
-        if column is None and spare and spare[0] == next(iter(self.header.free)):
-            labelled = self.roles.label is not None or self.settings.label is None
-            if len(self.header.free) != self.trained.get("length") and guesses.is_id(
-                self.roles, list(self.header.free), self.sample, labelled
-            ):
-                self._assign("id", spare[0], "it names each row")
-                return spare[0]
-        return column
+        free = list(self.header.free)
+        if column is not None or not spare or len(free) == self.trained.get("length"):
+            return column
+        labelled = self.roles.label is not None or self.settings.label is None
+        if spare[0] == free[0] and guesses.is_id(self.roles, free, self.sample, labelled):
+            self._assign("id", free[0], "it names each row")
+        elif spare[-1] == free[-1] and guesses.is_final_id(self.roles, free, self.sample):
+            self._assign("id", free[-1], "it names each row")
+        return self.roles.id
 
     def _drop_asides(self) -> None:
         keys, content = self.header.role_keys, self.sample.content
@@ -189,7 +192,7 @@ class RoleFinder:
         roles, layout = self.roles, self.settings.layout
         if layout is not None:
             return layout == "long"
-        if self.features and len(self.features) == len(self.trained["values"]):
+        if "long" in self.trained and 0 < len(self.features) == len(self.trained["values"]):
             return bool(self.trained["long"])
         time = self._time_column() if roles.time is None else roles.time
         if roles.id is None or time is None:
@@ -214,8 +217,11 @@ class RoleFinder:
         if roles.time is None:
             self._assign("time", self._time_column())
         unnamed = one_case and not roles.named and self._is_open("time") and len(spare) > 1
-        if unnamed and guesses.is_clock(self.sample, spare[0]):
+        if unnamed and guesses.rises_evenly(self.sample, spare[0]):
             self._assign("time", spare[0], "it rises in equal steps")
+        dated = [n for n in self._spare() if self.sample.content[n] is Content.TIMES]
+        if dated and roles.time is not None and guesses.is_time_of_day(self.sample, roles.time):
+            self._assign("date", dated[0])
         if self._is_open("channel"):
             column = self.header.usual(CHANNEL_NAMES, "channel", self._spare())
             if column is not None and self.sample.fractional[column]:

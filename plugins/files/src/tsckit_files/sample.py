@@ -100,8 +100,10 @@ class Sample:
         if not self.is_whole(column) or distinct > MAX_GUESSED_CLASSES or self.is_counter(column):
             return False
         values = self.numbers[:, column]
+        if distinct <= max(2, self.size // 2):
+            return True
         narrow = np.fmax.reduce(values) - np.fmin.reduce(values) < MAX_GUESSED_CLASSES
-        return distinct <= max(2, self.size // 2) or (bool(narrow) and self.stands_out(column))
+        return bool(narrow) and distinct < max(self.size, 8) and self.stands_out(column)
 
     def _content(self, column: int) -> Content:
         values = self.numbers[:, column]

@@ -85,4 +85,9 @@ class Settings(Source):
     @property
     def trained(self) -> Mapping[str, Any]:
         """How the model's training data was laid out; empty if that is not known."""
-        return self.expected.layout.get("file", {}) if self.expected else {}
+        if self.expected is None:
+            return {}
+        names = list(self.expected.columns)
+        other = {"named": True, "columns": names, "values": names, "length": len(names)}
+        layout: Mapping[str, Any] = self.expected.layout.get("file", other if names else {})
+        return layout

@@ -118,11 +118,12 @@ def _find_header(
     complete: bool,
     header: bool | None,
     expected: set[str],
+    top: int | None = None,
 ) -> Shape:
     rows = [row for _, _, row in found]
     if not rows:
         return Shape(separator, None, Sample([], 0, complete), 0, [])
-    top = _first_full_row(rows)
+    top = _first_full_row(rows) if top is None else top
     first = list(rows[top])
     first[0] = first[0].removeprefix("# ")  # as numpy.savetxt writes a header
     start = top + 1
@@ -130,6 +131,8 @@ def _find_header(
     body = Sample(rows[start + units :], len(first), complete)
     if header is None:
         header = _is_header(first, body, expected)
+        if not header and top and _is_short_header(rows[top - 1], len(first)):
+            return _find_header(found[top - 1 :], separator, complete, True, expected, top=0)
     if header:
         start += units
         titles = top
@@ -138,7 +141,7 @@ def _find_header(
         titles = start = next((n for n in range(top) if not _is_title(rows[n])), top)
         body = Sample(rows[start:], max(map(len, rows[start:])), complete)
     skipped = [f"{titles} above the table"] * bool(titles) + ["1 of units"] * (header and units)
-    first_line = found[start - 1][1] if start else 0
+    first_line = found[start][0] if start < len(found) else found[-1][1]
     return Shape(separator, first if header else None, body, first_line, skipped)
 
 
@@ -146,7 +149,7 @@ def _first_full_row(rows: list[list[str]]) -> int:
     """The first row about as full as the data. Titles and group headings have fewer cells."""
     filled = list(map(_filled, rows))
     lower = sorted(filled[len(rows) // 2 :])
-    usual = lower[len(lower) // 2]
+    usual = lower[(len(lower) - 1) // 2]
     for top, row in enumerate(rows):
         below = rows[top + 1] if top + 1 < len(rows) else []
         if _is_comment(row, below):
@@ -158,6 +161,14 @@ def _first_full_row(rows: list[list[str]]) -> int:
         if not (outdone and np.isnan(numbers_in(below)).all() and _is_title(row)):
             return top
     return 0
+
+
+def _is_short_header(row: list[str], width: int) -> bool:
+    """Whether a row names too few columns. Skipping it as a title would hide that fault."""
+    names = list(filter(None, row))
+    if len(names) < 2 or row[0].startswith("#") or not np.isnan(numbers_in(names)).all():
+        return False
+    return len(names) >= width - 2 or any(role_key(name) in USUAL_NAMES for name in names[:50])
 
 
 def _is_comment(row: list[str], below: list[str]) -> bool:
@@ -197,7 +208,7 @@ def _is_header(row: list[str], body: Sample, expected: set[str]) -> bool:
     if len(unread) == len(row):
         over_numbers = any(body.content[n] in (Content.NUMBERS, Content.TIMES) for n in words)
         return bool(words) and (over_numbers or not recurring)
-    if not body.size or recurring:
+    if recurring or not (body.size or words):
         return False
     if sum(body.content[n] is Content.NUMBERS for n in words) > len(steps) + 1:
         return True

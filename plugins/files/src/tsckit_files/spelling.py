@@ -108,4 +108,5 @@ class NumberReader:
         shown = repr(text if len(text) < 60 else text[:57] + "...")
         if self.mark and read_any_number(text) is not None:
             raise BadCell(f"{shown} is not a number with a decimal {MARK_NAMES[self.mark]}")
-        raise BadCell(f"{shown} is not a number{self.advice}")
+        advice = "" if SPOILT_NUMBER.fullmatch(text) else self.advice
+        raise BadCell(f"{shown} is not a number{advice}")

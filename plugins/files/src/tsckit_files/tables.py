@@ -10,7 +10,7 @@ from ._numbers import plain_numbers
 from .cases import TOTAL_ROW, RowCases
 from .columns import Coder, Column, Kind, Side, Table
 from .long import LongCases
-from .names import TOTALS
+from .names import SUMMARIES
 from .problems import BadCell
 from .roles import Roles
 from .sample import Content, Sample
@@ -51,15 +51,16 @@ def table_cases(
     coders = {}
     coded = {Side.LABEL: roles.label}
     if roles.long:
-        coded |= {Side.CASE: roles.id, Side.TIME: roles.time, Side.CHANNEL: roles.channel}
+        coded |= {Side.CASE: roles.id, Side.DATE: roles.date, Side.CHANNEL: roles.channel}
+        if roles.time is not None:
+            kind = Kind.NUMBER if sample.content[roles.time] is Content.NUMBERS else Kind.TEXT
+            columns[roles.time] = Column(names[roles.time], kind, ~Side.TIME, number)
     elif roles.id is not None:
         columns[roles.id] = Column(names[roles.id], Kind.TEXT)
     for side, role in coded.items():
-        if role is not None and side == Side.TIME and sample.content[role] is Content.NUMBERS:
-            columns[role] = Column(names[role], Kind.NUMBER, ~side, number)
-        elif role is not None:
+        if role is not None:
             prepare: Callable[[str], str] = _refuse_total if side == Side.CASE else str
-            coders[side] = Coder(prepare=prepare, limited=side == Side.LABEL)
+            coders[side] = Coder(prepare=prepare, categories=side in (Side.LABEL, Side.CHANNEL))
             columns[role] = Column(names[role], Kind.CODE, ~side, coders[side])
     values = tuple(names[column] for column in roles.values)
     layout, facts = roles.layout(), _facts(roles)
@@ -70,7 +71,17 @@ def table_cases(
         )
     features = values if roles.named else ()
     labels = coders.get(Side.LABEL)
-    return RowCases(table, columns, labels, layout, facts, features, nominal, roles.notices)
+    return RowCases(
+        table,
+        columns,
+        labels,
+        layout,
+        facts,
+        features,
+        nominal,
+        roles.notices,
+        may_have_totals=True,
+    )
 
 
 def _guessed_nominal(roles: Roles, sample: Sample, settings: Settings) -> set[int]:
@@ -96,7 +107,7 @@ def _refuse_measurement(text: str) -> str:
 
 
 def _refuse_total(text: str) -> str:
-    if text in TOTALS:
+    if text in SUMMARIES:
         raise BadCell(f"this {TOTAL_ROW}")
     return text
 
@@ -105,7 +116,15 @@ def _facts(roles: Roles) -> dict[str, str]:
     facts = {"layout": "long: one time step per row" if roles.long else "one case per row"}
     facts |= {"label column": "none"}
     facts |= {f"{role} column": repr(name) for role, name in roles.role_names().items()}
-    used = {*roles.values, *roles.blank, roles.label, roles.id, roles.time, roles.channel}
+    used = {
+        *roles.values,
+        *roles.blank,
+        roles.label,
+        roles.id,
+        roles.time,
+        roles.date,
+        roles.channel,
+    }
     if ignored := [name for column, name in enumerate(roles.names) if column not in used]:
         facts["ignored columns"] = listing(ignored, 12)
     return facts

@@ -1,5 +1,6 @@
 """Dates and times in their common spellings, as numbers that sort in the same order."""
 
+import contextlib
 import re
 from datetime import UTC, datetime
 
@@ -13,6 +14,7 @@ CLOCK = re.compile(
     r" ?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?$",
     re.IGNORECASE,
 )
+PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.]+Z?)?")
 DATE = re.compile(
     r"\d{4}([-/.])\d\d?(\1\d\d?)?|\d\d?([-/.])\d\d?\3(\d\d|\d{4})"
     r"|(\d\d?\.?[- /])?[A-Za-z]{3,9}\.?[- /](\d\d?,? )?(\d\d|\d{4})"
@@ -31,11 +33,11 @@ EPOCH = datetime(1970, 1, 1)
 
 
 class BadTime(BadCell):
-    """The text at `index` is not a usable time."""
+    """A text is not a usable time."""
 
-    def __init__(self, message: str, index: int) -> None:
-        super().__init__(message)
-        self.index = index
+    def __init__(self, text: str, reason: str) -> None:
+        super().__init__(f"{text!r} {reason}")
+        self.text = text
 
 
 def looks_like_time(text: str) -> bool:
@@ -48,6 +50,16 @@ def looks_like_time(text: str) -> bool:
 
 def read_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
     """Seconds since the first text. One spelling must fit all, and settle their order."""
+    if PLAIN_ISO.fullmatch(texts[0]) and len(set(map(len, texts))) == 1:
+        with contextlib.suppress(ValueError):  # the slower way finds the text at fault
+            stamps = np.array([text.rstrip("Z") for text in texts], dtype="datetime64[us]")
+            return np.asarray((stamps - stamps[0]) / np.timedelta64(1, "s"))
+    distinct = list(dict.fromkeys(texts))
+    seconds = dict(zip(distinct, _read_distinct(distinct, dayfirst).tolist(), strict=True))
+    return np.fromiter(map(seconds.__getitem__, texts), np.float64, len(texts))
+
+
+def _read_distinct(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
     try:
         stamps = [datetime.fromisoformat(text) for text in texts]
     except ValueError:
@@ -69,7 +81,7 @@ def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.flo
         if not days:
             index = dates.index(date)
             like = f" spelt like {texts[0]!r}" if index else ""
-            raise BadTime(f"{texts[index]!r} is not a number, or a date or time{like}", index)
+            raise BadTime(texts[index], f"is not a number, or a date or time{like}")
     first, *others = (
         np.array([found[date] - found[dates[0]] for date in dates]) + clocks
         for found in days.values()
@@ -77,11 +89,10 @@ def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.flo
     order = np.argsort(first, kind="stable")
     for other in others:
         if (reversed_at := np.flatnonzero(np.diff(other[order]) < 0)).size:
-            index = int(order[reversed_at[0]])
             raise BadTime(
-                f"{texts[index]!r} may have the day or the month first, which changes the order. "
+                texts[order[reversed_at[0]]],
+                "may have the day or the month first, which changes the order. "
                 "Add dayfirst=true or dayfirst=false",
-                index,
             )
     return np.asarray(first)
 

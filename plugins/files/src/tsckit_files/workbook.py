@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
 from tsckit import DataError
 
@@ -15,8 +15,16 @@ from .limits import MAX_GROWTH, MAX_SHEET_CELLS, grows_too_much
 FILLED_CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 
 
-def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> tuple[str, bytes]:
-    """The name and text of a sheet: by default, the first visible one that holds a table."""
+class Sheet(NamedTuple):
+    """The sheet that was read."""
+
+    title: str
+    others: list[str]
+    text: bytes
+
+
+def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> Sheet:
+    """A sheet: by default, the first visible one that holds a table."""
     import python_calamine as calamine
 
     try:
@@ -30,14 +38,17 @@ def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> tuple[str, byt
             if found.visible == calamine.SheetVisibleEnum.Visible
             and found.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        fallback: tuple[str, list[Any]] = "", []
+        chosen = ""
+        rows: list[Any] = []
         for title in visible if sheet is None else [sheet]:
-            rows = book.get_sheet_by_name(title).to_python(False, preserve_errors=True)
-            if sum(any(type(cell) in (int, float) for cell in row) for row in rows[:100]) > 1:
-                return title, _as_csv(rows)
-            if sum(map(len, rows)) > sum(map(len, fallback[1])):
-                fallback = title, rows
-        return fallback[0], _as_csv(fallback[1])
+            found = book.get_sheet_by_name(title, load_merged_cells=False)
+            cells = found.to_python(False, preserve_errors=True)
+            numeric = sum(any(type(cell) in (int, float) for cell in row) for row in cells[:100])
+            if numeric > 1 or sum(map(len, cells)) > sum(map(len, rows)):
+                chosen, rows = title, cells
+            if numeric > 1:
+                break
+        return Sheet(chosen, [title for title in visible if title != chosen], _as_csv(rows))
     except (
         calamine.CalamineError,
         zipfile.BadZipFile,

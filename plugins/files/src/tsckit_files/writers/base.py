@@ -16,7 +16,7 @@ from tsckit.errors import listing
 
 from .._render import render_rows
 from ..formats import understand
-from ..names import TOTALS
+from ..names import SUMMARIES
 from ..source import FileSource
 
 TRIAL_VALUES = 1 << 13
@@ -159,6 +159,6 @@ def ends_missing(batch: Batch) -> int | None:
 def id_heads(batch: Batch, spell: Callable[[str], str], end: bytes = b"") -> list[bytes]:
     """The id cell that starts each row."""
     ids = list(map(str, batch.ids.tolist()))
-    if not "".join(ids).isalnum() or not all(ids) or not TOTALS.isdisjoint(ids):
+    if not "".join(ids).isalnum() or not all(ids) or not SUMMARIES.isdisjoint(ids):
         ids = list(map(spell, ids))
     return [text.encode() + b"," + end for text in ids]

@@ -7,7 +7,7 @@ from tsckit.csv_output import csv_cell
 from tsckit.data import series_lengths
 
 from ..dialect import Dialect
-from ..names import TOTALS
+from ..names import SUMMARIES
 from ..tables import is_measurement
 from .base import Writer, ends_missing, id_heads
 
@@ -67,7 +67,7 @@ class CsvWriter(Writer):
         return cell
 
     def _spell_id(self, text: str) -> str:
-        if text in TOTALS or (self._long and text == "?"):
+        if text in SUMMARIES or (self._long and text == "?"):
             raise self.refusal(f"the id {text!r}, which would not read as a case", "ARFF")
         return self._spell(text)
 
