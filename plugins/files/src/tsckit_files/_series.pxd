@@ -16,7 +16,9 @@ cdef class SeriesReader:
     cdef readonly Py_ssize_t position  # in its channel, of the value that could not be read
 
     cdef int read(self, const char* at, const char* stop, const char* end) except -1
-    cdef const char* read_channel(self, const char* at, const char* stop, const char* end) except NULL
+    cdef const char* read_channel(
+        self, const char* at, const char* stop, const char* end
+    ) except NULL
     cdef const char* read_unusual(
         self, const char* at, const char* stop, const char* end, double* value
     ) except NULL

@@ -14,6 +14,7 @@ from ._rows import unix_line_ends
 from .limits import MAX_GROWTH, MAX_LINE_BYTES, grows_too_much
 
 BLOCK_BYTES = 1 << 18  # stays in the processor's cache from reading to scanning
+MAX_HEAD_BYTES = 4 << 20  # fewer lines than were asked for will do, if they are this long
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 PIPE_PATIENCE = 0.2  # seconds from a pipe's first line during which more may join the sample
 
@@ -66,13 +67,13 @@ class Text:
             if self._ahead and not self.ready(max(self._deadline - time.monotonic(), 0)):
                 break
             self.read_ahead()
-        ahead = b"".join(self._ahead)[self._offset :]
-        end = 0
+        ahead, start = b"".join(self._ahead), self._offset
+        end = start
         for _ in range(lines):
             end = ahead.find(b"\n", end) + 1 or len(ahead)
-            if end > 64 * size:
+            if end - start > MAX_HEAD_BYTES:
                 break
-        return ahead[: max(end, ahead.rfind(b"\n", 0, size) + 1)].decode()
+        return ahead[start : max(end, ahead.rfind(b"\n", start, start + size) + 1)].decode()
 
     @property
     def held(self) -> int:
@@ -80,10 +81,13 @@ class Text:
         return sum(map(len, self._ahead)) - self._offset
 
     def _holds(self, size: int, lines: int) -> bool:
-        held = self.held
-        if held > 64 * size or (held > size and lines == 1):
-            return True
-        return held > size and sum(block.count(b"\n") for block in self._ahead) >= lines
+        if not size < self.held <= MAX_HEAD_BYTES:
+            return self.held > size
+        start = self._offset
+        for block in self._ahead:
+            while lines and (start := block.find(b"\n", start) + 1):
+                lines -= 1
+        return not lines
 
     def pop_line(self) -> str | None:
         """Consume one line. None at the end."""

@@ -8,11 +8,12 @@ from tsckit import DataError
 from .blocks import Text
 from .cases import TOTAL_ROW, RowCases
 from .columns import Coder, Column, Kind
+from .detection import find_roles
 from .dialect import Dialect
 from .long import LongCases
 from .names import TOTALS
 from .problems import BadRow
-from .roles import RoleFinder, Roles
+from .roles import Draft, Roles
 from .sample import Content, Sample
 from .scanning import TextTable
 from .settings import SEPARATORS, Settings
@@ -31,12 +32,16 @@ def delimited_cases(
     """Understand a delimited text. `reopen` gives it afresh, unless it is a pipe."""
     expected = settings.trained.get("columns", ()) if settings.trained.get("named") else ()
     header = False if settings.format == "ucr" else settings.header
-    shape = find_shape(text, SEPARATORS.get(settings.separator or ""), header, expected)
+    separator = SEPARATORS.get(settings.separator or "")
+    is_ucr = not one_case and _is_ucr(text, settings)
+    shape = find_shape(text, separator, header, expected, glance=is_ucr)
+    if is_ucr and (shape.names or shape.skipped or not shape.sample.size):
+        shape = find_shape(text, separator, header, expected)
     if not shape.sample.size:
         raise DataError(f"{text.name} has no rows" + " below its header" * bool(shape.names))
     _skip(text, shape.first_line)
     facts = _facts(shape)
-    if not one_case and shape.names is None and _is_ucr(text, settings):
+    if is_ucr and shape.names is None:
         cases = ucr_cases(text, shape, settings)
         cases.facts = facts | cases.facts
         return cases
@@ -44,7 +49,7 @@ def delimited_cases(
     def probe(column: int) -> list[str]:
         return _probe(reopen, shape, column) if reopen else []
 
-    roles = RoleFinder(shape.names, shape.sample, settings, text.name, probe).find(one_case)
+    roles = find_roles(Draft(shape.names, shape.sample, settings, text.name, probe), one_case)
     mark = decimal_mark(roles, shape.sample, settings, shape.separator, text.name)
     facts["decimal mark"] = MARK_NAMES[mark or "."]
     dialect = Dialect(shape.separator, mark or ".")

@@ -12,10 +12,11 @@ from tsckit import DataError
 
 from .cases import RowCases
 from .columns import BATCH_VALUES, Column, Kind, Rows, Side, feature_count
+from .detection import find_roles
 from .dialect import tidy
 from .long import LongCases
 from .problems import BadCell
-from .roles import RoleFinder
+from .roles import Draft
 from .sample import SAMPLE_ROWS, Content, Sample
 from .settings import Settings
 from .tables import decimal_mark, table_cases
@@ -155,8 +156,8 @@ def _cases(
     def probe(column: int) -> list[str]:
         return list(filter(None, _texts(_part(first[column], slice(200_000)))))
 
-    finder = RoleFinder(list(map(_text, labels)), sample, settings, name, probe)
-    roles = finder.find(one_case)
+    draft = Draft(list(map(_text, labels)), sample, settings, name, probe)
+    roles = find_roles(draft, one_case)
     sample.complete = True  # a frame's types are declared, not guessed from its first rows
     mark = decimal_mark(roles, sample, settings, ",", name)
     cases = table_cases(FrameTable(name, chunks), roles, sample, settings, mark)

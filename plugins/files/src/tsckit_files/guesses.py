@@ -1,29 +1,26 @@
 """What the data suggests where names say nothing, and when it is too ambiguous to go on."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tsckit import DataError
 
 from .names import positions_in_time
+from .roles import Roles
 from .sample import Content, Sample
 from .times import CLOCK
-
-if TYPE_CHECKING:
-    from .roles import Roles
 
 FEATURE_NAME = re.compile(r"[abcfvxyz]|\D+\d+|value", re.IGNORECASE)
 
 
-def _is_series(roles: "Roles", columns: list[int]) -> bool:
+def _is_series(roles: Roles, columns: list[int]) -> bool:
     """Whether columns are named as the steps of one series."""
     ends = columns if len(columns) < 8 else columns[:4] + columns[-4:]
     return roles.named and positions_in_time([roles.names[n] for n in ends]) is not None
 
 
-def is_id(roles: "Roles", free: list[int], sample: Sample, labelled: bool) -> bool:
+def is_id(roles: Roles, free: list[int], sample: Sample, labelled: bool) -> bool:
     """Whether the first of the free columns names the rows."""
     first, rest = free[0], free[1:]
     if not rest or not sample.is_unique(first) or _is_series(roles, free[:3]):
@@ -32,9 +29,9 @@ def is_id(roles: "Roles", free: list[int], sample: Sample, labelled: bool) -> bo
         roles.named and FEATURE_NAME.fullmatch(roles.names[first])
     ):
         return True
-    before_series = len(rest) > 2 and _is_series(roles, rest[:3])
+    before_series = sample.size > 2 and len(rest) > 2 and _is_series(roles, rest[:3])
     if sample.content[first] is not Content.WORDS:
-        return before_series and sample.is_whole(first) and sample.size > 2
+        return before_series and sample.is_whole(first)
     if before_series or sample.size >= 30:
         return True
     return sample.size >= (10 if roles.named else 3) and (
@@ -42,7 +39,7 @@ def is_id(roles: "Roles", free: list[int], sample: Sample, labelled: bool) -> bo
     )
 
 
-def is_final_id(roles: "Roles", free: list[int], sample: Sample) -> bool:
+def is_final_id(roles: Roles, free: list[int], sample: Sample) -> bool:
     """Whether the last of the free columns, after a series, numbers the rows."""
     last = free[-1]
     if sample.size < 8 or not sample.is_whole(last) or not sample.is_unique(last):
@@ -62,7 +59,7 @@ def rises_evenly(sample: Sample, column: int) -> bool:
 
 
 def find_label(
-    roles: "Roles", free: list[int], spare: set[int], sample: Sample, owner: str, training: bool
+    roles: Roles, free: list[int], spare: set[int], sample: Sample, owner: str, training: bool
 ) -> int | None:
     """The last of the free columns if it looks like classes, or else perhaps the first."""
     first, last = free[0], free[-1]
@@ -109,7 +106,7 @@ def _are_unique_together(columns: list[int | None], sample: Sample) -> bool:
     return len(set(zip(*cells, strict=True))) == sample.size
 
 
-def tells_rows_apart(roles: "Roles", column: int, sample: Sample) -> bool:
+def tells_rows_apart(roles: Roles, column: int, sample: Sample) -> bool:
     """Whether rows share a case and a time, and differ in this column."""
     keys = [roles.id, roles.time]
     if roles.time is None or _are_unique_together(keys, sample):
@@ -117,7 +114,7 @@ def tells_rows_apart(roles: "Roles", column: int, sample: Sample) -> bool:
     return sample.distinct(column) > 1 and not _is_constant_per_case(roles.id, column, sample)
 
 
-def refuse_hidden_series(roles: "Roles", free: list[int], sample: Sample, owner: str) -> None:
+def refuse_hidden_series(roles: Roles, free: list[int], sample: Sample, owner: str) -> None:
     """Stop at what looks like a long table whose id or time column has an unusual name."""
     if roles.label is None or sample.size < 12 or _is_series(roles, free):
         return
@@ -146,7 +143,7 @@ def refuse_hidden_series(roles: "Roles", free: list[int], sample: Sample, owner:
                 )
 
 
-def refuse_regression(roles: "Roles", sample: Sample, owner: str, chosen: bool) -> None:
+def refuse_regression(roles: Roles, sample: Sample, owner: str, chosen: bool) -> None:
     """Stop at a label column of measurements, unless the user chose it."""
     label = roles.label
     if label is None or chosen or not sample.fractional[label] or roles.long:

@@ -1,9 +1,8 @@
 """Finds the separator of a delimited text, and the header under any title rows."""
 
 import csv
-import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import attrs
 import numpy as np
@@ -35,19 +34,27 @@ class Shape:
 
 
 def find_shape(
-    text: Text, separator: str | None, header: bool | None, expected: Collection[str] = ()
+    text: Text,
+    separator: str | None,
+    header: bool | None,
+    expected: Collection[str] = (),
+    glance: bool = False,
 ) -> Shape:
-    """Look at the start of a text. `expected` holds column names that mark the header."""
+    """Look at the start of a text. `expected` holds column names that mark the header.
+
+    A `glance` takes in just enough to tell whether there is a header.
+    """
+    size, lines = (1 << 10, 6) if glance else (SAMPLE_BYTES, SAMPLE_LINES)
     while True:
-        head = text.head(SAMPLE_BYTES, SAMPLE_LINES)
+        head = text.head(size, lines)
         hint = SEPARATOR_LINE.match(head)
         if hint:
             head = "\n" + head[hint.end() :]
         chosen = separator or (hint[1] if hint else find_separator(head))
         rows = split_rows(head, chosen, text.name)
-        complete = text.ended and len(rows) < SAMPLE_ROWS and len(head) < SAMPLE_BYTES // 2
+        complete = text.ended and len(rows) < SAMPLE_ROWS and len(head) < size // 2
         shape = _find_header(rows, chosen, complete, header, set(map(key, expected)))
-        if shape.sample.size or len(head) > SAMPLE_BYTES // 2 or not text.read_ahead():
+        if shape.sample.size or len(head) > size // 2 or not text.read_ahead():
             return shape
 
 
@@ -85,20 +92,17 @@ def split_rows(
     head: str, separator: str, name: str, most: int | None = SAMPLE_ROWS
 ) -> list[tuple[int, int, list[str]]]:
     """The rows that are not empty, each with the numbers of the lines before and to its end."""
-    if separator == " ":
-        head = "\n".join(map(str.strip, head.replace("\t", " ").split("\n")))
-    reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
-    plain = head.isascii() and (separator == " " or " " not in head)
-    plain &= (separator == "\t" or "\t" not in head) and "'" not in head
+    plain = head.isascii() and "'" not in head
+    plain &= separator == " " or (" " not in head and (separator == "\t" or "\t" not in head))
     rows, start = [], 0
     try:
-        for cells in reader:
+        for end, cells in _cells(head, separator):
             if len(cells) > MAX_COLUMNS:
                 raise DataError(f"{name} has more columns than the limit, {MAX_COLUMNS:,}")
             row = cells if plain else list(map(tidy, cells))
             if any(row):
-                rows.append((start, reader.line_num, row))
-            start = reader.line_num
+                rows.append((start, end, row))
+            start = end
             if len(rows) == most:
                 break
     except csv.Error:
@@ -106,6 +110,16 @@ def split_rows(
             f"{name}, line {start + 1} opens a quote that is not closed, or has a huge cell"
         ) from None
     return rows
+
+
+def _cells(head: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    lines = head.split("\n")
+    if separator == " ":
+        lines = [" ".join(line.split()) for line in lines]
+    if '"' not in head:  # several times as fast as the csv module
+        return enumerate((line.split(separator, MAX_COLUMNS) for line in lines), 1)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, cells) for cells in reader)
 
 
 def _filled(row: list[str]) -> int:
