@@ -214,9 +214,10 @@ def test_search_refits_its_best_cell(tmp_path):
 
 def test_search_cannot_learn_noise_from_windows_of_its_validation_cases():
     noise, labels = np.random.default_rng(0).normal(size=(40, 40)), np.arange(40) % 2
-    fitted = quick(search=True, moving_average=[], downsample=[]).fit(noise, labels)
-    assert fitted.score(noise, labels) > 0.9
-    assert np.mean([cell["error"] for cell in fitted.search_results_]) > 0.25
+    model = quick(moving_average=[], downsample=[], kernel_size=0.2)
+    assert model.fit(noise, labels).score(noise, labels) == 1
+    results = model.set_params(search=True).fit(noise, labels).search_results_
+    assert min(cell["error"] for cell in results) >= 0.25
 
 
 def test_hold_out_leaves_every_class_in_training():

@@ -6,6 +6,7 @@ import pickle
 import pytest
 import torch
 from torch import nn
+from torch.autograd import forward_ad
 from torch.nn import functional
 from torch.testing import assert_close
 
@@ -89,6 +90,21 @@ def test_gradient_for_the_input():
     assert_close(torch.autograd.grad(network(series).square().sum(), series)[0], expected)
     assert_close(torch.func.grad(lambda x: network(x).square().sum())(series), expected)
     assert torch.autograd.gradcheck(network.double(), series[:1].double())
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # from within torch
+def test_forward_mode_derivative():
+    network, series, tangent = small(), torch.randn(4, 1, 30), torch.randn(4, 1, 30)
+    _, expected = torch.autograd.functional.jvp(plain_copy(network), series, tangent)
+    with forward_ad.dual_level():
+        logits = network(forward_ad.make_dual(series, tangent))
+        assert_close(forward_ad.unpack_dual(logits).tangent, expected)
+
+
+def test_a_transform_that_loses_cases_is_refused():
+    first = {"class": lambda: lambda series: series[:1]}
+    with pytest.raises(ValueError, match="must keep every case"):
+        small(transformations={"first": first} | TRANSFORMATIONS)(torch.randn(4, 1, 30))
 
 
 def test_any_length_and_pool_factor():

@@ -6,7 +6,7 @@ from hypothesis import given, settings, strategies as st
 from torch.nn import functional
 from torch.testing import assert_close
 
-from tsckit_mcnn import operations
+from tsckit_mcnn import _kernels, operations
 from tsckit_mcnn.operations import convolve_and_pool, linear
 
 
@@ -61,6 +61,21 @@ def test_threads_give_the_same_bits(arguments, monkeypatch):
     monkeypatch.setattr(operations, "WORK_PER_THREAD", 1)
     torch.set_num_threads(3)
     assert_close(peaks_and_gradient(*arguments), alone, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("series", "filters", "peaks"),
+    [
+        ((3, 1, 40), (32, 1, 5), (2, 4, 32)),
+        ((2, 1, 40), (32, 2, 5), (2, 4, 32)),
+        ((2, 1, 40), (31, 1, 5), (2, 4, 31)),
+        ((2, 1, 20), (32, 1, 5), (2, 4, 32)),
+    ],
+)
+def test_kernel_refuses_shapes_that_it_would_overrun(series, filters, peaks):
+    arrays = [torch.zeros(shape).numpy() for shape in (series, filters, peaks, peaks)]
+    with pytest.raises(ValueError, match="filters"):
+        _kernels.convolve_and_pool(*arrays)
 
 
 def test_a_nan_spoils_only_its_own_case(arguments):

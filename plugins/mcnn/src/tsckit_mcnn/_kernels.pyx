@@ -205,6 +205,8 @@ cdef dispatch(
         peaks=<float *>&peaks[0, 0, 0],
         winners=<float *>&winners[0, 0, 0],
     )
+    if min(branch.length, branch.taps) < 1 or branch.filters % FILTER_BLOCK:
+        raise ValueError("the kernel needs padded series and whole blocks of filters")
     cdef Py_ssize_t vectors = max(branch.filters, TILE_VECTORS * branch.channels * branch.taps)
     cdef float[::1] memory = np.empty((vectors + 1) * MOST_LANES, np.float32)
     cdef void *scratch = <void *>((<size_t>&memory[0] + 63) // 64 * 64)
@@ -218,11 +220,21 @@ cdef dispatch(
             run_baseline(&branch, backward, scratch)
 
 
+cdef check_shapes(series, filters, peaks, winners):
+    pooled = (len(series), peaks.shape[1], len(filters))
+    if series.shape[1] != filters.shape[1] or not peaks.shape == winners.shape == pooled:
+        raise ValueError(
+            f"series {series.shape} and filters {filters.shape} do not give peaks {peaks.shape}"
+        )
+
+
 def convolve_and_pool(series, filters, peaks, winners):
     """Fills `peaks` and `winners`."""
+    check_shapes(series, filters, peaks, winners)
     dispatch(series, filters, peaks, winners, False)
 
 
 def filter_gradient(series, gradient, peak_gradient, winners):
-    """Fills `gradient`, which has the shape of the filters."""
+    """Fills `gradient`, which has the shape of the filters. `winners` is trusted."""
+    check_shapes(series, gradient, peak_gradient, winners)
     dispatch(series, gradient, peak_gradient, winners, True)

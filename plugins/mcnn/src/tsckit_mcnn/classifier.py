@@ -24,6 +24,10 @@ from tsckit_mcnn.voting import vote
 
 MOST_TAPS = 4096
 MOST_BINS = 32
+DEFAULT_SHARE = 0.15
+DEFAULT_TAPS = (8, 64)  # the cap keeps the cost linear in the length
+STEPS_PER_CASE = 4
+DEFAULT_STEPS = (400, 4000)
 
 _SHARE = rules.real(above=0, most=LARGEST_SHARE)
 _TAPS = rules.real(least=1, most=MOST_TAPS)
@@ -36,7 +40,7 @@ _DEVICE = rules.Rule(
     lambda value: isinstance(value, str) and bool(re.fullmatch(r"auto|cpu|cuda(:\d\d?)?", value)),
     rules.text.parse,
 )
-_FACTORS = rules.sequence(rules.integer(1, 2**31 - 1))
+_FACTORS = rules.sequence(rules.integer(1, 1_000_000))
 
 
 @tsckit.define
@@ -52,13 +56,19 @@ class MCNNClassifier(tsckit.Classifier):
 
     takes = tsckit.Input("series", multivariate=True)
 
-    moving_average: tuple[int, ...] = param((3, 4, 5), "A branch for each window.", _FACTORS)
-    downsample: tuple[int, ...] = param((2, 3), "A branch for each sampling rate.", _FACTORS)
+    moving_average: tuple[int, ...] = param(
+        (3, 4, 5), "Widths of the moving averages, a branch each.", _FACTORS
+    )
+    downsample: tuple[int, ...] = param((2, 3), "Down-sampling rates, a branch each.", _FACTORS)
     pool_factor: int = param(
         5, "Values that max pooling keeps for each filter.", rules.integer(1, MOST_BINS)
     )
     kernel_size: float | None = param(
-        None, "Filter length. By default 0.15 of the window, within 8 to 64 taps.", _KERNEL_SIZE
+        None,
+        "Filter length. By default {} of the window, within {} to {} taps.".format(
+            DEFAULT_SHARE, *DEFAULT_TAPS
+        ),
+        _KERNEL_SIZE,
     )
     filters: int = param(
         256, "Filters in each convolution; multiples of 32 are fastest.", rules.integer(1, 2048)
@@ -69,7 +79,11 @@ class MCNNClassifier(tsckit.Classifier):
         rules.real(above=0, most=1),
     )
     steps: int | None = param(
-        None, "Training steps. By default 4 for each case, within 400 to 4000.", rules.integer(1)
+        None,
+        "Training steps. By default {} for each case, within {} to {}.".format(
+            STEPS_PER_CASE, *DEFAULT_STEPS
+        ),
+        rules.integer(1),
     )
     batch_size: int = param(32, "Windows in each step.", rules.integer(2, 2**16))
     search: bool = param(
@@ -133,16 +147,16 @@ class MCNNClassifier(tsckit.Classifier):
         device = find_device(self.device)
         generator = torch.Generator().manual_seed(seed)
         window = max(1, round(self.slice_ratio * X.shape[2]))
-        taps = min(kernel_length(kernel_size or 0.15, window), MOST_TAPS)
+        taps = min(kernel_length(kernel_size or DEFAULT_SHARE, window), MOST_TAPS)
         if kernel_size is None:
-            taps = min(max(taps, 8), 64)  # a cap keeps the cost linear in the length
+            taps = int(np.clip(taps, *DEFAULT_TAPS))
         network = self._network(window, taps, pool_factor, generator).to(device)
         scaling = Scaling.learn(X)
         losses = train(
             network,
             torch.from_numpy(scaling.apply(X)),
             torch.tensor(y, dtype=torch.int64),
-            steps=int(self.steps or min(max(4 * len(X), 400), 4000)),
+            steps=int(self.steps or np.clip(STEPS_PER_CASE * len(X), *DEFAULT_STEPS)),
             batch_size=int(self.batch_size),
             deadline=deadline,
             generator=generator,

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
@@ -42,6 +43,9 @@ def convolve_and_pool(
     inputs: Sequence[Tensor], filters: Sequence[Tensor], bins: int
 ) -> Sequence[Tensor]:
     """For each branch, the peak response of each filter in each bin: cases x bins x filters."""
+    counts = [series.shape[0] for series in inputs]
+    if min(counts) != max(counts):
+        raise ValueError(f"a transform must keep every case, but the branches got {counts}")
     if _are_plain_floats(*inputs, *filters) and all(map(_suits_kernel, inputs, filters)):
         padded = [_pad(*pair, _kernels.SLACK) for pair in zip(inputs, filters, strict=True)]
         peaks: Sequence[Tensor] = _Peaks.apply(padded, bins, *filters)  # type: ignore[no-untyped-call]
@@ -53,12 +57,15 @@ def convolve_and_pool(
 
 
 def _are_plain_floats(*tensors: Tensor) -> bool:
-    """Whether these are float32 values in main memory, which no graph is being recorded from."""
+    """Whether these are float32 values in main memory, under no tracer or transformation."""
     return not (
         torch.compiler.is_compiling()
         or torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
         or torch._C._are_functorch_transforms_active()
-    ) and all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in tensors)
+    ) and all(
+        tensor.is_cpu and tensor.dtype == torch.float32 and unpack_dual(tensor).tangent is None  # type: ignore[no-untyped-call]
+        for tensor in tensors
+    )
 
 
 def _suits_kernel(series: Tensor, filters: Tensor) -> bool:

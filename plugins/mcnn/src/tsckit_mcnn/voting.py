@@ -10,7 +10,7 @@ from tsckit_mcnn.scaling import Scaling
 
 VOTERS = 5  # windows overlap so much that more of them add only time
 CHUNK_WINDOWS = 160
-CHUNK_VALUES = 2**20  # fewer windows at a time if they are long
+CHUNK_VALUES = 2**17  # fewer windows at a time if they are long
 
 
 def vote(network: MCNN, scaling: Scaling, X: Floats) -> Floats:
