@@ -28,6 +28,7 @@ def evaluate(  # type: ignore[misc]
     *,
     using: str | Evaluator | None = None,
     predictions: PathLike | None = None,
+    out: PathLike | None = None,
     sink: Sink | None = None,
 ) -> Result | list[Result]:
     """Score one classifier, for a Result, or a list of them, for a list. Specs or objects.
@@ -39,6 +40,7 @@ def evaluate(  # type: ignore[misc]
         using: The evaluator. By default `holdout` if there is test data, else `prequential` if
             every classifier is online, else `cv`.
         predictions: A CSV file for each case's `id,label,prediction`.
+        out: A results folder in which to keep the results and predictions, for `tsc report`.
         sink: Called with the predictions as they are made.
     """
     single = isinstance(classifiers, str) or not isinstance(classifiers, Sequence)
@@ -58,7 +60,14 @@ def evaluate(  # type: ignore[misc]
         sinks = [sink] if sink else []
         if predictions is not None:
             sinks.append(_CsvSink(stack.enter_context(atomic_write(predictions)), models))
+        if out is not None:
+            from tsckit.results import recording
+
+            recorder = stack.enter_context(recording(out, models, train, held_out, method))
+            sinks.append(recorder)
         results = method.evaluate(models, train, held_out, _all_of(sinks))
+        if out is not None:
+            recorder.results = results
     return results[0] if single else results
 
 

@@ -37,6 +37,12 @@ from tsckit.cli.options import completing, data_option, json_option
     metavar="CSV",
     help="Write id,label,prediction for each case.",
 )
+@click.option(
+    "--out",
+    type=click.Path(),
+    metavar="DIR",
+    help="Keep the results and predictions in this results folder, for tsc report.",
+)
 @json_option
 def evaluate(
     classifiers: tuple[str, ...],
@@ -44,10 +50,13 @@ def evaluate(
     test: str | None,
     using: str | None,
     predictions: str | None,
+    out: str | None,
     as_json: bool,
 ) -> None:
     """Score one or more classifiers on the same data."""
-    results = tsckit.evaluate(classifiers, data, test=test, using=using, predictions=predictions)
+    results = tsckit.evaluate(
+        classifiers, data, test=test, using=using, predictions=predictions, out=out
+    )
     lines = (
         [json.dumps(result.to_json()) for result in results]
         if as_json

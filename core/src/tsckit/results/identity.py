@@ -1,0 +1,150 @@
+"""What decides a result, and the keys by which results are found again."""
+
+import functools
+import hashlib
+import os
+import pickle
+import platform
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsckit import rules
+from tsckit.errors import StateError
+from tsckit.evaluators import Evaluator
+from tsckit.models import saved_params
+from tsckit.params import Configurable, parameters
+from tsckit.registry import CORE, installed
+from tsckit.sources import Source
+from tsckit.specs import format_spec
+from tsckit.state import fingerprint
+
+KEY_LENGTH = 32
+_RESAMPLE_RANGE = ("first", "n")
+
+
+class Identity(NamedTuple):
+    """A key that changes whenever a part's results could, and the record kept with them."""
+
+    key: str
+    record: dict[str, Any]
+
+
+def key_of(state: Any) -> str:
+    """A key for anything that can be saved."""
+    return fingerprint(state)[:KEY_LENGTH]
+
+
+def identify(part: Configurable) -> Identity:
+    """A part's name, all its settings, and the version of its plugin."""
+    supplier = installed().supplier_of(type(part))
+    distribution = supplier.distribution if supplier else ""
+    record = {
+        "name": part.name,
+        "distribution": distribution,
+        "version": installed().versions.get(distribution, ""),
+        "params": {key: _recordable(value) for key, value in saved_params(part).items()},
+    }
+    return Identity(key_of(record), record)
+
+
+def identify_data(data: Source, test: Source | None) -> Identity:
+    """Files count by their content and not by their place, so that a project can be moved."""
+    parts = {"train": data, "test": test or data.test_split()}
+    found = {role: _identify_source(source) for role, source in parts.items() if source}
+    key = key_of([identity.key for identity in found.values()])
+    return Identity(key, {"fingerprint": key} | {role: it.record for role, it in found.items()})
+
+
+def _identify_source(source: Source) -> Identity:
+    record = identify(source).record
+    if not source.replayable:
+        return Identity(os.urandom(KEY_LENGTH // 2).hex(), record)  # it equals no other data
+    if not source.inputs():
+        source.describe()  # a source that downloads its files has none until it is opened
+    inputs = source.inputs()
+    places = {
+        item.name
+        for item in parameters(type(source)).values()
+        if isinstance(value := record["params"].get(item.name), str)
+        and (Path(value) in inputs or item.rule.wanted.startswith(rules.path.wanted))
+    }
+    settings = {k: v for k, v in record["params"].items() if not (inputs and k in places)}
+    contents = [(name, _digest(path)) for name, path in input_files(source)]
+    return Identity(key_of([record | {"params": settings}, contents]), record)
+
+
+def input_files(source: Source) -> list[tuple[str, Path]]:
+    """Each file that a source reads, with as much of its name as can affect the data."""
+    files = []
+    for path in source.inputs():
+        if path.is_dir():
+            inside = (file for file in sorted(path.rglob("*")) if file.is_file())
+            files += [(file.relative_to(path).as_posix(), file) for file in inside]
+        else:
+            files.append((path.suffix, path))
+    return files
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _recordable(value: Any) -> Any:
+    """Settings that are not plain values, such as a DataFrame, are recorded by a hash."""
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    try:
+        fingerprint(value)
+    except StateError:
+        try:
+            content = pickle.dumps(value)  # only hashed: nothing is ever unpickled
+        except (pickle.PicklingError, AttributeError, TypeError):
+            content = os.urandom(16)
+        return f"<{type(value).__name__} {hashlib.sha256(content).hexdigest()[:KEY_LENGTH]}>"
+    return value
+
+
+def resample_numbers(evaluator: Evaluator) -> range | None:
+    """The resamples of an evaluator that has the settings `first` and `n`."""
+    if not parameters(type(evaluator)).keys() >= {*_RESAMPLE_RANGE}:
+        return None
+    first, n = (int(getattr(evaluator, key)) for key in _RESAMPLE_RANGE)
+    return range(first, first + n)
+
+
+def method_of(evaluator: Evaluator) -> str:
+    """An evaluator's spec without its range of resamples or its outputs: what is comparable."""
+    resampled = resample_numbers(evaluator) is not None
+    settings = {
+        item.name: value
+        for item in parameters(type(evaluator)).values()
+        if (value := getattr(evaluator, item.name)) != item.default
+        and not (item.writes or (resampled and item.name in _RESAMPLE_RANGE))
+    }
+    return format_spec(evaluator.name, settings)
+
+
+def cell_header(classifier: Identity, data: Identity, evaluator: Identity) -> dict[str, Any]:
+    """What a cell records of its making, under its key."""
+    return {
+        "key": key_of([classifier.key, data.key, evaluator.key]),
+        "classifier": classifier.record,
+        "data": data.record,
+        "evaluator": evaluator.record,
+        "seed": classifier.record["params"].get("random_state"),
+    }
+
+
+@functools.cache
+def software_versions() -> dict[str, str]:
+    """The versions beneath every plugin, in this process."""
+    from importlib import metadata
+
+    return {
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        CORE: metadata.version(CORE),
+    }

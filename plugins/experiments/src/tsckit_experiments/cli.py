@@ -1,0 +1,60 @@
+"""`tsc run` and `tsc report`."""
+
+import click
+
+import tsckit_experiments
+from tsckit.tables import printable
+
+
+@click.command()
+@click.argument("plan", type=click.Path())
+@click.option("--out", required=True, type=click.Path(), metavar="DIR", help="The results folder.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The number of local processes. By default, as many as the cores allow.",
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT instead."
+)
+def run(plan: str, out: str, jobs: int | None, scheduler: str | None) -> None:
+    """Run each classifier of a TOML plan on each of its data sets.
+
+    Running again does only what is missing, failed, damaged or changed. The exit status is 1 if
+    any cell failed.
+    """
+    summary = tsckit_experiments.run(plan, out, jobs=jobs, scheduler=scheduler)
+    click.echo(printable(str(summary)))
+    if summary.failures:
+        raise click.ClickException(
+            f"{len(summary.failures)} of {summary.n_cells} cells failed; running again retries them"
+        )
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path())
+@click.option("--metric", default="accuracy", show_default=True, help="The score to compare by.")
+@click.option(
+    "--alpha", default=0.05, show_default=True, help="The significance level of the tests."
+)
+@click.option(
+    "--confusion",
+    type=click.IntRange(min=0),
+    default=6,
+    show_default=True,
+    metavar="N",
+    help="Draw confusion matrices for the N hardest data sets.",
+)
+@click.option(
+    "--tsml",
+    type=click.Path(),
+    metavar="FOLDER",
+    help="Also write the predictions there, as tsml-eval's results files.",
+)
+def report(folder: str, metric: str, alpha: float, confusion: int, tsml: str | None) -> None:
+    """Write DIR/report.html, its figures in DIR/figures, and every score in DIR/results.csv."""
+    page = tsckit_experiments.report(folder, metric=metric, alpha=alpha, confusion=confusion)
+    if tsml is not None:
+        tsckit_experiments.export_tsml(folder, tsml)
+    click.echo(printable(str(page)))

@@ -1,0 +1,55 @@
+"""What runs on a Dask worker. Cells go to its children, so a crash or a timeout spares it."""
+
+import pickle
+import tempfile
+import threading
+from pathlib import Path
+
+from tsckit import list_plugins
+from tsckit.registry import CORE
+from tsckit.results.identity import software_versions
+from tsckit_experiments.computing import Outcome, compute
+from tsckit_experiments.processes import Children
+
+_children_by_run: dict[str, Children] = {}
+_lock = threading.Lock()
+
+
+def shortfall(needed: dict[str, str]) -> str | None:
+    """How this process differs from the distributions and versions that a plan needs."""
+    have = {row["distribution"]: row["version"] for row in list_plugins() if not row["error"]}
+    have[CORE] = software_versions()[CORE]
+    faults = [
+        f"has {name} {have[name]}, not {version}" if name in have else f"lacks the plugin {name}"
+        for name, version in needed.items()
+        if have.get(name) != version
+    ]
+    return " and ".join(faults) or None
+
+
+def compute_cell(
+    task: bytes, data: bytes, run: str, needed: dict[str, str], timeout: float | None
+) -> tuple[Outcome, bytes]:
+    """A cell's outcome and its file. The task comes pickled, so the scheduler needs no plugin."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    if fault := shortfall(needed):  # it may have joined after the first check
+        return Outcome(f"the worker {worker_name(worker.name, worker.address)} {fault}", []), b""
+    with _lock:
+        children = _children_by_run.setdefault(run, Children())
+    with tempfile.TemporaryDirectory(dir=worker.local_directory) as folder:
+        path = Path(folder, "cell")
+        outcome = compute(children, pickle.loads(task), data, path, timeout)
+        return outcome, b"" if outcome.error else path.read_bytes()
+
+
+def end_run(run: str) -> None:
+    """Stop a run's children, and with them any of its cells that are still going."""
+    with _lock:
+        _children_by_run.setdefault(run, Children()).close()
+
+
+def worker_name(name: object, address: str) -> str:
+    """A worker, for a message."""
+    return address if name in (None, address) else f"{name} ({address})"

@@ -1,0 +1,114 @@
+"""Computes one cell in a child process, on this machine or on a Dask worker."""
+
+import functools
+import logging
+import logging.handlers
+import pickle
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import attrs
+
+from tsckit import Batch, DataError, Schema, Source
+from tsckit.results import write_cell
+from tsckit_experiments.plan import DataSet
+from tsckit_experiments.processes import CallFailed, Children
+from tsckit_experiments.tasks import Task, stamps_of
+
+
+class Outcome(NamedTuple):
+    """Why a cell has no result, or None; and what the user should be told."""
+
+    error: str | None
+    notices: list[str]
+
+
+def compute(
+    children: Children, task: Task, data: bytes, path: Path, timeout: float | None
+) -> Outcome:
+    """Write a cell to `path`. `data` is a pickled DataSet, and the stamps of its files."""
+    try:
+        with children.borrow() as process:
+            if process.holding != task.slot.data_key:
+                process.holding = None
+                process.call(functools.partial(_hold, data))
+                process.holding = task.slot.data_key
+            return Outcome(None, process.call(functools.partial(_evaluate, task, path), timeout))
+    except CallFailed as error:
+        return Outcome(str(error), [])
+
+
+class _ReadOnce(Source):
+    """A source whose `read` is kept, so that 30 resamples do not parse a file 30 times."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._batch: Batch | None = None
+        self._expecting: tuple[Schema, Source] | None = None
+
+    def _batches(self, size: int) -> Iterator[Batch]:
+        return self._source.batches(size)
+
+    def read(self) -> Batch:
+        if self._batch is None:
+            self._batch = self._source.read()
+        return self._batch
+
+    def expecting(self, schema: Schema) -> Source:
+        if self._expecting is None or self._expecting[0] != schema:
+            self._expecting = (schema, _ReadOnce(self._source.expecting(schema)))
+        return self._expecting[1]
+
+    @functools.cached_property
+    def _own_test(self) -> Source | None:
+        split = self._source.test_split()
+        return split and _ReadOnce(split)
+
+    def test_split(self) -> Source | None:
+        return self._own_test
+
+    def inputs(self) -> list[Path]:
+        return self._source.inputs()
+
+    @property
+    def n_rows(self) -> int | None:
+        return self._source.n_rows
+
+    @property
+    def title(self) -> str:
+        return self._source.title
+
+
+# A child's one data set, and the stamps that its files had when they were fingerprinted.
+_held: list[tuple[DataSet, list[tuple[int, int]]]] = []
+
+
+def _hold(data: bytes) -> None:
+    _held.clear()
+    data_set, stamps = pickle.loads(data)
+    train, test = _ReadOnce(data_set.train), data_set.test and _ReadOnce(data_set.test)
+    _held.append((data_set._replace(train=train, test=test), stamps))
+
+
+def _evaluate(task: Task, path: Path) -> list[str]:
+    notices = logging.handlers.BufferingHandler(capacity=sys.maxsize)
+    logging.getLogger("tsckit").handlers = [notices]
+    data_set, stamps = _held[0]
+    tag = task.slot.key[:8]  # each cell has its own checkpoint or estimate file
+    with write_cell(path, task.header) as cell:
+        [result] = task.evaluator.clone(tag).evaluate(
+            [task.classifier.clone(tag)], data_set.train, data_set.test, cell
+        )
+        require_unchanged(data_set, stamps)
+        if result.interrupted:
+            raise KeyboardInterrupt
+        cell.succeed(attrs.evolve(result, classifier=task.slot.classifier, data=task.slot.data))
+    return [record.getMessage() for record in notices.buffer]
+
+
+def require_unchanged(data_set: DataSet, stamps: list[tuple[int, int]]) -> None:
+    """Otherwise a result would be kept under the fingerprint of other data."""
+    if stamps_of(data_set) != stamps:
+        raise DataError(f"the files of {data_set.label} changed during the run")

@@ -1,0 +1,150 @@
+"""Chooses the figures that some results support, and says what each shows."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsckit.data import Array
+from tsckit_experiments import ranking
+from tsckit_experiments.comparison import Comparison
+from tsckit_experiments.standings import Standings
+
+MOST_PANELS = 12
+MOST_CLASSES = 100
+_MOST_CLASSIFIERS_FOR_ALL_PAIRS = 4
+_MOST_CHUNKS = 125
+_CURVES = {"cumulative_accuracy": "Cumulative accuracy", "chunk_accuracy": "Accuracy per chunk"}
+
+
+class Exhibit(NamedTuple):
+    """A figure to draw: `kind` names its module in `figures`, whose `draw` takes `content`."""
+
+    kind: str
+    title: str
+    caption: str
+    content: dict[str, Any]
+
+
+def score_title(score: str) -> str:
+    """A score's name, for an axis or a heading."""
+    return score.replace("_", " ").capitalize()
+
+
+def curves(comparison: Comparison) -> Iterator[Exhibit]:
+    """Each curve for each sweep, and for the remaining streams, with a panel per stream."""
+    swept = {data for members in comparison.sweeps.values() for data in members.values()}
+    families = [(f" by {names}", base, it) for (base, names), it in comparison.sweeps.items()]
+    families.append(("", "", {data: data for data in comparison.data_sets if data not in swept}))
+    for (by, base, members), (curve, title) in itertools.product(families, _CURVES.items()):
+        lines = {panel: _lines(comparison, data, curve) for panel, data in members.items()}
+        panels = [(panel, drawn) for panel, drawn in lines.items() if drawn]
+        for start in range(0, len(panels), MOST_PANELS):
+            page = panels[start : start + MOST_PANELS]
+            caption = f"{base}. " * bool(base) + "Each row is predicted before it is learnt."
+            if curve == "chunk_accuracy":
+                sizes = {int(rows[0]) for _, drawn in page for rows, _ in drawn.values()}
+                caption += f" A chunk is {' or '.join(f'{n:,}' for n in sorted(sizes))} rows."
+            content = {
+                "panels": page,
+                "classifiers": comparison.classifiers,
+                "quantity": title,
+                "same_scale": bool(base),
+                "smooth": curve != "chunk_accuracy",
+            }
+            yield Exhibit("curves", title + by, caption, content)
+
+
+def _lines(comparison: Comparison, data: str, curve: str) -> dict[str, tuple[Array, Array]]:
+    found = {name: comparison.pairings[name, data].curves for name in comparison.classifiers}
+    lines = {name: (it["rows"], it[curve]) for name, it in found.items() if len(it.get(curve, ()))}
+    if curve == "chunk_accuracy":
+        return {name: _merged_chunks(*line) for name, line in lines.items()}
+    return lines
+
+
+def _merged_chunks(rows: Array, accuracy: Array) -> tuple[Array, Array]:
+    """Thousands of noisy points would be a blot, so neighbouring chunks are pooled."""
+    starts = np.arange(0, len(rows), math.ceil(len(rows) / _MOST_CHUNKS))
+    sizes = np.diff(rows, prepend=0)
+    pooled = np.add.reduceat(sizes, starts)
+    return pooled.cumsum(), np.add.reduceat(sizes * accuracy, starts) / pooled
+
+
+def critical_difference(standings: Standings) -> Iterator[Exhibit]:
+    """Mean ranks, with bars over those that the tests cannot tell apart."""
+    if not standings.testable:
+        return
+    names, n, alpha = standings.table.classifiers, len(standings.table.data_sets), standings.alpha
+    caption = (
+        f"Mean rank by {standings.score} over {n} data sets. A bar joins classifiers among which "
+        "no pair differs significantly (two-sided Wilcoxon signed-rank tests with Holm's "
+        f"correction, at {alpha:g})."
+    )
+    if n < (fewest := ranking.fewest_data_sets(len(names), alpha)):
+        caption += f" No difference can be significant with fewer than {fewest} data sets."
+    bars = ranking.cliques(standings.tests, len(names), alpha)
+    content = {"names": names, "ranks": standings.ranks, "cliques": bars}
+    yield Exhibit("ranks", "Critical difference", caption, content)
+
+
+def scatter_plots(standings: Standings) -> Iterator[Exhibit]:
+    """All the pairs of a few classifiers; of many, the best against each of the others."""
+    names, data_sets, means = standings.table
+    if not standings.has_rivals or len(data_sets) < 2:
+        return
+    pairs = list(itertools.combinations(range(len(names)), 2))
+    caption = "Each point is a data set; wins, ties and losses are those of the vertical axis."
+    if len(names) > _MOST_CLASSIFIERS_FOR_ALL_PAIRS:
+        pairs = pairs[: len(names) - 1]
+        caption += " The best-ranked classifier is set against each of the others."
+    for start in range(0, len(pairs), MOST_PANELS):
+        content = {
+            "names": names,
+            "means": means,
+            "pairs": pairs[start : start + MOST_PANELS],
+            "sign": standings.sign,
+            "quantity": score_title(standings.score),
+        }
+        yield Exhibit("scatter", f"Pairwise {standings.score.replace('_', ' ')}", caption, content)
+
+
+def score_against_time(standings: Standings) -> Iterator[Exhibit]:
+    """What each classifier's score costs."""
+    if not standings.has_rivals or not (standings.seconds > 0).all():
+        return
+    names, data_sets, means = standings.table
+    quantity = score_title(standings.score)
+    caption = "Times are wall times, taken while other cells may have been running."
+    if len(data_sets) > 1:
+        caption = f"Means over {len(data_sets)} data sets, geometric for time. {caption}"
+    content = {
+        "points": dict(zip(names, zip(standings.seconds, means.mean(0), strict=True), strict=True)),
+        "classifiers": standings.comparison.classifiers,
+        "quantity": quantity,
+    }
+    yield Exhibit("cost", f"{quantity} against time", caption, content)
+
+
+def confusion_matrices(comparison: Comparison, most: int) -> Iterator[Exhibit]:
+    """Those of the hardest data sets, with a panel per classifier that finished."""
+    drawable = {}
+    for data in comparison.data_sets:
+        pairings = {name: comparison.pairings[name, data] for name in comparison.classifiers}
+        if whole := {
+            name: it
+            for name, it in pairings.items()
+            if it.complete and it.confusion is not None and 0 < len(it.classes) <= MOST_CLASSES
+        }:
+            drawable[data] = whole
+    accuracy = {d: np.mean([it.mean("accuracy") for it in drawable[d].values()]) for d in drawable}
+    for data in sorted(drawable, key=lambda d: np.nan_to_num(accuracy[d], nan=math.inf))[:most]:
+        panels = [(name, it.classes, it.confusion) for name, it in drawable[data].items()]
+        caption = "The share of each true class that was given each prediction"
+        if any(len(it.observations) > 1 for it in drawable[data].values()):
+            caption += ", over all resamples"
+        for start in range(0, len(panels), MOST_PANELS):
+            content = {"panels": panels[start : start + MOST_PANELS]}
+            yield Exhibit("confusion", f"Confusion on {data}", f"{caption}.", content)

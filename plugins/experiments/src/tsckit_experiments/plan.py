@@ -1,0 +1,186 @@
+"""Reads a plan, and builds every part that it names."""
+
+import contextlib
+import itertools
+import math
+import os
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tsckit
+from tsckit import Classifier, Evaluator, ParameterError, Source, TsckitError
+from tsckit.errors import suggest
+from tsckit.outputs import PathLike
+from tsckit.registry import installed
+from tsckit.specs import format_value, parse_spec
+from tsckit.units import parse_duration
+from tsckit_experiments.archives import archive_pairs
+
+MOST_CELLS = 1_000_000
+
+
+class Contender(NamedTuple):
+    """A classifier, and what the report calls it."""
+
+    label: str
+    classifier: Classifier
+
+
+class DataSet(NamedTuple):
+    """Data, and what the report calls it. `sweep` is its base, the swept names, their values."""
+
+    label: str
+    train: Source
+    test: Source | None = None
+    sweep: tuple[str, str, str] | None = None
+
+
+class Plan(NamedTuple):
+    """A plan. Its parts must be used with `folder` as the working directory."""
+
+    name: str
+    folder: Path
+    contenders: list[Contender]
+    data_sets: list[DataSet]
+    evaluator: Evaluator | None
+    timeout: float | None
+
+
+def load_plan(plan: PathLike | Mapping[str, Any]) -> Plan:
+    """Read a TOML file, or the same content as a dict, in which parts may also be objects."""
+    if isinstance(plan, Mapping):
+        return _built(plan, "plan", Path.cwd())
+    path = Path(plan)
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ParameterError(f"{path} is not a TOML plan in UTF-8: {error}") from error
+    with blaming(str(path)), contextlib.chdir(folder := path.absolute().parent):
+        return _built(table, path.stem, folder)
+
+
+@contextlib.contextmanager
+def blaming(where: str) -> Iterator[None]:
+    """Say which part of a plan an error is about."""
+    try:
+        yield
+    except TsckitError as error:
+        raise type(error)(f"{where}: {error}") from error
+    except OSError as error:
+        reason = f"{error.filename}: {error.strerror}" if error.filename else error
+        raise tsckit.DataError(f"{where}: {reason}") from error
+
+
+def _built(table: Mapping[str, Any], name: str, folder: Path) -> Plan:
+    _allow_only(table, "classifiers data evaluator timeout name")
+    evaluator, timeout = table.get("evaluator"), table.get("timeout")
+    return Plan(
+        name=_text(table, "name") or name,
+        folder=folder,
+        contenders=_each(table, "classifiers", _contenders),
+        data_sets=_each(table, "data", _data_sets),
+        evaluator=None if evaluator is None else tsckit.evaluator(evaluator),
+        timeout=None if timeout is None else parse_duration(timeout),
+    )
+
+
+def _each(
+    table: Mapping[str, Any], key: str, build: Callable[[Mapping[str, Any]], Iterator[Any]]
+) -> list[Any]:
+    items = table.get(key, [])
+    built: list[Any] = []
+    for number, item in enumerate(items if isinstance(items, list) else [items], start=1):
+        with blaming(f"item {number} of {key}"):
+            built += build(item if isinstance(item, Mapping) else {"spec": item})
+    if not built:
+        raise ParameterError(f'the plan has no {key}: write {key} = ["...", "..."]')
+    return built
+
+
+def _contenders(item: Mapping[str, Any]) -> Iterator[Contender]:
+    _allow_only(item, "spec name sweep optional")
+    spec = _required(item, "spec")
+    if item.get("optional") and isinstance(spec, str):
+        name = parse_spec(spec).name
+        if name not in installed().of_kind("classifier"):
+            tsckit.notify(f"leaving out {name}, which is optional and not installed")
+            return
+    for values in _swept(item):
+        classifier = tsckit.classifier(spec, **values)
+        base = _text(item, "name") or (spec if isinstance(spec, str) else spec.spec)
+        if classifier.get_params(deep=False).get("random_state", 0) is None:
+            classifier = tsckit.classifier(classifier, random_state=0)
+        yield Contender(", ".join([base, *_settings(values)]), classifier)
+
+
+def _data_sets(item: Mapping[str, Any]) -> Iterator[DataSet]:
+    if "folder" in item:
+        _allow_only(item, "folder only")
+        pairs = archive_pairs(Path(_text(item, "folder")).expanduser(), item.get("only"))
+        for name, paths in pairs.items():
+            yield DataSet(name, tsckit.source(paths[0]), tsckit.source(paths[1]))
+        return
+    _allow_only(item, "spec train test name sweep folder")
+    if "spec" in item and "train" in item:
+        raise ParameterError("give either spec or train, which mean the same")
+    spec = item["spec"] if "spec" in item else _required(item, "train")
+    for values in _swept(item):
+        train = _source(spec, values)
+        # A generator's own test split follows the sweep; so must a test file read in the same way.
+        test = _source(item["test"], values) if "test" in item else None
+        as_written = values and isinstance(spec, str)
+        base = _text(item, "name") or (spec if as_written else _title(train))
+        sweep = (base, " and ".join(values), ", ".join(_settings(values))) if values else None
+        yield DataSet(", ".join([base, *_settings(values)]), train, test, sweep)
+
+
+def _source(spec: Any, values: Mapping[str, Any]) -> Source:
+    source = tsckit.source(spec, **values)
+    if not source.replayable:
+        raise ParameterError(f"{source.title} can be read only once, but a plan reads it again")
+    return source
+
+
+def _title(source: Source) -> str:
+    """The archives' `GunPoint_TRAIN.ts` is GunPoint."""
+    name, found, ending = Path(source.title).name.partition("_TRAIN.")
+    return name if found and name and ending.isalpha() else source.title
+
+
+def _swept(item: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each combination of the swept values; with no sweep, one that is empty."""
+    sweep = item.get("sweep", {})
+    if not isinstance(sweep, Mapping) or not all(
+        isinstance(values, list | tuple | range) and len(values) for values in sweep.values()
+    ):
+        raise ParameterError("sweep must list values by parameter, as in { features = [2, 10] }")
+    if math.prod(map(len, sweep.values())) > MOST_CELLS:
+        raise ParameterError(f"the sweep has more than {MOST_CELLS:,} combinations")
+    for values in itertools.product(*sweep.values()):
+        # TOML has no null, so the word stands for it, as in a spec.
+        yield {k: None if v == "none" else v for k, v in zip(sweep, values, strict=True)}
+
+
+def _settings(values: Mapping[str, Any]) -> list[str]:
+    return [f"{key}={format_value(value)}" for key, value in values.items()]
+
+
+def _allow_only(table: Mapping[str, Any], keys: str) -> None:
+    for key in table:
+        if key not in keys.split():
+            raise ParameterError(f"unknown key {key!r}; {suggest(key, keys.split())}")
+
+
+def _required(table: Mapping[str, Any], key: str) -> Any:
+    if key not in table:
+        raise ParameterError(f"{key} is missing")
+    return table[key]
+
+
+def _text(table: Mapping[str, Any], key: str) -> str:
+    value = table.get(key, "")
+    if not isinstance(value, str | os.PathLike):
+        raise ParameterError(f"{key} must be text, not {value!r}")
+    return str(value)

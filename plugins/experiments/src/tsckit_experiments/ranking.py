@@ -1,0 +1,79 @@
+"""Ranks, and which of their differences are significant."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tsckit.data import Floats
+from tsckit_experiments.comparison import DECIMALS
+
+
+class PairTest(NamedTuple):
+    """Two columns compared over the data sets; wins and losses are those of the first."""
+
+    first: int
+    second: int
+    wins: int
+    ties: int
+    losses: int
+    p: float
+    adjusted_p: float
+
+
+def lower_is_better(score: str) -> bool:
+    """Whether a score is a cost, going by its name."""
+    return score.endswith(("loss", "error", "seconds"))
+
+
+def mean_ranks(merits: Floats) -> Floats:
+    """Each column's mean rank over the rows. The highest merit is 1, and ties share their ranks."""
+    mine, theirs = merits[:, :, None], merits[:, None, :]
+    ranks: Floats = (theirs > mine).sum(axis=2) + ((theirs == mine).sum(axis=2) + 1) / 2
+    return np.asarray(ranks.mean(axis=0))
+
+
+def pair_tests(merits: Floats) -> list[PairTest]:
+    """Two-sided Wilcoxon signed-rank tests of all pairs of columns, with Holm's correction."""
+    pairs = list(itertools.combinations(range(merits.shape[1]), 2))
+    gaps = [(merits[:, a] - merits[:, b]).round(DECIMALS) for a, b in pairs]
+    p = np.array([_wilcoxon(gap) for gap in gaps])
+    return [
+        PairTest(a, b, int(sum(gap > 0)), int(sum(gap == 0)), int(sum(gap < 0)), raw, adjusted)
+        for (a, b), gap, raw, adjusted in zip(
+            pairs, gaps, p.tolist(), holm(p).tolist(), strict=True
+        )
+    ]
+
+
+def _wilcoxon(gaps: Floats) -> float:
+    from scipy import stats
+
+    return float(stats.wilcoxon(gaps).pvalue) if gaps.any() else 1.0
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's step-down adjustment: the i-th smallest of m values is multiplied by m - i."""
+    order = np.argsort(p)
+    adjusted = np.empty_like(p)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return adjusted
+
+
+def cliques(tests: list[PairTest], n: int, alpha: float) -> list[tuple[int, int]]:
+    """The longest runs (first, last) of columns, sorted by rank, in which no pair differs."""
+    differ = {(test.first, test.second) for test in tests if test.adjusted_p <= alpha}
+    runs: list[tuple[int, int]] = []
+    for first in range(n):
+        last = first
+        while last + 1 < n and all((i, last + 1) not in differ for i in range(first, last + 1)):
+            last += 1
+        if last > first and not (runs and runs[-1][1] >= last):
+            runs.append((first, last))
+    return runs
+
+
+def fewest_data_sets(n_classifiers: int, alpha: float) -> int:
+    """How many data sets an exact test needs before even a clean sweep is significant."""
+    return math.ceil(math.log2(2 * math.comb(n_classifiers, 2) / alpha))

@@ -1,0 +1,147 @@
+"""Runs a plan: finds the cells that are still to do, and keeps each as it ends."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import filelock
+
+import tsckit
+from tsckit import ParameterError, StateError, rules
+from tsckit.notices import each_notice_once
+from tsckit.outputs import PathLike
+from tsckit.results import ResultsFolder, Slot, write_cell
+from tsckit_experiments.computing import Outcome
+from tsckit_experiments.local import run_locally
+from tsckit_experiments.plan import Plan, load_plan
+from tsckit_experiments.tasks import Group, Task, expand, inputs_of
+
+
+class Summary(NamedTuple):
+    """What a run did. `failures` has each failed cell's slot and the reason."""
+
+    folder: Path
+    n_computed: int
+    n_reused: int
+    failures: list[tuple[Slot, str]]
+
+    @property
+    def n_cells(self) -> int:
+        """The number of cells in the plan."""
+        return self.n_computed + self.n_reused + len(self.failures)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.n_cells} cells in {self.folder}: {self.n_computed} computed, "
+            f"{self.n_reused} already done, {len(self.failures)} failed"
+        )
+
+
+def run(
+    plan: PathLike | Mapping[str, Any],
+    out: PathLike,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Summary:
+    """Run the cells of a plan that are missing, failed, damaged or changed.
+
+    A cell that fails does not raise: it is recorded, logged and listed in the Summary.
+
+    Args:
+        plan: A TOML file, or a dict with the same content, in which parts may also be objects.
+        out: The results folder.
+        jobs: The number of local processes. By default, as many as the cores allow.
+        scheduler: The address of a Dask scheduler, to run there instead.
+    """
+    if jobs is not None and scheduler is not None:
+        raise ParameterError("give jobs or a scheduler, not both: a cluster's workers are its jobs")
+    if jobs is not None and not rules.integer(1).accepts(jobs):
+        raise ParameterError(f"jobs must be a whole number from 1, not {jobs!r}")
+    with each_notice_once():
+        loaded = load_plan(plan)
+        with contextlib.chdir(loaded.folder):
+            groups = expand(loaded)
+            inputs = inputs_of(groups)
+        ResultsFolder.create(out, inputs)
+        folder = ResultsFolder(Path(out).absolute())
+        with _scratch_folder(folder, loaded.name) as scratch:
+            slots = [task.slot for group in groups for task in group.tasks]
+            folder.write_plan(loaded.name, slots)
+            to_do = _still_to_do(folder, groups)
+            n_to_do = sum(len(group.tasks) for group in to_do)
+            ended = _compute(loaded, to_do, scratch, jobs, scheduler)
+            failures = _keep(ended, n_to_do, scratch, folder)
+    n_reused = len({slot.key for slot in slots}) - n_to_do
+    return Summary(Path(out), n_to_do - len(failures), n_reused, failures)
+
+
+@contextlib.contextmanager
+def _scratch_folder(folder: ResultsFolder, plan: str) -> Iterator[Path]:
+    """Where cells in flight are. Runs of one plan take turns, so none repeats another's work."""
+    path = folder.plan_path(plan)
+    scratch, lock = path.with_suffix(".running"), filelock.FileLock(path.with_suffix(".lock"))
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        tsckit.notify(f"waiting for another run of {plan!r} in this folder to end")
+        lock.acquire()
+    try:
+        scratch.mkdir(exist_ok=True)
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        lock.release()
+
+
+def _still_to_do(folder: ResultsFolder, groups: Sequence[Group]) -> list[Group]:
+    """Data that a plan names twice, as where two sweeps cross, is done once."""
+    to_do = []
+    for group in {group.key: group for group in reversed(groups)}.values():
+        distinct = {task.slot.key: task for task in reversed(group.tasks)}.values()
+        if tasks := [task for task in reversed(distinct) if not _is_done(folder, task.slot.key)]:
+            to_do.append(group._replace(tasks=tasks))
+    return to_do[::-1]
+
+
+def _is_done(folder: ResultsFolder, key: str) -> bool:
+    try:
+        cell = folder.cell(key, verify_predictions=True)
+    except StateError as error:
+        tsckit.notify(f"{error}; computing it again")
+        return False
+    return cell is not None and cell.result is not None
+
+
+def _compute(
+    plan: Plan, groups: Sequence[Group], scratch: Path, jobs: int | None, scheduler: str | None
+) -> Iterator[tuple[Task, Outcome]]:
+    if groups and scheduler is not None:
+        from tsckit_experiments.cluster import run_on_cluster
+
+        yield from run_on_cluster(plan, groups, scratch, scheduler)
+    elif groups:
+        yield from run_locally(plan, groups, scratch, jobs)
+
+
+def _keep(ended: Any, total: int, scratch: Path, folder: ResultsFolder) -> list[tuple[Slot, str]]:
+    """Move each cell into the folder as it ends, and give the failures."""
+    failures = []
+    with tsckit.progress("Cells", total) as bar, contextlib.closing(ended):
+        for done, (task, outcome) in enumerate(ended, start=1):
+            slot, path = task.slot, folder.cell_path(task.slot.key)
+            where = f"{slot.classifier} on {slot.data}"
+            for notice in outcome.notices:
+                tsckit.notify(f"{where}: {notice}")
+            if outcome.error is None:
+                (scratch / slot.key).replace(path)
+            else:
+                failures.append((slot, outcome.error))
+                tsckit.notify(f"{where} failed: {outcome.error.splitlines()[0]}")
+                if not _is_done(folder, slot.key):  # another plan may have had better luck
+                    with write_cell(path, task.header) as cell:
+                        cell.fail(outcome.error)
+            bar.update(done, f"{done} of {total}" + f", {len(failures)} failed" * bool(failures))
+    return failures
