@@ -22,7 +22,15 @@ cdef struct Powers:
     uint64_t low[GREATEST_POWER - LEAST_POWER + 1]
     uint64_t exact[MAX_DIGITS + 1]  # 10**q at index q
 
+cdef struct Run:
+    # Plain numbers that are each followed by the separator: the bulk of any file.
+    const char* at  # moves past those that were read
+    const char* end
+    char separator
+    char mark
+
 cdef const Powers* powers_of_ten() noexcept nogil
+cdef int read_run(Run* run, double* out, int most) noexcept
 
 
 cdef inline int binary_exponent(int power) noexcept nogil:

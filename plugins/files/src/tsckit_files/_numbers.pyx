@@ -3,9 +3,12 @@
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport NAN
 
+from .dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
+
 import numpy as np
 
 cdef Powers POWERS
+cdef bint HAS_AVX2 = cpu_level() >= LEVEL_AVX2  # for the bit instructions that come with it
 
 
 cdef const Powers* powers_of_ten() noexcept nogil:
@@ -32,6 +35,33 @@ cdef void fill_powers():
 
 
 fill_powers()
+
+
+cdef inline int read_numbers(Run* run, double* out, int most) noexcept:
+    cdef Run own = run[0]
+    cdef const char* after
+    cdef int count = 0
+    while count < most:
+        after = read_number(own.at, own.end, own.mark, &POWERS, out + count)
+        if after == NULL or after[0] != own.separator:
+            break
+        own.at = after + 1
+        count += 1
+    run.at = own.at
+    return count
+
+
+cdef baseline_int read_baseline(Run* run, double* out, int most) noexcept:
+    return read_numbers(run, out, most)
+
+
+cdef avx2_int read_avx2(Run* run, double* out, int most) noexcept:
+    return read_numbers(run, out, most)
+
+
+cdef int read_run(Run* run, double* out, int most) noexcept:
+    """Read up to `most` numbers, and return how many there were."""
+    return read_avx2(run, out, most) if HAS_AVX2 else read_baseline(run, out, most)
 
 
 def plain_numbers(list texts not None, str mark="."):

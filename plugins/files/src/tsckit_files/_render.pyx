@@ -1,84 +1,43 @@
 """Writes rows of numbers as text, each with the fewest digits that read back exactly."""
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.math cimport INFINITY, fabs, signbit
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
-from ._numbers cimport (
-    LEAST_POWER, Powers, binary_exponent, leading_zeros, likely, powers_of_ten, uint128_t, unlikely,
-)
+from ._digits cimport WINDOW, Digits, find_digits
+from ._numbers cimport Powers, leading_zeros, likely, powers_of_ten, unlikely
+from .dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
 
 cdef const Powers* POWERS = powers_of_ten()
+cdef bint HAS_AVX2 = cpu_level() >= LEVEL_AVX2
 
 cdef enum:
     LONGEST_NUMBER = 24
     SLACK = 48  # write_number may scribble this far
 
-cdef uint64_t ZEROS = 0x3030303030303030ULL
-
-cdef struct Decimal:
-    uint64_t digits
-    int power
-
-
-cdef inline uint64_t scale(uint64_t value, int index) noexcept nogil:
-    """The top word of a product with a power of ten, made odd if anything was cut off."""
-    cdef uint128_t product = <uint128_t>POWERS.high[index] * value + (
-        <uint128_t>POWERS.low[index] * value >> 64
-    )
-    return <uint64_t>(product >> 64) | (<uint64_t>product > 1)
+cdef struct Pen:
+    char* out
+    char separator
+    const char* missing
+    Py_ssize_t missing_length
+    # `digits` holds those of the values from `start` to `stop`, in an array that ends at `end`.
+    const double* start
+    const double* stop
+    const double* end
+    Digits digits
 
 
-cdef inline Decimal shortest(uint64_t bits) noexcept nogil:
-    """The shortest decimal that rounds to a positive double (Giulietti's Schubfach method)."""
-    cdef uint64_t significand = bits & 0xFFFFFFFFFFFFFULL
-    cdef int exponent = <int>(bits >> 52)
-    cdef int lopsided = (significand == 0) & (exponent > 1)
-    if likely(exponent):
-        significand |= 1ULL << 52
-    exponent = max(exponent, 1) - 1075
-    cdef int power = (exponent * 1262611 - lopsided * 524031) >> 22
-    cdef int shift = exponent + binary_exponent(-power) + 1, index = -power - LEAST_POWER
-    # The value and the ends of the interval that rounds to it, in quarters of 10**power.
-    cdef uint64_t odd = significand & 1
-    cdef uint64_t value = scale(4 * significand << shift, index)
-    cdef uint64_t lower = scale((4 * significand - 2 + lopsided) << shift, index) + odd
-    cdef uint64_t upper = scale((4 * significand + 2) << shift, index) - odd
-    # At most one multiple of ten lies inside. Without one, take the nearest whole number inside.
-    cdef uint64_t tens = upper // 40 * 10, below = value >> 2
-    cdef uint64_t up = (lower > 4 * below) | (
-        ((value & 3) + (below & 1) > 2) & (4 * below + 4 <= upper)
-    )
-    cdef uint64_t use_tens = -<uint64_t>(4 * tens >= lower)  # a mask: a branch would be random
-    return Decimal((tens & use_tens) | ((below + up) & ~use_tens), power)
-
-
-cdef inline uint64_t split_digits(uint64_t value) noexcept nogil:
-    """Eight digits, one in each byte, the first in the lowest."""
-    cdef uint64_t high = value * 109951163 >> 40
-    value = high | (value - high * 10000) << 32
-    high = (value * 10486 >> 20) & 0x0000007F0000007FULL
-    value = high | (value - high * 100) << 16
-    high = (value * 103 >> 10) & 0x000F000F000F000FULL
-    return high | (value - high * 10) << 8
-
-
-cdef inline int write_digits(char* out, uint64_t digits) noexcept nogil:
+cdef inline int write_digits(char* out, const Digits* digits, Py_ssize_t index) noexcept nogil:
     """Write 17 digits, and return how many there are without the final zeros."""
-    cdef uint64_t head = digits // 100000000, first = head // 100000000
-    cdef uint64_t middle = split_digits(head - first * 100000000)
-    cdef uint64_t tail = split_digits(digits - head * 100000000)
-    cdef int count = 1
+    cdef uint64_t[2] rest
+    memcpy(rest, digits.pairs + 8 * index, 16)
+    out[0] = c'0' + digits.first[index]
+    memcpy(out + 1, rest, 16)
+    cdef uint64_t middle = rest[0] & 0x0F0F0F0F0F0F0F0FULL, tail = rest[1] & 0x0F0F0F0F0F0F0F0FULL
     if tail:
-        count = 17 - (leading_zeros(tail) >> 3)
-    elif middle:
-        count = 9 - (leading_zeros(middle) >> 3)
-    middle |= ZEROS
-    tail |= ZEROS
-    out[0] = <char>(c'0' + first)
-    memcpy(out + 1, &middle, 8)
-    memcpy(out + 9, &tail, 8)
-    return count
+        return 17 - (leading_zeros(tail) >> 3)
+    return 9 - (leading_zeros(middle) >> 3) if middle else 1
 
 
 cdef inline char* write_exponent(char* out, int exponent) noexcept nogil:
@@ -91,75 +50,90 @@ cdef inline char* write_exponent(char* out, int exponent) noexcept nogil:
     return out + 4
 
 
-cdef inline char* write_number(char* out, double number) noexcept nogil:
+cdef inline char* write_number(
+    char* out, double number, const Digits* digits, Py_ssize_t index
+) noexcept nogil:
     """Write a number that is not NaN as `repr` does, but a whole number without `.0`."""
-    cdef uint64_t bits
-    memcpy(&bits, &number, 8)
+    cdef int count, place, start, whole = digits.whole[index]
     out[0] = c'-'
-    out += bits >> 63
-    bits &= 0x7FFFFFFFFFFFFFFFULL
-    if unlikely(bits == 0 or bits >> 52 == 0x7FF):
-        memcpy(out, b"inf" if bits else b"0  ", 3)
-        return out + (3 if bits else 1)
-    cdef Decimal decimal = shortest(bits)
-    while unlikely(decimal.digits < 1000000000000000ULL):
-        decimal = Decimal(decimal.digits * 10, decimal.power - 1)
-    cdef int lacking = decimal.digits < 10000000000000000ULL
-    cdef uint64_t digits = decimal.digits * (1 + 9 * lacking)
-    cdef int count, index, whole = decimal.power + 17 - lacking  # digits before the point
-    cdef int start
+    out += signbit(number) != 0
     if likely(-4 < whole <= 1):
         # 0.00ddd and d.ddd share one path, since data is often a random mix of the two.
         memcpy(out, b"00000000", 8)
         start = 2 - whole
-        count = write_digits(out + start, digits)
+        count = start + write_digits(out + start, digits, index)
         out[0], out[1] = out[1], c'.'
-        return out + start + count - (start + count == 2)
-    count = write_digits(out + 1, digits)
+        return out + count - (count == 2)
+    if unlikely(number == 0 or fabs(number) == INFINITY):
+        memcpy(out, b"inf" if number else b"0  ", 3)
+        return out + (3 if number else 1)
+    count = write_digits(out + 1, digits, index)
     if 1 < whole <= 16:
-        for index in range(whole):
-            out[index] = out[index + 1]
+        for place in range(whole):
+            out[place] = out[place + 1]
         out[whole] = c'.'
         return out + (count + 1 if count > whole else whole)
     out[0], out[1] = out[1], c'.'
     return write_exponent(out + count + (count > 1), whole - 1)
 
 
-cdef inline char* write_bytes(char* out, bytes text) except NULL:
+cdef inline int write_values(Pen* pen, const double* value, const double* last) noexcept nogil:
+    cdef char* out = pen.out
+    cdef char separator = pen.separator
+    cdef const double* stop
+    cdef Py_ssize_t index
+    while value < last:
+        if value >= pen.stop:
+            pen.start, pen.stop = value, value + min(pen.end - value, <Py_ssize_t>WINDOW)
+            find_digits(value, pen.stop - value, POWERS, &pen.digits)
+        stop, index = min(last, pen.stop), value - pen.start
+        while value < stop:
+            if likely(value[0] == value[0]):
+                out = write_number(out, value[0], &pen.digits, index)
+            else:
+                memcpy(out, pen.missing, pen.missing_length)
+                out += pen.missing_length
+            out[0] = separator
+            out, value, index = out + 1, value + 1, index + 1
+    pen.out = out
+    return 0
+
+
+cdef baseline_int write_baseline(Pen* pen, const double* value, const double* last) noexcept nogil:
+    return write_values(pen, value, last)
+
+
+cdef avx2_int write_avx2(Pen* pen, const double* value, const double* last) noexcept nogil:
+    return write_values(pen, value, last)
+
+
+cdef inline int write_numbers(Pen* pen, const double* value, Py_ssize_t count) noexcept nogil:
+    """Write numbers, each followed by the separator. Calls must go forward through the array."""
+    if HAS_AVX2:
+        return write_avx2(pen, value, value + count)
+    return write_baseline(pen, value, value + count)
+
+
+cdef inline int write_bytes(Pen* pen, bytes text) except -1:
     cdef Py_ssize_t length = len(text)
     if length:
-        memcpy(out, <const char*>text, length)
-    return out + length
+        memcpy(pen.out, <const char*>text, length)
+        pen.out += length
+    return 0
 
 
-cdef inline char* write_numbers(
-    char* out, const double* values, Py_ssize_t count, char separator, bytes missing
-) except NULL:
-    cdef Py_ssize_t index
-    for index in range(count):
-        if likely(values[index] == values[index]):
-            out = write_number(out, values[index])
-        else:
-            out = write_bytes(out, missing)
-        out[0] = separator
-        out += 1
-    return out
-
-
-cdef char* write_mixed(
-    char* out, const double* values, list words, char separator, bytes missing
-) except NULL:
+cdef int write_mixed(Pen* pen, const double* values, list words) except -1:
     cdef Py_ssize_t index
     for index in range(len(words)):
         if words[index] is None or values[index] != values[index]:
-            out = write_numbers(out, values + index, 1, separator, missing)
+            write_numbers(pen, values + index, 1)
         elif 0 <= values[index] < len(<list>words[index]):
-            out = write_bytes(out, (<list>words[index])[<Py_ssize_t>values[index]])
-            out[0] = separator
-            out += 1
+            write_bytes(pen, (<list>words[index])[<Py_ssize_t>values[index]])
+            pen.out[0] = pen.separator
+            pen.out += 1
         else:
             raise ValueError(f"column {index} has no category with the code {values[index]}")
-    return out
+    return 0
 
 
 def render_rows(
@@ -186,22 +160,28 @@ def render_rows(
         if not 0 < lengths[row] <= width:
             raise ValueError(f"case {row} has the length {lengths[row]}")
         size += len(<bytes?>heads[row]) + len(<bytes?>tails[row])
-    cdef char gap = separator[0]
-    cdef char* start = <char*>PyMem_Malloc(size)
-    cdef char* out = start
-    if start == NULL:
+    if not rows:
+        return b""
+    cdef Pen pen
+    pen.separator, pen.missing, pen.missing_length = separator[0], missing, len(missing)
+    pen.start = pen.stop = &X[0, 0, 0]
+    pen.end = pen.start + rows * channels * width
+    cdef char* text = <char*>PyMem_Malloc(size)
+    if text == NULL:
         raise MemoryError
+    pen.out = text
     try:
         for row in range(rows):
-            out = write_bytes(out, <bytes>heads[row])
+            write_bytes(&pen, <bytes>heads[row])
             for channel in range(channels):
                 if channel:
-                    out = write_bytes(out, between_channels)
+                    write_bytes(&pen, between_channels)
                 if words is None:
-                    out = write_numbers(out, &X[row, channel, 0], lengths[row], gap, missing) - 1
+                    write_numbers(&pen, &X[row, channel, 0], lengths[row])
                 else:
-                    out = write_mixed(out, &X[row, channel, 0], words, gap, missing) - 1
-            out = write_bytes(out, <bytes>tails[row])
-        return start[:out - start]
+                    write_mixed(&pen, &X[row, channel, 0], words)
+                pen.out -= 1  # the last separator
+            write_bytes(&pen, <bytes>tails[row])
+        return text[:pen.out - text]
     finally:
-        PyMem_Free(start)
+        PyMem_Free(text)

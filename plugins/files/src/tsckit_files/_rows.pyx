@@ -12,7 +12,7 @@ from ._cells cimport (
     without_quotes,
 )
 from ._memo cimport Memo, recall
-from ._numbers cimport Powers, is_digit, likely, powers_of_ten, read_number
+from ._numbers cimport Powers, Run, is_digit, likely, powers_of_ten, read_number, read_run
 from ._series cimport SeriesReader
 
 from .problems import BadRow
@@ -35,6 +35,7 @@ cdef struct Column:
     PyObject* memo
     double* out  # where the batch's first value goes
     Py_ssize_t stride
+    int run  # how many numbers from here on go to neighbouring features and have a separator
 
 
 def unix_line_ends(bytes block not None):
@@ -92,8 +93,10 @@ cdef class RowScanner:
             raise MemoryError
         self.memos = [<Memo?>column[2] for column in columns]
         for index, (kind, slot, memo) in enumerate(columns):
-            self.columns[<Py_ssize_t>index] = Column(kind, slot, <PyObject*>memo, NULL, 0)
+            self.columns[<Py_ssize_t>index] = Column(kind, slot, <PyObject*>memo, NULL, 0, 0)
         separator = dialect.separator
+        if separator != " ":
+            self.find_runs()
         self.syntax.separator, self.syntax.mark = ord(separator), ord(dialect.mark)
         self.syntax.arff = dialect.arff
         self.flag(" " if separator == "\t" else " \t", BLANK)
@@ -103,6 +106,14 @@ cdef class RowScanner:
 
     def __dealloc__(self):
         PyMem_Free(self.columns)
+
+    cdef void find_runs(self) noexcept:
+        cdef Column* column
+        cdef Py_ssize_t index
+        for index in range(self.width - 2, -1, -1):
+            column = self.columns + index
+            if column.kind == NUMBER and column.slot >= 0:
+                column.run = 1 + (column[1].run if column[1].slot == column.slot + 1 else 0)
 
     cdef flag(self, str letters, int kind):
         for letter in letters.encode():
@@ -193,27 +204,32 @@ cdef class RowScanner:
         cdef char separator = self.syntax.separator
         # A decimal comma between commas is only ever inside quotes, which `read_cell` handles.
         cdef char mark = self.syntax.mark if self.syntax.mark != separator else 0
-        cdef const char* end = self.end
+        cdef Run run = Run(at, self.end, separator, mark)
         cdef const char* after
-        cdef Column* column
-        cdef Py_ssize_t index
-        for index in range(self.width):
-            column = self.columns + index
+        cdef Column* column = self.columns
+        cdef Py_ssize_t index = 0
+        while index < self.width:
+            if column.run:
+                run.at = at
+                index += read_run(&run, column.out + row * column.stride, column.run)
+                at, column = run.at, self.columns + index
             after = NULL
             if column.kind == NUMBER:
-                after = read_number(at, end, mark, POWERS, column.out + row * column.stride)
+                after = read_number(at, self.end, mark, POWERS, column.out + row * column.stride)
             if not likely(after != NULL and (after[0] == separator or after[0] == c'\n')):
                 after = self.read_cell(at, index, row)
                 if after == NULL:
                     return NULL
+            index += 1
+            column += 1
             if separator == c' ':
                 at = after = skip_blanks(&self.syntax, after)
             else:
                 at = after + 1
             if after[0] == c'\n':
-                if index + 1 < self.required:
-                    raise BadRow(f"has {index + 1} of the {self.width} fields that a row needs")
-                self.fill(index + 1, row, NAN)
+                if index < self.required:
+                    raise BadRow(f"has {index} of the {self.width} fields that a row needs")
+                self.fill(index, row, NAN)
                 return after
         return at
 

@@ -5,7 +5,7 @@ from libc.math cimport NAN
 from libc.string cimport memchr
 
 from ._memo cimport Memo, recall
-from ._numbers cimport Powers, likely, powers_of_ten, read_number
+from ._numbers cimport Powers, Run, likely, powers_of_ten, read_number, read_run
 
 import numpy as np
 
@@ -28,7 +28,7 @@ cdef class SeriesReader:
         self, str separator, str between_channels, str mark, Memo unusual not None,
         Py_ssize_t channels=0,
     ):
-        self.separator, self.mark = ord(separator), ord(mark)
+        self.separator, self.mark = ord(separator), ord(mark) if mark != separator else 0
         self.between_channels = between_channels.encode() or b"\n"
         self.unusual = unusual
         self.channels = channels
@@ -71,7 +71,12 @@ cdef class SeriesReader:
         cdef double* first = &self.values[self.size]
         cdef double* value = first
         cdef const char* after
+        cdef Run run = Run(at, end, separator, mark)
         while True:
+            if separator != c' ':
+                run.at = at
+                value += read_run(&run, value, stop - at)
+                at = run.at
             after = read_number(at, end, mark, POWERS, value)
             if not likely(after != NULL and (after[0] == separator or after == stop)):
                 self.position = value - first
