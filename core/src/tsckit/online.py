@@ -15,6 +15,8 @@ from tsckit.errors import DataError
 from tsckit.intake import learn_shape
 from tsckit.labels import label_array, label_text, object_array
 
+_PIECE = 16_384
+
 
 class OnlineClassifier(Classifier):
     """Write `_start`, `_learn` and `_predict_proba`; override `_test_then_train` for speed.
@@ -69,8 +71,8 @@ class OnlineClassifier(Classifier):
         """For each row, the label predicted just before learning it; None before any class."""
         codes = self.test_then_train_codes(X, y, classes, sample_weight)
         if codes.min(initial=0) == UNLABELLED:
-            return object_array([*self.labels_.tolist(), None]).take(codes)
-        return self.labels_.take(codes)
+            return _pick(object_array([*self.labels_.tolist(), None]), codes)
+        return _pick(self.labels_, codes)
 
     def test_then_train_codes(
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
@@ -176,6 +178,15 @@ class OnlineClassifier(Classifier):
         run = data.take(rows)
         y, _ = recode(run.y, run.schema.classes, self.schema_.classes)
         return run.replace(y=y, schema=self.schema_)
+
+
+def _pick(labels: Array, codes: Codes) -> Array:
+    """`labels[codes]`, in pieces, so that NumPy makes no wider copy of all the codes."""
+    picked = np.empty(len(codes), labels.dtype)
+    for start in range(0, len(codes), _PIECE):
+        piece = slice(start, start + _PIECE)
+        labels.take(codes[piece], out=picked[piece], mode="wrap")
+    return picked
 
 
 def _first_rows(y: Codes, wanted: Array) -> Iterator[int]:

@@ -75,7 +75,9 @@ cdef void merge_chunks(double* chunks, Py_ssize_t size) noexcept nogil:
             )
 
 
-def score_rows(board, const int32_t[::1] y, const int32_t[::1] predicted, const double[::1] weights):
+def score_rows(
+    board, const int32_t[::1] y, const int32_t[::1] predicted, const double[::1] weights
+):
     """Adds the labelled rows of positive weight to a Scoreboard, which must have their classes."""
     cdef double[:, ::1] tallies = board.tallies, chunks = board.chunks, confusion = board.confusion
     cdef Recent[::1] recent = board.recent

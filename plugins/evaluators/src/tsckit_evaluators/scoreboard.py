@@ -94,7 +94,7 @@ class Scoreboard:
         )
         self._reserve((state["tallies"].shape[1] - FIXED_COLUMNS) // 2)
         for name in ("tallies", "chunks", "confusion"):
-            getattr(self, name)[:] = state[name]
+            setattr(self, name, state[name].astype(float).reshape(getattr(self, name).shape))
         self.recent.view(np.uint8)[:] = state["recent"]
         labels, predicted = self.recent["label"], self.recent["predicted"]
         if not (

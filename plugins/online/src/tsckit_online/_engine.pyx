@@ -4,15 +4,15 @@ cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, NAN, exp, fabs, fmax, isnan, log, sqrt
+from libc.math cimport INFINITY, NAN, exp, fabs, fmax, isnan, log, pow, sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, qsort, realloc
 from libc.string cimport memcpy, memset, strcmp
 
 from tsckit_online.dispatch cimport avx2_int, avx512_int, baseline_int, cpu_level
 from tsckit_online.lanes cimport (
-    choose, divide, first_lane, lanes, lanes2, lanes4, lanes8, larger, pair_of, prefetch, rare_int,
-    rarely, rough_log, smaller, spread, sum_lanes,
+    choose, divide, first_lane, lanes, lanes2, lanes4, lanes8, larger, magnitude, pair_of, prefetch,
+    rare_int, rarely, rough_log, smaller, spread, sum_lanes,
 )
 
 import numpy as np
@@ -22,6 +22,7 @@ from tsckit.labels import is_missing, label_text
 include "kernel/layout.pxi"
 include "kernel/storage.pxi"
 include "kernel/screen.pxi"
+include "kernel/slack.pxi"
 include "kernel/statistics.pxi"
 include "kernel/votes.pxi"
 include "kernel/normal.pxi"
@@ -103,7 +104,7 @@ cdef class Engine:
         int32_t[::1] answers=None,
     ):
         """For each row in turn, predicts it if there are `answers`, then learns its label."""
-        cdef Py_ssize_t start, count = self.row_count(X), step = self.rows_between_signals()
+        cdef Py_ssize_t start, count = self.row_count(X), step = self.rows_at_a_time()
         cdef Rows rows = Rows(NULL, 0, NULL, NULL, NULL)
         cdef int status
         if (
@@ -137,7 +138,7 @@ cdef class Engine:
 
     def probabilities(self, const double[:, ::1] X not None):
         """Rows x classes."""
-        cdef Py_ssize_t start, i, count = self.row_count(X), step = self.rows_between_signals()
+        cdef Py_ssize_t start, i, count = self.row_count(X), step = self.rows_at_a_time()
         cdef Model* m = &self.model
         result = np.empty((count, m.n_classes))
         cdef double[:, ::1] out = result
@@ -147,7 +148,7 @@ cdef class Engine:
                     raise RuntimeError("another thread added a class during the prediction")
                 with nogil:
                     for i in range(start, min(start + step, count)):
-                        write_probabilities(m, &m.nodes[route(m, 0, &X[i, 0])], &X[i, 0], &out[i, 0])
+                        write_probabilities(m, route(m, 0, &X[i, 0]), &X[i, 0], &out[i, 0])
             PyErr_CheckSignals()
         return result
 
@@ -180,8 +181,9 @@ cdef class Engine:
             raise ValueError(f"expected {self.model.n_features} features, not {X.shape[1]}")
         return X.shape[0]
 
-    cdef Py_ssize_t rows_between_signals(self) noexcept:
-        return 1 + (1 << 24) // (self.model.n_features * self.model.n_classes)
+    cdef Py_ssize_t rows_at_a_time(self) noexcept:
+        """Few enough for Ctrl-C to be prompt, and for the slack to keep pace with the weight."""
+        return min(1 + (1 << 24) // (self.model.n_features * self.model.n_classes), 4096)
 
 
 def has_infinity(const double[:, ::1] X not None):

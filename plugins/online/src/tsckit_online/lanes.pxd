@@ -12,7 +12,7 @@ cdef extern from "lanes.h" nogil:
     ctypedef int rare_int "TSCKIT_OUT_OF_LINE int"
 
     # Macros: where these say double, they take and give vectors. Give `choose` one comparison:
-    # GCC 12 works out `&` of two lane by lane.
+    # GCC 12 works out `&` of two lane by lane, and so too nested choices that share an outcome.
     double spread "lanes_of"(double like, double value)
     double choose "lanes_choose"(bint condition, double yes, double no)
     double smaller "lanes_smaller"(double a, double b)  # b if either is NaN
@@ -31,6 +31,10 @@ ctypedef fused lanes:
     lanes2
     lanes4
     lanes8
+
+
+cdef inline lanes magnitude(lanes x) noexcept nogil:
+    return rebit(x, 0, 0x7FFFFFFFFFFFFFFFULL, 0)
 
 
 cdef inline lanes rough_log(lanes x) noexcept nogil:

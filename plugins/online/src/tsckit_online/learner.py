@@ -73,19 +73,19 @@ class CompiledLearner(OnlineClassifier):
             return general(X, y, classes, sample_weight)
         # Only the first row of each class needs the general way.
         labels = np.ascontiguousarray(y, dtype=np.int64)
-        codes, answers = np.empty(len(y), dtype=np.int32), np.empty(len(y), dtype=np.int32)
+        codes = np.empty(len(y), dtype=np.int32)  # each row's label, until its answer replaces it
         start = 0
         while start < len(y):
             if self._shortcut and classes is None:
                 known = self._shortcut.code_whole_labels(labels[start:], codes[start:])
                 rows = slice(start, start + known)
-                self._run(X[rows], codes[rows], None, answers[rows])
+                self._run(X[rows], codes[rows], None, codes[rows])
                 start = rows.stop
             if start < len(y):
                 row = slice(start, start + 1)
-                answers[row] = general(X[row], y[row], classes)
+                codes[row] = general(X[row], y[row], classes)
                 start, classes = start + 1, None
-        return answers
+        return codes
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Learn one row, given as a sequence or as a dict by column name."""
@@ -123,11 +123,19 @@ class CompiledLearner(OnlineClassifier):
         engine.reserve_classes(len(self.labels_))
         return engine
 
-    def _adopt(self, schema: Schema, shape: Shape, labels: Array) -> None:
-        if len(labels) > MOST_CLASSES:
+    def _align(self, batch: Batch, labels: Array, classes: Any) -> Batch:
+        self._limit_classes(len(labels))
+        return super()._align(batch, labels, classes)
+
+    def _limit_classes(self, count: int) -> None:
+        if count > MOST_CLASSES:
             raise DataError(
-                f"{self.name} takes at most {MOST_CLASSES:,} classes: is the label an id?"
+                f"{self.name} takes at most {MOST_CLASSES:,} classes, but there are {count:,} or "
+                "more: is the label an id or a measurement?"
             )
+
+    def _adopt(self, schema: Schema, shape: Shape, labels: Array) -> None:
+        self._limit_classes(len(labels))
         for column, texts in schema.nominal.items():
             if len(texts) > MOST_CATEGORIES:
                 raise DataError(
@@ -163,4 +171,6 @@ class CompiledLearner(OnlineClassifier):
             return False
         whole = y.dtype.kind in "iu" and np.can_cast(y.dtype, np.int64)
         floats = X.dtype == np.float64 and X.flags.c_contiguous and X.flags.aligned
-        return whole and floats and X.size > 0 and not has_infinity(X)
+        if not (whole and floats and X.size):
+            return False
+        return int(y.max()) - int(y.min()) < MOST_CLASSES and not has_infinity(X)

@@ -8,13 +8,13 @@ cdef enum:
     WEIGHT = 0
     MEAN = 8  # infinite until the first value, which makes every value impossible
     PRECISION = 16  # derived: 1 / variance, infinite when there is no spread
-    LOG_SCALE = 24  # derived: about ln(2 pi variance), 0 when there is no spread
+    LOG_SCALE = 24  # derived: about ln(2 pi variance); always finite
     SQUARES = 32  # the weighted sum of squared deviations
     LOW = 40
     HIGH = 48
     GROUP_SIZE = 56
 
-    MAX_CLASSES = 1 << 16
+    MAX_CLASSES = 1 << 12
     MAX_CATEGORIES = 1 << 24
 
 cdef enum Kind:
@@ -121,6 +121,21 @@ cdef struct Model:
     double* sums  # 4 groups per split point
     double* merits  # one per feature
     double* scores  # one per class
+
+
+cdef struct Rows:
+    const double* X
+    Py_ssize_t count
+    const int32_t* labels  # NULL to predict only; a row with a negative one is not learnt
+    const double* weights  # NULL if all are 1
+    int32_t* answers  # NULL to learn only; may be `labels`
+
+
+cdef struct Slack:
+    # How far derived fields may lag: see slack.pxi.
+    double fraction  # 0 when the derived fields are up to date
+    double doubt  # the lead to ask for, per unit of the bound
+    double base  # what the bound adds to a cost with its offset, and a peak
 
 
 cdef struct Shape:

@@ -56,7 +56,7 @@ cdef double normal_share(double deviations) noexcept nogil:
 
 cdef inline lanes rough_normal_share(lanes deviations) noexcept nogil:
     """The same within 2e-7 (Abramowitz and Stegun, formula 26.2.19)."""
-    cdef lanes z = larger(deviations, -deviations)
+    cdef lanes z = magnitude(deviations)
     z = smaller(z, 10.0)
     cdef lanes tail = 1.0 + z * (0.0498673470 + z * (0.0211410061 + z * (
         0.0032776263 + z * (0.0000380036 + z * (0.0000488906 + z * 0.0000053830))

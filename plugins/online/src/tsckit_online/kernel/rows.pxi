@@ -4,14 +4,6 @@ cdef enum:
     BLOCK_ROWS = 64
 
 
-cdef struct Rows:
-    const double* X
-    Py_ssize_t count
-    const int32_t* labels  # NULL to predict only; a row with a negative one is not learnt
-    const double* weights  # NULL if all are 1
-    int32_t* answers  # NULL to learn only
-
-
 cdef struct Example:
     const double* row
     int32_t label  # -1 if the row is not to be learnt
@@ -50,7 +42,7 @@ cdef inline void route_ahead(
 
     Splits never move a node, so `route` can finish from here even if the tree grows meanwhile.
     """
-    cdef uint8_t[BLOCK_ROWS] moving
+    cdef uint8_t[BLOCK_ROWS] moving, moved
     cdef Py_ssize_t i, k, still
     cdef const double* row
     cdef int32_t index
@@ -58,37 +50,47 @@ cdef inline void route_ahead(
         reached[i] = 0
         moving[i] = i
     while count and m.hops[0].left:
-        still = 0
         for k in range(count):
             i = moving[k]
             row = X + i * m.n_features
             index = hop(m.hops, hop(m.hops, reached[i], row), row)
             reached[i] = hop(m.hops, index, row)
-            moving[still] = i
-            still += reached[i] != index
+            moved[k] = reached[i] != index
+        still = 0
+        for k in range(count):
+            moving[still] = moving[k]
+            still += moved[k]
         count = still
 
 
 cdef inline Verdict judge(
-    Model* m, Shape shape, const Node* leaf, const double* row, const lanes* numbers
+    Model* m, Shape shape, Slack slack, const Node* leaf, const double* row, const lanes* numbers
 ) noexcept nogil:
     cdef Verdict exact
-    cdef int32_t winner = screen(m, shape, leaf, numbers)
-    if winner != UNSURE:
+    cdef int32_t winner = screen(m, shape, slack, leaf, numbers)
+    if rarely(winner == UNSURE) and slack.fraction:
+        catch_up(m, shape, numbers)
+        winner = screen(m, shape, no_slack(), leaf, numbers)
+    if not rarely(winner == UNSURE):
         return Verdict(winner, winner)
     vote_exactly(m, leaf, row, &exact)
     return exact
 
 
 cdef inline int learn_at(
-    Model* m, Shape shape, Node* leaf, Example example, const lanes* numbers
+    Model* m, Shape shape, Slack slack, Node* leaf, Example example, const lanes* numbers
 ) noexcept nogil:
     cdef ClassRecord* record = &leaf.classes[example.label]
     if rarely(record.block == m.blank) and open_block(m, leaf, record) < 0:
         return -1
-    learn_numbers(shape, record, example.weight, numbers)
+    cdef bint stale = not slack.fraction or would_drift(
+        shape, record.block, slack.fraction, numbers
+    )
+    learn_numbers(shape, record.block, example.weight, numbers)
     add_weight(leaf, example.label, example.weight)
     record.prior_cost = prior_cost(record.weight)
+    if stale:
+        derive_costs(shape, record, numbers)
     return learn_readings(m, leaf, record.block, example.weight) if shape.has_nominal else 0
 
 
@@ -107,7 +109,7 @@ cdef inline int32_t visit_leaf(
     cdef bint keeps_score = m.growth.leaf == ADAPTIVE and example.label >= 0
     cdef Verdict verdict = Verdict(0, 0)
     if keeps_score or bayes:
-        verdict = judge(m, shape, leaf, example.row, numbers)
+        verdict = judge(m, shape, no_slack(), leaf, example.row, numbers)
         answer += (verdict.answer - answer) & -bayes
     if example.label < 0:
         return answer
@@ -115,7 +117,7 @@ cdef inline int32_t visit_leaf(
         leaf.bayes_hits += weight_if(example.weight, verdict.raw == example.label)
         if leaf.length:
             leaf.majority_hits += weight_if(example.weight, leaf.majority == example.label)
-    if learn_at(m, shape, leaf, example, numbers) < 0:
+    if learn_at(m, shape, no_slack(), leaf, example, numbers) < 0:
         return -1
     cdef double total = total_weight(m, leaf)
     if rarely(total - leaf.attempted_at >= m.growth.grace_period):
@@ -166,10 +168,22 @@ cdef inline bint are_extreme(
     return extreme or any_beyond(rows.X + first * m.n_features, count * m.n_features, 1e100)
 
 
+cdef inline int32_t visit_bayes(
+    Model* m, Shape shape, Slack slack, Example example, bint answering, const lanes* numbers
+) noexcept nogil:
+    cdef int32_t answer = 0
+    if answering:
+        answer = judge(m, shape, slack, m.nodes, example.row, numbers).answer
+    if example.label >= 0 and learn_at(m, shape, slack, m.nodes, example, numbers) < 0:
+        return -1
+    return answer
+
+
 cdef inline int run_rows(Model* m, Shape shape, Rows rows, lanes* numbers) noexcept nogil:
     cdef int32_t[BLOCK_ROWS] reached
     cdef Py_ssize_t i, count
     cdef Py_ssize_t with_overrun = rows.count - (GROUP + m.n_features - 1) // m.n_features
+    cdef Slack slack = no_slack() if shape.is_tree else choose_slack(m, &rows)
     cdef Example example
     cdef int32_t answer = 0
     for i in range(rows.count):
@@ -182,16 +196,15 @@ cdef inline int run_rows(Model* m, Shape shape, Rows rows, lanes* numbers) noexc
                 route_ahead(m, example.row, count, reached)
         if shape.is_tree:
             answer = visit_tree(m, shape, reached[<size_t>i % BLOCK_ROWS], example, numbers)
-            if rarely(answer < 0):
-                return -1
         else:
-            if rows.answers:
-                answer = judge(m, shape, m.nodes, example.row, numbers).answer
-            if example.label >= 0 and learn_at(m, shape, m.nodes, example, numbers) < 0:
-                return -1
+            answer = visit_bayes(m, shape, slack, example, rows.answers != NULL, numbers)
+        if rarely(answer < 0):
+            break
         if rows.answers:
             rows.answers[i] = answer
-    return 0
+    if slack.fraction:
+        catch_up(m, shape, numbers)
+    return min(answer, 0)
 
 
 cdef inline int run_learner(Model* m, bint is_tree, Rows rows, lanes* numbers) noexcept nogil:

@@ -28,25 +28,36 @@ cdef inline double prior_cost(double weight) noexcept nogil:
     return COST_OFFSET - 2 * rough_log_of(weight)
 
 
-cdef inline lanes derive_costs(double* cell, lanes weight, lanes squares) noexcept nogil:
-    """Stores the cell's derived fields and returns its share of the peak, negated."""
-    cdef lanes excess = weight - 1.0
-    cdef lanes precision = excess / squares
-    cdef lanes evidence = smaller(excess, squares)  # of spread, if positive
-    cdef lanes log_scale = 1.8378770664093453 - rough_log(precision)
-    # A variance too small to invert gets a peak that leaves the decision to the exact vote.
-    log_scale = choose(precision < 1e300, log_scale, -COST_RANGE)
-    log_scale = choose(evidence > 0.0, log_scale, 0.0)
-    (<lanes*>(cell + PRECISION))[0] = choose(evidence > 0.0, precision, INFINITY)
-    (<lanes*>(cell + LOG_SCALE))[0] = log_scale
-    return smaller(log_scale, 0.0)
+cdef inline void derive_costs(Shape shape, ClassRecord* record, const lanes* like) noexcept nogil:
+    """Works out a block's derived fields. Two short loops overlap better than one long one."""
+    cdef lanes excess, squares, precision, log_scale, peak = spread(like[0], 0.0)
+    cdef double* block = record.block
+    cdef double* cell
+    cdef size_t v
+    for v in range(shape.n_vectors):
+        cell = vector_cell(block, v, like)
+        excess = (<lanes*>(cell + WEIGHT))[0] - 1.0
+        squares = (<lanes*>(cell + SQUARES))[0]
+        (<lanes*>(cell + PRECISION))[0] = choose(
+            smaller(excess, squares) > 0.0, smaller(excess / squares, DBL_MAX), INFINITY
+        )
+    for v in range(shape.n_vectors):
+        cell = vector_cell(block, v, like)
+        precision = (<lanes*>(cell + PRECISION))[0]
+        log_scale = 1.8378770664093453 - rough_log(precision)
+        (<lanes*>(cell + LOG_SCALE))[0] = log_scale
+        # A variance too small to invert gets a peak that leaves the decision to the exact vote.
+        peak = choose(precision < 1e300, peak - smaller(log_scale, 0.0), choose(
+            precision < INFINITY, COST_RANGE, peak
+        ))
+    record.peak = sum_lanes(peak)
 
 
 cdef inline double numbers_cost(Shape shape, double* block, const lanes* numbers) noexcept nogil:
     cdef lanes distance, term, cost
     cdef double* cell
     cdef size_t v
-    cost = spread(numbers[0], 0.0)
+    cost = spread(numbers[0], -0.0)  # unlike +0, the compiler need not add it
     for v in range(shape.n_vectors):
         cell = vector_cell(block, v, numbers)
         distance = numbers[v] - (<lanes*>(cell + MEAN))[0]
@@ -73,13 +84,13 @@ cdef inline bint is_decisive(double cost, double lead, double peak, double error
 
 
 cdef inline int32_t screen(
-    const Model* m, Shape shape, const Node* leaf, const lanes* numbers
+    const Model* m, Shape shape, Slack slack, const Node* leaf, const lanes* numbers
 ) noexcept nogil:
     """The winner for the row that has been read, or UNSURE."""
     # Ranked without branches, as integers: a cost's bits with the class in the lowest of them.
     cdef int64_t key, best = bits_of(INFINITY), second = best, peak = 0
     cdef const ClassRecord* record
-    cdef double cost
+    cdef double cost, rival
     cdef Py_ssize_t c
     for c in range(m.n_classes):
         record = &leaf.classes[c]
@@ -91,8 +102,11 @@ cdef inline int32_t screen(
         best = min(best, key)
         peak = max(peak, bits_of(record.peak))
     cost = double_of(best)
+    rival = double_of(second)
+    if not shape.is_tree:
+        rival = rival * (1 - slack.doubt) - slack.doubt * (slack.base + double_of(peak))
     if rarely(m.extreme or not is_decisive(
-        cost - COST_OFFSET, double_of(second) - cost, double_of(peak), m.cost_error
+        cost - COST_OFFSET, rival - cost, double_of(peak), m.cost_error
     )):
         return UNSURE
     return best & MAX_CLASSES - 1

@@ -13,10 +13,11 @@ cdef class Shortcut:
 
     cdef Engine engine
     cdef dict columns  # the position of each name
-    cdef list categories  # per feature: None, or the code of each text
+    cdef list categories  # per feature: None, or its texts; once needed, the code of each text
     cdef dict codes  # by the label's text
     cdef dict recent_codes  # by (type, label), since 1 == True
     cdef int32_t[::1] whole_codes  # by label + 1, for the small whole numbers that are usual
+    cdef list single_labels  # by code: an array of just that label, once it has been needed
     cdef object schema, labels
 
     def __cinit__(self, Engine engine not None, schema, labels):
@@ -24,9 +25,9 @@ cdef class Shortcut:
         self.columns = {name: j for j, name in enumerate(schema.columns[:len(engine.nominal)])}
         self.categories = [None] * len(engine.nominal)
         for column, texts in schema.nominal.items():
-            self.categories[column] = {text: code for code, text in enumerate(texts)}
+            self.categories[column] = tuple(texts)
         self.codes = {text: code for code, text in enumerate(schema.classes)}
-        self.recent_codes = {}
+        self.recent_codes, self.single_labels = {}, [None] * len(labels)
         self.whole_codes = np.array(
             [self.codes.get(str(label), DECLINED) for label in range(-1, 2 * len(labels) + 10)],
             np.int32,
@@ -35,8 +36,27 @@ cdef class Shortcut:
     def __reduce__(self):
         return Shortcut, (self.engine, self.schema, self.labels)
 
-    cpdef int32_t step(self, x, label) except? -1:
+    def step(self, x, label):
         """Predicts one row, then learns it unless the label is None. Negative if declined."""
+        return self.step_row(x, 1, label)
+
+    def step_table(self, X, y):
+        """`step` for a table of one row, and `y` of one label or None. None if declined."""
+        cdef int32_t answer = DECLINED
+        if not (y is None or is_single(y)):
+            return None
+        label = None if y is None else y[0]
+        if type(X) is ndarray:
+            answer = self.step_row(X, 2, label)
+        elif is_single(X) and type(X[0]) is not dict:
+            answer = self.step_row(X[0], 1, label)
+        if answer < 0:
+            return None
+        if self.single_labels[answer] is None:
+            self.single_labels[answer] = self.labels[answer:answer + 1]
+        return self.single_labels[answer].copy()
+
+    cdef int32_t step_row(self, x, int rank, label) except? -1:
         cdef int32_t code = -1 if label is None else self.code_of(label)
         if code == DECLINED or not self.codes:
             return DECLINED
@@ -45,18 +65,9 @@ cdef class Shortcut:
         if row == NULL:
             raise MemoryError
         try:
-            return self.engine.run_one(row, code) if self.read(x, row) else DECLINED
+            return self.engine.run_one(row, code) if self.read(x, rank, row) else DECLINED
         finally:
             free(row)
-
-    def step_table(self, X, y):
-        """`step` for a table of one row, and `y` of one label or None. None if declined."""
-        cdef int32_t answer
-        if not (is_single(X) and (y is None or is_single(y))):
-            return None
-        row = X[0]
-        answer = DECLINED if type(row) is dict else self.step(row, None if y is None else y[0])
-        return None if answer < 0 else self.labels[answer:answer + 1].copy()
 
     def knows(self, labels):
         """Whether this is a list or array of labels that are all classes already."""
@@ -92,10 +103,10 @@ cdef class Shortcut:
             self.recent_codes[key] = code
         return code
 
-    cdef bint read(self, x, double* row) except -1:
+    cdef bint read(self, x, int rank, double* row) except -1:
         cdef Py_ssize_t j, width = len(self.categories)
         if type(x) is ndarray:
-            return not self.engine.model.n_nominal and read_floats(x, row, width)
+            return not self.engine.model.n_nominal and read_floats(x, rank, row, width)
         if type(x) is dict:
             return len(self.columns) == width and self.read_named(x, row)
         if not (type(x) is list or type(x) is tuple) or len(x) != width:
@@ -120,6 +131,8 @@ cdef class Shortcut:
             row[j] = NAN
             return True
         texts = self.categories[j]
+        if type(texts) is tuple:
+            texts = self.categories[j] = {text: code for code, text in enumerate(texts)}
         if texts is not None:
             cell = (<dict>texts).get(cell) if type(cell) is str else None
         if not isinstance(cell, (float, int)):
@@ -134,7 +147,8 @@ cdef inline bint is_single(table) except -1:
     return type(table) is list and len(<list>table) == 1
 
 
-cdef bint read_floats(array, double* row, Py_ssize_t width) except -1:
+cdef bint read_floats(array, int rank, double* row, Py_ssize_t width) except -1:
+    """From an array of shape (width,), or of shape (1, width) if `rank` is 2."""
     cdef Py_buffer view
     cdef Py_ssize_t j
     try:
@@ -142,12 +156,12 @@ cdef bint read_floats(array, double* row, Py_ssize_t width) except -1:
     except ValueError:  # dates have no buffer
         return False
     try:
-        if view.ndim != 1 or view.shape[0] != width:
+        if view.ndim != rank or view.shape[rank - 1] != width or (rank == 2 and view.shape[0] != 1):
             return False
         if strcmp(view.format, "d"):
-            return array.dtype.kind in "fiub" and read_floats(array.astype(float), row, width)
+            return array.dtype.kind in "fiub" and read_floats(array.astype("d"), rank, row, width)
         for j in range(width):
-            memcpy(row + j, <char*>view.buf + j * view.strides[0], sizeof(double))
+            memcpy(row + j, <char*>view.buf + j * view.strides[rank - 1], sizeof(double))
         return not any_beyond(row, width, DBL_MAX)
     finally:
         PyBuffer_Release(&view)

@@ -12,7 +12,7 @@ cdef inline void read_row(
             prefetch(<const void*>(ahead + v * sizeof(lanes)), 0, 2)
         return
     for k in range(m.n_numeric):
-        m.numbers[k] = row[m.columns[k]]
+        m.numbers[k] = row[m.columns[k]] + 0.0  # as above, this turns -0 into 0
     for k in range(m.n_nominal):
         category = category_of(row[m.columns[m.n_numeric + k]])
         m.readings[count] = Reading(k, category)
@@ -29,13 +29,11 @@ cdef inline void add_weight(Node* node, int32_t label, double weight) noexcept n
 
 
 cdef inline void learn_numbers(
-    Shape shape, ClassRecord* record, double w, const lanes* numbers
+    Shape shape, double* block, double w, const lanes* numbers
 ) noexcept nogil:
-    cdef lanes x, weight, old, step, mean, squares, peak
-    cdef double* block = record.block
+    cdef lanes x, weight, old, step, mean, squares
     cdef double* cell
     cdef size_t v
-    peak = spread(numbers[0], 0.0)
     for v in range(shape.n_vectors):
         cell = vector_cell(block, v, numbers)
         x = numbers[v]
@@ -50,11 +48,9 @@ cdef inline void learn_numbers(
         (<lanes*>(cell + WEIGHT))[0] = weight
         (<lanes*>(cell + MEAN))[0] = mean
         (<lanes*>(cell + SQUARES))[0] = squares
-        peak = peak + derive_costs(cell, weight, squares)
         if shape.is_tree:
             (<lanes*>(cell + LOW))[0] = smaller(x, (<lanes*>(cell + LOW))[0])
             (<lanes*>(cell + HIGH))[0] = larger(x, (<lanes*>(cell + HIGH))[0])
-    record.peak = -sum_lanes(peak)
 
 
 cdef inline int learn_readings(Model* m, Node* leaf, double* block, double weight) noexcept nogil:

@@ -32,8 +32,9 @@ cdef inline int64_t block_bytes(const Model* m) noexcept nogil:
 
 
 cdef inline int64_t node_bytes(const Model* m) noexcept nogil:
-    """Includes its entry in its parent's list and in the ranking of leaves."""
-    return sizeof(Node) + sizeof(Hop) + m.n_classes * sizeof(ClassRecord) + 4 * MALLOC_OVERHEAD
+    """Allows for tables that are half empty, and for its entry in the ranking of leaves."""
+    cdef size_t in_tables = 2 * (sizeof(Node) + sizeof(Hop))
+    return in_tables + m.n_classes * sizeof(ClassRecord) + 4 * MALLOC_OVERHEAD
 
 
 cdef inline void charge(Model* m, Node* leaf, int64_t size) noexcept nogil:

@@ -114,10 +114,7 @@ cdef int read_block(Model* m, Node* leaf, ClassRecord* record, Tape* tape) excep
     for k in range(m.n_numeric):
         for i in range(5):
             cell_of(record.block, k)[STORED_FIELDS[i]] = take(tape)
-    # Learning a row of missing values changes nothing but the derived fields.
-    for k in range(m.n_numeric):
-        m.numbers[k] = NAN
-    learn_numbers(shape_of(m, <lanes2*>m.numbers), record, 0, <lanes2*>m.numbers)
+    derive_costs(shape_of(m, <lanes2*>m.numbers), record, <lanes2*>m.numbers)
     for k in range(m.n_nominal):
         tally = tallies_of(m, record.block) + k
         length = take_integer(tape, 0, min(tape.size - tape.position, <Py_ssize_t>MAX_CATEGORIES))

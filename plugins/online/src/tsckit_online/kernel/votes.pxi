@@ -119,27 +119,36 @@ cdef rare_int vote_exactly(
     return 0
 
 
-cdef bint log_votes_decide(const Model* m, const Node* leaf) noexcept nogil:
+cdef inline bint log_votes_decide(const Model* m, const Node* leaf) noexcept nogil:
     """Whether the log votes are sure to have the same winner as the products."""
-    cdef int32_t c, winner = argmax(m.scores, leaf.length)
-    cdef double second = -INFINITY, peak = 0, best = m.scores[winner]
+    cdef double best = -INFINITY, second = -INFINITY, peak = 0
+    cdef Py_ssize_t c
     for c in range(leaf.length):
-        second = max(second, m.scores[c] if c != winner else -INFINITY)
+        second = max(second, min(best, m.scores[c]))
+        best = max(best, m.scores[c])
         peak = max(peak, leaf.classes[c].peak)
     return not m.extreme and is_decisive(-2 * best, best - second, peak, 1e-7)
 
 
-cdef bint weigh_by_bayes(Model* m, const Node* leaf, const double* row) noexcept nogil:
-    """Numbers in proportion to the probabilities. Returns False if every class is impossible."""
+cdef inline double top_score(const Model* m, const Node* leaf) noexcept nogil:
+    cdef double top = -INFINITY
     cdef Py_ssize_t c
-    if not (add_log_votes(m, leaf, row) and log_votes_decide(m, leaf)):
-        if multiply_votes(m, leaf, row):
-            return True
-        if not add_log_votes(m, leaf, row):
-            return False
-    cdef double best = m.scores[argmax(m.scores, leaf.length)]
     for c in range(leaf.length):
-        m.scores[c] = exp(m.scores[c] - best)
+        top = max(top, m.scores[c])
+    return top
+
+
+cdef bint weigh_by_bayes(Model* m, const Node* leaf, const double* row) noexcept nogil:
+    """Votes scaled so that the highest is 1. Returns False if every class is impossible."""
+    cdef bint in_logs = add_log_votes(m, leaf, row) and log_votes_decide(m, leaf)
+    cdef Py_ssize_t c
+    if not in_logs and not multiply_votes(m, leaf, row):
+        in_logs = add_log_votes(m, leaf, row)
+        if not in_logs:
+            return False
+    cdef double top = top_score(m, leaf)
+    for c in range(leaf.length):
+        m.scores[c] = exp(m.scores[c] - top) if in_logs else m.scores[c] / top
     return True
 
 
@@ -153,19 +162,16 @@ cdef inline bint asks_bayes(const Model* m, const Node* node) noexcept nogil:
 
 
 cdef void write_probabilities(
-    Model* m, const Node* node, const double* row, double* out
+    Model* m, int32_t index, const double* row, double* out
 ) noexcept nogil:
+    cdef const Node* node = &m.nodes[index]
     cdef Py_ssize_t c
-    cdef double total = 0
     if not (node.kind == ACTIVE_LEAF and asks_bayes(m, node) and weigh_by_bayes(m, node, row)):
         for c in range(node.length):
             m.scores[c] = node.classes[c].weight
-    cdef double top = m.scores[argmax(m.scores, node.length)] if node.length else 0
+    cdef double total = sum_of(m.scores, node.length)
     for c in range(m.n_classes):
-        if 0 < top < INFINITY:
-            out[c] = m.scores[c] / top if c < node.length else 0
+        if 0 < total < INFINITY:
+            out[c] = m.scores[c] / total if c < node.length else 0
         else:
-            out[c] = top == 0 or (c < node.length and m.scores[c] == top)
-        total += out[c]
-    for c in range(m.n_classes):
-        out[c] /= total
+            out[c] = c == node.majority if total else 1.0 / m.n_classes
