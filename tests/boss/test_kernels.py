@@ -34,8 +34,8 @@ KINDS = {
 
 def workspace(series, labels=None, size=None, brake=None):
     labels = np.arange(len(series)) % 3 if labels is None else labels
-    size = size or len(series)
-    return Workspace(series[:, None], labels.astype(np.int32), size, 4, True, brake or Brake())
+    keeps_words, size = size is None, size or len(series)
+    return Workspace(series[:, None], labels.astype("i4"), size, 4, keeps_words, brake or Brake())
 
 
 def assert_matches_reference(series, queries, window, word_length, norm, size=None):
@@ -50,7 +50,9 @@ def assert_matches_reference(series, queries, window, word_length, norm, size=No
     )
     rows, neighbours = space.leave_one_out(*settings_)
     assert neighbours.tolist() == rows[expected.neighbours()].tolist()
-    assert space.score_member(*settings_)[0] == expected.correct()
+    correct, bag_bytes = space.score_member(*settings_)
+    assert correct == expected.correct()
+    assert bags.nbytes <= bag_bytes
 
     matcher = Matcher(queries[:, None], len(rows), Brake())
     for case, query in enumerate(queries):
@@ -111,17 +113,21 @@ def test_extreme_units_change_nothing(factor):
     usual, scaled = (
         workspace(x).build_bags(0, 20, 16, False, 0) for x in (series, series * factor)
     )
-    assert usual.entries.tolist() == scaled.entries.tolist()
+    np.testing.assert_array_equal(usual.unpack(), scaled.unpack())
 
 
-def test_a_window_keeps_its_best_word_length_and_the_shorter_on_a_tie():
-    series = KINDS["walk"](np.random.default_rng(3), (24, 50))
-    space = workspace(series)
-    for window in (10, 23, 50):
-        for norm, word_length, correct, entries in space.score_window(0, window, 0):
+@pytest.mark.usefixtures("every_cpu")
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_window_keeps_its_best_word_length_and_the_shorter_on_a_tie(kind):
+    space = workspace(KINDS[kind](np.random.default_rng(3), (90, 80)))
+    for window in range(4, 81, 4):
+        found = space.score_window(0, window, 0)
+        assert [norm for norm, *_ in found] == [False, True]
+        for norm, word_length, correct, bag_bytes in found:
             scores = {n: space.score_member(0, window, n, norm, 0) for n in (8, 10, 12, 14, 16)}
             assert word_length == max(scores, key=lambda n: scores[n][0])
-            assert (correct, entries) == scores[word_length]
+            assert correct == scores[word_length][0]
+            assert bag_bytes >= scores[word_length][1]
 
 
 def test_scoring_stops_only_when_the_bar_is_out_of_reach():

@@ -6,8 +6,8 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
 from libc.math cimport INFINITY, M_PI, cos, floor, nextafter, sin, sqrt
 from libc.stdint cimport (
-    INT16_MAX, INT32_MAX, UINT32_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_t, uint64_t,
-    uintptr_t,
+    INT16_MAX, INT32_MAX, UINT32_MAX, UINT64_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_t,
+    uint64_t, uintptr_t,
 )
 from libc.string cimport memcpy, memmove, memset
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec

@@ -7,9 +7,10 @@ cdef class Bags:
 
     cdef Index index
     cdef Breakpoints limits
-    cdef Py_ssize_t channel, window, length
+    cdef Py_ssize_t channel, window, length, dense_rows
     cdef const int32_t *row_numbers
-    cdef readonly object entries, rows
+    cdef object entries, dense
+    cdef readonly object rows
 
     def __init__(self):
         raise TypeError("bags come from Workspace.build_bags")
@@ -20,20 +21,33 @@ cdef class Bags:
         letters = self.index.word_length
         return copy_of(self.limits.of[2 * self.index.norm], 3 * letters, np.float64).reshape(-1, 3)
 
+    @property
+    def nbytes(self):
+        """The memory of its arrays."""
+        return self.entries.nbytes + self.dense.nbytes + self.rows.nbytes
+
     def unpack(self):
         """Words in ascending order, the place in `rows` of the case with each, and its count."""
-        entries = self.entries[:self.index.count]
-        low, bits = entries.astype(np.uint32), self.index.count_bits
-        return (entries >> 32).astype(np.uint32), low >> bits, low & ((1 << bits) - 1)
+        entries, bits = self.entries[:self.index.count], self.index.count_bits
+        words, low = (entries >> 32).astype(np.uint32), entries.astype(np.uint32)
+        places, counts = low >> bits, low & ((1 << bits) - 1)
+        packed, dense = counts == 0, self.dense.reshape(self.dense_rows, -1)[1:]
+        sizes = np.ones(len(words), np.intp)
+        sizes[packed] = np.count_nonzero(dense, axis=1)
+        words, places, counts, packed = (a.repeat(sizes) for a in (words, places, counts, packed))
+        places[packed], counts[packed] = dense.nonzero()[1], dense[dense != 0]
+        return words, places, counts
 
 
 cdef Bags keep_bags(const Training *t, Py_ssize_t channel):
     cdef Bags bags = Bags.__new__(Bags)
-    bags.entries = copy_of(t.index.entries, t.index.count + 1, np.uint64)
+    bags.entries = copy_of(t.index.entries, t.index.count + STRIDE, np.uint64)
+    bags.dense = copy_of(t.index.rows, t.kept.rows * width_of(t.cases.count), np.int16)
     bags.rows = copy_of(t.rows, t.cases.count, np.int32)
-    bags.entries.flags.writeable = bags.rows.flags.writeable = False
-    bags.index, bags.limits = t.index, t.breakpoints
+    bags.rows.flags.writeable = False
+    bags.index, bags.limits, bags.dense_rows = t.index, t.breakpoints, t.kept.rows
     bags.index.entries = <uint64_t *>address_of(bags.entries)
+    bags.index.rows = <int16_t *>address_of(bags.dense)
     bags.row_numbers = <const int32_t *>address_of(bags.rows)
     bags.channel, bags.window, bags.length = channel, t.spectra.window, t.spectra.length
     return bags
@@ -53,17 +67,22 @@ cdef struct Matching:
     Watch watch
 
 
+cdef inline Py_ssize_t score_room(Py_ssize_t size, Py_ssize_t length) noexcept nogil:
+    return max(width_of(size) + SHORT_VECTOR, 16 * length + 1)  # see `most_rows`
+
+
 cdef size_t lay_out_matching(
     Matching *m, void *base, Py_ssize_t size, Py_ssize_t length
 ) noexcept nogil:
     cdef Arena arena = Arena(<uintptr_t>base, 0)
     m.spectra = take_spectra(&arena, length)
     m.words = <uint64_t *>take(&arena, 8 * LANES * length)
-    m.query.words = <uint32_t *>take(&arena, 4 * length)
-    m.query.counts = <int32_t *>take(&arena, 4 * length)
-    m.query.places = <uint32_t *>take(&arena, 4 * length)
+    m.query.words = <uint32_t *>take(&arena, 4 * (length + SEARCHES))
+    m.query.counts = <int32_t *>take(&arena, 4 * (length + 1))
+    m.query.common = <Link *>take(&arena, sizeof(Link) * (length + ROWS_AT_ONCE))
+    m.query.rare = <Link *>take(&arena, sizeof(Link) * (length + SEARCHES))
     m.query.slots = <uint16_t *>take(&arena, sizeof(uint16_t) << slot_bits(length))
-    m.query.scores = <int32_t *>take(&arena, 4 * (width_of(size) + SHORT_VECTOR))
+    m.query.scores = <int32_t *>take(&arena, 4 * score_room(size, length))
     m.cases.rows = m.rows
     return arena.used + ALIGNMENT
 
@@ -173,7 +192,7 @@ cdef class Matcher(Scratch):
     def distances(self, Bags bags not None, Py_ssize_t case):
         """The BOSS distance from one series to each of `bags.rows`."""
         self.match_one(bags, case, False)
-        counts = copy_of(self.m.query.counts, self.m.query.size, np.int32).astype(np.int64)
+        counts = copy_of(self.m.query.counts + 1, self.m.query.size, np.int32).astype(np.int64)
         scores = copy_of(self.m.query.scores, bags.index.series, np.int32)
         return scores + counts @ counts
 

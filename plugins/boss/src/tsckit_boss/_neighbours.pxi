@@ -32,8 +32,8 @@ cdef struct Links:
     uint32_t *common_end
     uint32_t *rare_begin
     Group *groups
-    int16_t *rows  # [row][width]: the count of a common word in each series; row 0 is zero
-    Py_ssize_t cells  # the capacity of rows
+    Py_ssize_t shared  # the number of groups
+    Py_ssize_t cells  # the room for dense rows
 
 
 cdef inline Py_ssize_t width_of(Py_ssize_t series) noexcept nogil:
@@ -45,10 +45,13 @@ cdef inline void add_rare_word(
 ) noexcept nogil:
     cdef uint32_t word = word_of(entry[0])
     cdef int32_t count
+    cdef Py_ssize_t i
     while word_of(entry[0]) == word:
-        count = count_of(entry[0], count_bits)
-        scores[series_of(entry[0], count_bits)] += count * (count - 2 * in_query)
-        entry += 1
+        # Running past the word's end, to add nothing, is quicker than a branch that ends it.
+        for i in range(STRIDE):
+            count = count_of(entry[i], count_bits) & -<int32_t>(word_of(entry[i]) == word)
+            scores[series_of(entry[i], count_bits)] += count * (count - 2 * in_query)
+        entry += STRIDE
 
 
 cdef inline void add_common_words(
@@ -88,54 +91,57 @@ cdef inline int32_t lowest(score_t *scores, Py_ssize_t series, Py_ssize_t barred
 
 cdef inline Py_ssize_t find_shared_words(const Index *index, Group *groups) noexcept nogil:
     cdef const uint64_t *entries = index.entries
+    cdef uint32_t *edges = <uint32_t *>groups  # begins and ends alternate
     cdef Py_ssize_t i, found = 0, continues, continued = 0
-    cdef uint32_t run = 0
     for i in range(index.count):
         continues = word_of(entries[i]) == word_of(entries[i + 1])
-        run = (run & -continued) + 1
-        groups[found].begin = i + 1 - run
-        groups[found].end = i + 1
-        found += continued > continues
+        edges[found] = i + continued
+        found += continues ^ continued
         continued = continues
-    return found
+    return found // 2
 
 
-cdef inline uint32_t common_threshold(
-    const Links *links, Py_ssize_t groups, Py_ssize_t width
+cdef struct Common:
+    uint32_t threshold  # a word that this many series hold gets a dense row
+    Py_ssize_t rows
+
+
+cdef inline Common choose_common(
+    const Links *links, Py_ssize_t width, uint32_t least
 ) noexcept nogil:
-    """How many series must hold a word for it to get one of the dense rows."""
-    cdef uint32_t threshold = width // COMMON
-    cdef Py_ssize_t i, rows
+    """The lowest threshold, from `least` up, at which the rows fit."""
+    cdef uint32_t rows
+    cdef Py_ssize_t i
     while True:
         rows = 1
-        for i in range(groups):
-            rows += links.groups[i].end - links.groups[i].begin >= threshold
+        for i in range(links.shared):
+            rows += links.groups[i].end - links.groups[i].begin >= least
         if rows * width <= links.cells:
-            return threshold
-        threshold += threshold // 2 + 1
+            return Common(least, rows)
+        least += least // 2 + 1
 
 
-cdef inline int link_series(Links *links, const Index *index, Watch *watch) noexcept nogil:
-    cdef Py_ssize_t groups = find_shared_words(index, links.groups), g, i
-    cdef Py_ssize_t width = width_of(index.series)
-    cdef uint32_t threshold = common_threshold(links, groups, width), row = 0, series
+cdef inline int link_series(Links *links, Index *index, Watch *watch) noexcept nogil:
+    cdef Py_ssize_t width = width_of(index.series), g, i
+    cdef uint32_t threshold = choose_common(links, width, width // COMMON).threshold
+    cdef uint32_t row = 0, series
     cdef int count_bits = index.count_bits
     cdef const uint64_t *entries = index.entries
     cdef int32_t count
     cdef Group group
     memcpy(links.common_end, links.starts, index.series * sizeof(uint32_t))
     memcpy(links.rare_begin, links.starts + 1, index.series * sizeof(uint32_t))
-    memset(links.rows, 0, width * sizeof(int16_t))
-    for g in range(groups):
+    memset(index.rows, 0, width * sizeof(int16_t))
+    for g in range(links.shared):
         if g % 4096 == 4095 and must_stop(watch):
             return STOPPED
         group = links.groups[g]
         if group.end - group.begin >= threshold:
             row += 1
-            memset(links.rows + row * width, 0, width * sizeof(int16_t))
+            memset(index.rows + row * width, 0, width * sizeof(int16_t))
             for i in range(group.begin, group.end):
                 series, count = series_of(entries[i], count_bits), count_of(entries[i], count_bits)
-                links.rows[row * width + series] = count
+                index.rows[row * width + series] = count
                 links.links[links.common_end[series]] = Link(row, count)
                 links.common_end[series] += 1
         else:
@@ -158,17 +164,28 @@ cdef inline bint scores_fit_16_bits(const Index *index, const uint32_t *starts) 
     return <int64_t>largest * longest < INT16_MAX
 
 
+cdef inline void add_up_scores(
+    score_t *scores, const Index *index, const Link *common, Py_ssize_t common_count,
+    const Link *rare, Py_ssize_t rare_count,
+) noexcept nogil:
+    cdef Py_ssize_t width = width_of(index.series), i
+    cdef const uint64_t *entries = index.entries
+    cdef int count_bits = index.count_bits
+    memset(scores, 0, width * sizeof(score_t))
+    for i from 0 <= i < common_count by ROWS_AT_ONCE:
+        add_common_words(scores, index.rows, width, common + i, common_count - i)
+    for i in range(rare_count):
+        add_rare_word(scores, entries + rare[i].target, count_bits, rare[i].count)
+
+
 cdef inline int32_t nearest_other(
     score_t *scores, const Index *index, const Links *links, Py_ssize_t query
 ) noexcept nogil:
-    cdef Py_ssize_t width = width_of(index.series), end = links.common_end[query], i
-    cdef Link link
-    memset(scores, 0, width * sizeof(score_t))
-    for i from <Py_ssize_t>links.starts[query] <= i < end by ROWS_AT_ONCE:
-        add_common_words(scores, links.rows, width, links.links + i, end - i)
-    for i in range(links.rare_begin[query], links.starts[query + 1]):
-        link = links.links[i]
-        add_rare_word(scores, index.entries + link.target, index.count_bits, link.count)
+    cdef Py_ssize_t common = links.starts[query], rare = links.rare_begin[query]
+    add_up_scores(
+        scores, index, links.links + common, links.common_end[query] - common,
+        links.links + rare, links.starts[query + 1] - rare,
+    )
     return lowest(scores, index.series, query)
 
 
@@ -184,7 +201,7 @@ cdef struct Trial:
 
 
 cdef inline int leave_one_out(
-    const Index *index, Links *links, Trial *trial, Watch *watch
+    Index *index, Links *links, Trial *trial, Watch *watch
 ) noexcept nogil:
     """The number of queries whose nearest other series has their label."""
     cdef bint narrow = scores_fit_16_bits(index, links.starts)

@@ -1,68 +1,123 @@
 # The nearest training series of a series that is not in the index.
+#
+# An index that is kept for prediction is packed: a common word has one entry, with a count of 0
+# and the number of its dense row in place of a series. A scan that runs into such an entry adds
+# 0 to the score of that number, so the scores have room for row numbers too.
+
+cdef enum:
+    KEPT_COMMON = 20  # as COMMON, but these rows last, so their memory counts too
+    FEWEST_IN_ROW = 4
+    SEARCHES = 8
+
 
 cdef struct Query:
-    # The bag of one series, with the hash table that builds it.
+    # The bag of one series, from position 1 on, with the hash table that builds it.
     uint32_t *words
     int32_t *counts
-    uint32_t *places  # where each word stands, or would stand, in the index
-    uint16_t *slots  # 0, or 1 + a position in `words`
+    uint16_t *slots  # positions in `words`; 0 is empty
+    Link *common
+    Link *rare
     int32_t *scores
     Py_ssize_t size
 
 
+cdef inline Common kept_rows(const Links *links, const Index *index) noexcept nogil:
+    cdef Py_ssize_t width = width_of(index.series)
+    return choose_common(links, width, max(width // KEPT_COMMON, <Py_ssize_t>FEWEST_IN_ROW))
+
+
+cdef inline void pack_index(Index *index, const Links *links, uint32_t threshold) noexcept nogil:
+    cdef Py_ssize_t width = width_of(index.series), read = 0, written = 0, g, i
+    cdef uint64_t *entries = index.entries
+    cdef int16_t *row = index.rows
+    cdef uint64_t number = 0
+    cdef Group group
+    memset(row, 0, width * sizeof(int16_t))
+    for g in range(links.shared):
+        group = links.groups[g]
+        if group.end - group.begin < threshold:
+            continue
+        row += width
+        number += 1
+        memset(row, 0, width * sizeof(int16_t))
+        for i in range(group.begin, group.end):
+            row[series_of(entries[i], index.count_bits)] = count_of(entries[i], index.count_bits)
+        memmove(entries + written, entries + read, (group.begin - read) * sizeof(uint64_t))
+        written += group.begin - read
+        entries[written] = entries[group.begin] >> 32 << 32 | number << index.count_bits
+        written += 1
+        read = group.end
+    memmove(entries + written, entries + read, (index.count - read) * sizeof(uint64_t))
+    end_index(index, written + index.count - read)
+
+
 cdef inline int slot_bits(Py_ssize_t words) noexcept nogil:
-    return bit_length(4 * words)
+    return bit_length(8 * words)
 
 
 cdef inline void gather_bag(
     Query *query, const Index *index, const uint64_t *long_words, Py_ssize_t count
 ) noexcept nogil:
     """Count the words of one series, which were spelt at the index's own length."""
-    cdef int bits = slot_bits(count)
-    cdef uint32_t word, slot
-    cdef Py_ssize_t i, size = 0, held
-    memset(query.slots, 0, sizeof(uint16_t) << bits)
+    cdef int bits = slot_bits(count), word_length = index.word_length
+    cdef bint norm = index.norm
+    cdef uint32_t *words = query.words
+    cdef int32_t *counts = query.counts
+    cdef uint16_t *slots = query.slots
+    cdef uint32_t word, slot, size = 0, held, is_new
+    cdef Py_ssize_t i
+    memset(slots, 0, sizeof(uint16_t) << bits)
+    memset(counts, 0, (count + 1) * sizeof(int32_t))
     for i in range(count):
-        word = cut_word(long_words[i], index.word_length, index.norm)
+        word = cut_word(long_words[i], word_length, norm)
+        words[0] = word  # so that an empty slot ends the probing as a match does
         slot = <uint32_t>(word * 0x9E3779B1U) >> (32 - bits)
-        while query.slots[slot] and query.words[query.slots[slot] - 1] != word:
+        while words[slots[slot]] != word:
             slot = (slot + 1) & ((1U << bits) - 1)
-        held = query.slots[slot]
-        if held:
-            query.counts[held - 1] += 1
-        else:
-            query.words[size] = word
-            query.counts[size] = 1
-            size += 1
-            query.slots[slot] = size
+        held = slots[slot]
+        is_new = held == 0
+        size += is_new
+        held |= size & -is_new
+        slots[slot] = held
+        words[held] = word
+        counts[held] += 1
     query.size = size
 
 
-cdef inline void locate_words(Query *query, const Index *index) noexcept nogil:
-    """Binary search for all the words in step, so that their memory reads overlap."""
-    cdef const uint64_t *entries = index.entries
-    cdef uint32_t remaining = index.count, half, place
-    cdef Py_ssize_t i
-    memset(query.places, 0, query.size * sizeof(uint32_t))
+cdef inline void locate(const Index *index, const uint32_t *words, Link *out) noexcept nogil:
+    """The first entry, if it has any, of each of SEARCHES words, whose reads overlap."""
+    cdef const uint64_t *probe
+    cdef size_t remaining = index.count, half, i
+    cdef size_t places[SEARCHES]
+    cdef uint64_t keys[SEARCHES]
+    for i in range(SEARCHES):
+        places[i], keys[i] = 0, <uint64_t>words[i] << 32
     while remaining > 1:
         half = remaining // 2
-        for i in range(query.size):
-            place = query.places[i]
-            query.places[i] += half * (word_of(entries[place + half - 1]) < query.words[i])
+        probe = index.entries + half - 1
+        for i in range(SEARCHES):
+            places[i] += half & -<size_t>(probe[places[i]] < keys[i])
         remaining -= half
+    for i in range(SEARCHES):
+        out[i].target = places[i]
 
 
 cdef inline int32_t nearest_series(
     Query *query, const Index *index, const uint64_t *long_words, Py_ssize_t count
 ) noexcept nogil:
     """Leave every series' score in query.scores, and return the series with the least."""
-    cdef const uint64_t *entry
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, common = 0, rare = 0, found, dense
+    cdef uint64_t entry
     gather_bag(query, index, long_words, count)
-    locate_words(query, index)
-    memset(query.scores, 0, index.series * sizeof(int32_t))
+    for i from 0 <= i < query.size by SEARCHES:
+        locate(index, query.words + 1 + i, query.rare + i)
     for i in range(query.size):
-        entry = index.entries + query.places[i]
-        if word_of(entry[0]) == query.words[i]:
-            add_rare_word(query.scores, entry, index.count_bits, query.counts[i])
+        entry = index.entries[query.rare[i].target]
+        found = word_of(entry) == query.words[i + 1]
+        dense = count_of(entry, index.count_bits) == 0
+        query.common[common] = Link(series_of(entry, index.count_bits), query.counts[i + 1])
+        query.rare[rare] = Link(query.rare[i].target, query.counts[i + 1])
+        common += found & dense
+        rare += found & (1 - dense)
+    add_up_scores(query.scores, index, query.common, common, query.rare, rare)
     return lowest(query.scores, index.series, index.series)

@@ -266,5 +266,5 @@ cdef inline int spell_cases(
     return 0
 
 
-cdef inline uint32_t cut_word(uint64_t long_word, int word_length, bint norm) noexcept nogil:
-    return <uint32_t>(long_word << (4 * norm) >> (64 - 2 * word_length))
+cdef inline uint64_t cut_word(uint64_t long_word, int word_length, bint norm) noexcept nogil:
+    return long_word << <uint64_t>(4 * norm) >> <uint64_t>(64 - 2 * word_length)

@@ -1,9 +1,15 @@
 # Training: one thread's scratch memory, and the steps that build and score a member in it.
 
+cdef enum:
+    BAGS_OVERHEAD = 2048
+
+
 cdef enum Step:
     SPELL
-    INDEX
+    INDEX_MEMBER
+    INDEX_NEXT_LENGTH
     SCORE
+    PACK
 
 
 cdef struct Training:
@@ -13,13 +19,22 @@ cdef struct Training:
     Breakpoints breakpoints
     uint64_t *words
     uint32_t *starts
-    uint64_t *spare  # the sort's second buffer, and afterwards the links
+    Tokens tokens
+    uint64_t *buffers[2]  # for sorting; whichever is spare afterwards holds the links
+    Common kept
     Index index
     Links links
     Trial trial
     Watch watch
     int32_t *rows
     int32_t *labels
+    bint in_place
+
+
+cdef inline Py_ssize_t most_rows(Py_ssize_t size, Py_ssize_t positions) noexcept nogil:
+    """Dense rows for about 4 bytes a window, and more where that would be very few."""
+    cdef Py_ssize_t affordable = max(512, 2 * positions, 2 ** 18 // width_of(size))
+    return 1 + min(size * positions // 2, 16 * positions, affordable)
 
 
 cdef size_t lay_out_training(
@@ -29,7 +44,7 @@ cdef size_t lay_out_training(
     """Carve the buffers for the worst case, in which every window spells a new word."""
     cdef Arena arena = Arena(<uintptr_t>base, 0)
     cdef Py_ssize_t positions = length - min_window + 1, width = width_of(size)
-    cdef Py_ssize_t tokens = size * positions + ROWS_AT_ONCE
+    cdef Py_ssize_t tokens = size * positions + STRIDE
     cdef Py_ssize_t pooled = pool_stride(size * ((length + min_window - 1) // min_window))
     t.spectra = take_spectra(&arena, length)
     t.rows = <int32_t *>take(&arena, 4 * cases)
@@ -45,15 +60,16 @@ cdef size_t lay_out_training(
     t.pool.bounded = <uint16_t *>take(&binning, 2 * FEATURES * pooled)
     t.pool.levels = <double *>take(&binning, 8 * pooled)
 
-    t.index.entries = <uint64_t *>take(&arena, 8 * tokens)
-    t.words = <uint64_t *>take(&arena, 8 * tokens) if keeps_words else t.index.entries
-    t.spare = <uint64_t *>take(&arena, 8 * tokens)
+    t.buffers[0] = <uint64_t *>take(&arena, 8 * tokens)
+    t.buffers[1] = <uint64_t *>take(&arena, 8 * tokens)
+    # A single member is built in place: words become tokens, and tokens become entries.
+    t.words = <uint64_t *>take(&arena, 8 * tokens) if keeps_words else t.buffers[0]
+    t.index.entries = <uint64_t *>take(&arena, 8 * tokens) if keeps_words else NULL
     t.links.groups = <Group *>take(&arena, sizeof(Group) * (tokens // 2 + 1))
-    t.links.cells = width * min(
-        tokens // 2, 16 * positions + 1, max(512, 2 * positions, 2 ** 17 // width)
-    )
-    t.links.rows = <int16_t *>take(&arena, 2 * t.links.cells)
-    t.links.links = <Link *>t.spare
+    t.links.cells = width * most_rows(size, positions)
+    t.index.rows = <int16_t *>take(&arena, 2 * t.links.cells)
+    t.tokens.values, t.tokens.spare = t.buffers[0], t.buffers[1]
+    t.in_place = not keeps_words
     t.links.starts = t.starts
     t.trial.labels = t.labels
     t.cases.rows = t.rows
@@ -61,11 +77,33 @@ cdef size_t lay_out_training(
     return max(arena.used, binning.used) + ALIGNMENT
 
 
+cdef inline int index_step(Training *t, Step step) noexcept nogil:
+    cdef Py_ssize_t words = t.starts[t.cases.count]
+    cdef int result
+    if step == INDEX_MEMBER:
+        t.tokens.values, t.tokens.spare = t.buffers[0], t.buffers[1]
+        result = group_member(&t.tokens, &t.index, t.words, words, &t.watch)
+    else:
+        result = group_next_length(&t.tokens, &t.index, t.words, words, &t.watch)
+    if result == STOPPED:
+        return STOPPED
+    if t.in_place:
+        t.index.entries = t.tokens.values
+    count_tokens(&t.tokens, &t.index)
+    t.links.links = <Link *>t.tokens.spare
+    t.links.shared = find_shared_words(&t.index, t.links.groups)
+    t.kept = kept_rows(&t.links, &t.index)
+    return 0
+
+
 cdef inline int training_step(Training *t, Step step) noexcept nogil:
-    if step == INDEX:
-        return build_index(&t.index, t.words, t.starts[t.cases.count], t.spare, &t.watch)
+    if step == INDEX_MEMBER or step == INDEX_NEXT_LENGTH:
+        return index_step(t, step)
     if step == SCORE:
         return leave_one_out(&t.index, &t.links, &t.trial, &t.watch)
+    if step == PACK:
+        pack_index(&t.index, &t.links, t.kept.threshold)
+        return 0
     if learn_breakpoints(t.spectra, &t.cases, &t.pool, &t.breakpoints, &t.watch) == STOPPED:
         return STOPPED
     return spell_cases(t.spectra, &t.cases, &t.breakpoints, False, t.words, t.starts, &t.watch)
@@ -89,6 +127,15 @@ def workspace_bytes(cases, size, length, min_window, keeps_words):
     return lay_out_training(&training, NULL, cases, size, length, min_window, keeps_words)
 
 
+cdef inline size_t bags_bytes(Py_ssize_t size, Py_ssize_t entries, Py_ssize_t rows) noexcept nogil:
+    return 8 * entries + 2 * rows * width_of(size) + 4 * size + BAGS_OVERHEAD
+
+
+def most_bags_bytes(size, positions):
+    """The most memory that one member's bags can take."""
+    return bags_bytes(size, size * positions, most_rows(size, positions))
+
+
 @cython.final
 cdef class Workspace(Scratch):
     """Builds and scores members on samples of `size` cases. It serves one thread at a time."""
@@ -96,7 +143,6 @@ cdef class Workspace(Scratch):
     cdef Training t
     cdef const int32_t[::1] labels
     cdef Py_ssize_t min_window
-    cdef bint keeps_words
     cdef object queries
 
     def __init__(
@@ -105,7 +151,7 @@ cdef class Workspace(Scratch):
     ):
         self.attach(series, brake, &self.t.watch)
         self.labels = labels
-        self.min_window, self.keeps_words = min_window, keeps_words
+        self.min_window = min_window
         cdef Py_ssize_t cases = self.series.shape[0], length = self.series.shape[2]
         if not (0 < size <= cases == self.labels.shape[0] and 2 <= min_window <= length):
             raise ValueError("the sample, the labels or the window do not fit the series")
@@ -141,19 +187,23 @@ cdef class Workspace(Scratch):
         t.cases.values = &self.series[0, channel, 0]
         t.spectra.first, t.spectra.last = first, last
         set_window(t.spectra, window)
-        t.index.count_bits = bit_length((t.spectra.length - window + 2) // 2)
+        t.index.count_bits = bit_length((t.spectra.length - window + 2) // 2 | 1 << DEPTH_BITS)
         return self.step(SPELL)
 
-    cdef int index(self, int word_length, bint norm) noexcept nogil:
+    cdef int index(self, Step step, int word_length, bint norm) noexcept nogil:
         self.t.index.word_length, self.t.index.norm = word_length, norm
-        return self.step(INDEX)
+        return self.step(step)
+
+    cdef size_t bags_bytes(self) noexcept nogil:
+        cdef Training *t = &self.t
+        return bags_bytes(t.cases.count, t.index.count + t.tokens.dropped, t.kept.rows)
 
     cdef int build(
         self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed
     ) noexcept nogil:
         if self.spell(channel, window, norm, norm + word_length // 2, seed) == STOPPED:
             return STOPPED
-        return self.index(word_length, norm)
+        return self.index(INDEX_MEMBER, word_length, norm)
 
     cdef int score(self, Py_ssize_t needed) noexcept nogil:
         self.t.trial.needed = needed
@@ -182,7 +232,7 @@ cdef class Workspace(Scratch):
         self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed,
         Py_ssize_t needed=0, queries=None,
     ):
-        """The number right by leave-one-out (-1 if under `needed`) and the number of entries."""
+        """The number right by leave-one-out (-1 if under `needed`) and its bags' bytes."""
         cdef int result
         self.check(channel, window, word_length)
         self.choose_queries(queries)
@@ -190,15 +240,15 @@ cdef class Workspace(Scratch):
             result = self.build(channel, window, word_length, norm, seed)
             if result != STOPPED:
                 result = self.score(needed)
-        return max(self.checked(result), -1), self.t.index.count
+        return max(self.checked(result), -1), self.bags_bytes()
 
     def score_window(self, Py_ssize_t channel, Py_ssize_t window, Py_ssize_t needed, queries=None):
-        """The best (norm, word length, number right, entries) for each norm that gets `needed`."""
-        cdef int best[2][3]
+        """The best (norm, word length, number right, bytes) for each norm that gets `needed`."""
+        cdef int64_t best[2][3]
         cdef int result
         self.check(channel, window, 16)
         self.choose_queries(queries)
-        if not self.keeps_words:
+        if self.t.in_place:
             raise ValueError("this workspace cannot cut its words twice")
         with nogil:
             result = self.spell(channel, window, 0, COEFFICIENTS, 0)
@@ -213,19 +263,19 @@ cdef class Workspace(Scratch):
             if best[norm][0]
         ]
 
-    cdef int best_word_length(self, bint norm, Py_ssize_t needed, int *best) noexcept nogil:
+    cdef int best_word_length(self, bint norm, Py_ssize_t needed, int64_t *best) noexcept nogil:
         cdef int word_length, correct
         best[0] = 0
         for word_length in range(8, 17, 2):
             if needed > self.t.trial.count:
                 break
-            if self.index(word_length, norm) == STOPPED:
+            if self.index(INDEX_NEXT_LENGTH, word_length, norm) == STOPPED:
                 return STOPPED
             correct = self.score(needed)
             if correct == STOPPED:
                 return STOPPED
             if correct != TOO_POOR:
-                best[0], best[1], best[2] = word_length, correct, self.t.index.count
+                best[0], best[1], best[2] = word_length, correct, self.bags_bytes()
                 needed = correct + 1  # a tie goes to the shorter word
         return 0
 
@@ -247,5 +297,7 @@ cdef class Workspace(Scratch):
         self.check(channel, window, word_length)
         with nogil:
             result = self.build(channel, window, word_length, norm, seed)
+            if result != STOPPED:
+                self.step(PACK)
         self.checked(result)
         return keep_bags(&self.t, channel)

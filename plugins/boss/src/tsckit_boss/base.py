@@ -175,7 +175,7 @@ class DictionaryClassifier(Classifier):
         return (
             f"{len(weights)} members, each with the bags of {training.sample:,} of "
             f"{len(self.ids_):,} training cases ({format_size(sum(self.ensemble_.bag_sizes()))} "
-            f"in all when predicting)\n\n{format_table(rows, left=0)}"
+            f"at most, when predicting)\n\n{format_table(rows, left=0)}"
         )
 
     def get_state(self) -> dict[str, Any]:

@@ -61,8 +61,8 @@ class BOSS(DictionaryClassifier):
             channel = task[0]
             scores = space.score_window(*task, _bar(best[channel]))
             found[task] = [
-                Member(*task, word_length, norm, 0, correct, cases, entries)
-                for norm, word_length, correct, entries in scores
+                Member(*task, word_length, norm, 0, correct, cases, bag_bytes)
+                for norm, word_length, correct, bag_bytes in scores
             ]
             best[channel] = max([best[channel], *(member.correct for member in found[task])])
 

@@ -78,7 +78,7 @@ class Ensemble:
 
     def bag_sizes(self) -> list[int]:
         """The bytes that each member's bags take."""
-        return [memory.bags_bytes(member.entries, self.training.sample) for member in self.members]
+        return [member.bag_bytes for member in self.members]
 
     def leave_one_out(self, classes: int, allowance: Allowance) -> Floats:
         """For each kept case, the weight of the members scored on it that vote for each class."""

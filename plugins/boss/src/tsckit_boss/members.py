@@ -25,7 +25,7 @@ class Member(NamedTuple):
         seed: What draws its sample of the training cases.
         correct: The cases that it got right by leave-one-out; -1 if its scoring was cut short.
         scored: The cases that it was scored on.
-        entries: The (case, word) pairs in its bags.
+        bag_bytes: The most memory that its bags take.
     """
 
     channel: int
@@ -35,7 +35,7 @@ class Member(NamedTuple):
     seed: int
     correct: int
     scored: int
-    entries: int
+    bag_bytes: int
 
     @property
     def recipe(self) -> Recipe:
@@ -104,7 +104,7 @@ def from_table(table: Array, channels: int, length: int, sample: int) -> list[Me
             and member.seed >= 0
             and -1 <= member.correct <= member.scored <= sample
             and member.scored > 0
-            and 0 < member.entries <= sample * length
+            and member.bag_bytes > 0
         ):
             raise ValueError(f"it has the impossible {member}")
     return members

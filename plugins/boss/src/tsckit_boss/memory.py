@@ -17,7 +17,7 @@ from tsckit.data import Batch
 from tsckit.errors import LimitError
 from tsckit.notices import notify
 from tsckit.units import format_size
-from tsckit_boss._kernels import MAX_VALUES, matcher_bytes, workspace_bytes
+from tsckit_boss._kernels import MAX_VALUES, matcher_bytes, most_bags_bytes, workspace_bytes
 from tsckit_boss.members import pool_size, windows
 
 MB = 2**20
@@ -77,13 +77,8 @@ class Footprint(NamedTuple):
     def prediction_bytes(self, plan: Plan) -> int:
         """What predicting needs beside the bags that it keeps: room to rebuild any member's."""
         length = self.shape[2]
-        largest = bags_bytes(plan.sample * (length - windows(length)[0] + 1), plan.sample)
+        largest = most_bags_bytes(plan.sample, length - windows(length)[0] + 1)
         return self.peak_bytes(plan) + plan.threads * (largest + matcher_bytes(plan.sample, length))
-
-
-def bags_bytes(entries: int, sample: int) -> int:
-    """The memory of one member's bags."""
-    return 8 * entries + 4 * sample + 8192
 
 
 def progress_bytes() -> int:

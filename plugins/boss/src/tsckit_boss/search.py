@@ -98,6 +98,6 @@ class Search:
         started = time.perf_counter()
         training = self.training
         needed, queries = self._needed[recipe[0]], training.queries(recipe[4])
-        correct, entries = space.score_member(*recipe, needed, queries)
+        correct, bag_bytes = space.score_member(*recipe, needed, queries)
         self._seconds[recipe] = time.perf_counter() - started
-        self.scored[recipe] = Member(*recipe, correct, training.scored, entries)
+        self.scored[recipe] = Member(*recipe, correct, training.scored, bag_bytes)

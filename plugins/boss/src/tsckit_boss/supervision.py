@@ -114,9 +114,9 @@ def cheapest_member(training: TrainingSet, seed: int) -> tuple[TrainingSet, list
     sample = min(training.sample, memory.FEWEST_CASES)
     training = training._replace(sample=sample, scored=sample)
     recipe = (0, windows(training.series.shape[2])[-1], min(WORD_LENGTHS), False, seed)
-    correct, entries = training.workspace(Brake()).score_member(*recipe)
+    correct, bag_bytes = training.workspace(Brake()).score_member(*recipe)
     notify(
         "the time limit ran out before any member was built, so the model is the cheapest one: "
         f"the longest window, on {sample} cases"
     )
-    return training, [Member(*recipe, correct, sample, entries)]
+    return training, [Member(*recipe, correct, sample, bag_bytes)]
