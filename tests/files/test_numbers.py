@@ -2,11 +2,13 @@
 
 import decimal
 import math
+import os
 
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
+from tests.support import tsc
 from tsckit_files._numbers import plain_numbers
 from tsckit_files._render import render_rows
 from tsckit_files.spelling import read_number
@@ -58,6 +60,13 @@ def test_any_decimal_spelling(text):
 def test_what_is_not_a_number(text):
     assert np.isnan(plain_numbers([text])[0])
     assert read_number(text, ".") is None
+
+
+@pytest.mark.parametrize("level", ["baseline", "avx2"])
+def test_every_cpu_path_copies_numbers_exactly(write, level):
+    text = "1\t" + "\t".join(repr(v).removesuffix(".0") for v in doubles().tolist()) + "\n"
+    command = ["export", write(text, "a_TRAIN"), "-o", "-", "--format", "ucr"]
+    assert tsc(*command, env=os.environ | {"TSCKIT_CPU": level}).split() == text.split()
 
 
 def test_writing_gives_the_shortest_digits():

@@ -94,6 +94,7 @@ def test_a_far_cell_in_a_workbook(refused):
     assert "over the limit" in refused(content.getvalue())
 
 
+@pytest.mark.memory
 @pytest.mark.parametrize("name", ["a.csv", "a.arff", "a.ts", "a_TRAIN.tsv"])
 def test_streaming_memory_does_not_grow_with_the_file(write, name):
     values = ",".join(map(str, np.arange(20) / 4))

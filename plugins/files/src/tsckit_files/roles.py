@@ -76,18 +76,33 @@ class Draft:
         self.features = {column: name for column, name in found.items() if column is not None}
 
     def _borrow_names(self, blank: set[int]) -> tuple[list[str], bool, set[int]]:
-        """Name a headerless table's columns as in training if their count fits, else 1, 2, 3."""
+        """Name a headerless table's columns as in training if they fit, else 1, 2, 3."""
         width, trained = self.sample.width, self.trained
         columns = trained.get("columns", [])
         unlabelled = [name for name in columns if name != trained.get("label")]
         for skipped in (blank, {column for column in blank if column == width - 1}, set()):
             for names in (columns, unlabelled, trained.get("values", [])):
-                if names and len(names) == width - len(skipped):
-                    rest = iter(names)
-                    borrowed = ["" if n in skipped else next(rest) for n in range(width)]
+                if not names or len(names) != width - len(skipped):
+                    continue
+                rest = iter(names)
+                borrowed = ["" if n in skipped else next(rest) for n in range(width)]
+                if self._suits(borrowed):
                     return borrowed, trained["named"], skipped
         self.trained = {"length": trained.get("length")}
         return [str(column + 1) for column in range(width)], False, blank
+
+    def _suits(self, names: list[str]) -> bool:
+        """Whether the columns that these names would make the id and label look the part."""
+        sample, expected = self.sample, self.settings.expected
+        if self.trained.get("id") in names:
+            column = names.index(self.trained["id"])
+            if sample.fractional[column] or not (self.trained["long"] or sample.is_unique(column)):
+                return False
+        if self.trained.get("label") in names and expected is not None:
+            column = names.index(self.trained["label"])
+            known = not set(expected.classes).isdisjoint(sample.cells(column))
+            return known or not sample.fractional[column]
+        return True
 
     def is_open(self, role: str) -> bool:
         """Whether a role has no column yet, and the user left it to be found."""

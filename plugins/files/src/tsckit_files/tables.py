@@ -113,7 +113,11 @@ def _refuse_total(text: str) -> str:
 
 
 def _facts(roles: Roles) -> dict[str, str]:
-    facts = {"layout": "long: one time step per row" if roles.long else "one case per row"}
+    facts = {
+        "layout": "long: one time step per row"
+        if roles.long
+        else "wide or stream: one case per row"
+    }
     facts |= {"label column": "none"}
     facts |= {f"{role} column": repr(name) for role, name in roles.role_names().items()}
     used = {
