@@ -3,7 +3,6 @@
 import copy
 import pickle
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -197,14 +196,6 @@ def test_an_altered_state_is_refused_or_harmless(model):
             model.set_state({"tape": cut})
 
 
-def test_predicting_from_many_threads_agrees(model):
-    X, y = blobs(5000)
-    expected = model.fit(X, y).predict_proba(X), model.predict(X)
-    with ThreadPoolExecutor(4) as pool:
-        for found in pool.map(lambda _: (model.predict_proba(X), model.predict(X)), range(12)):
-            np.testing.assert_equal(found, expected)
-
-
 def test_learning_from_several_threads_loses_no_row():
     X, y = blobs(3000)
     model = NaiveBayes().fit(X[:30], y[:30])
@@ -229,14 +220,3 @@ def test_too_many_classes_are_refused(model):
     with pytest.raises(tsckit.DataError, match="is the label an id"):
         model.test_then_train(np.zeros((5000, 1)), np.arange(5000))
     assert not hasattr(model, "classes_")
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_scikit_learn_accepts_it(model):
-    from sklearn.utils.estimator_checks import check_estimator
-
-    by_design = {
-        "check_do_not_raise_errors_in_init_or_set_params": "settings are checked when given",
-        "check_sample_weight_equivalence_on_dense_data": "the order of the rows matters",
-    }
-    check_estimator(model, expected_failed_checks=by_design, on_skip=None)

@@ -78,13 +78,14 @@ class MallocInfo(ctypes.Structure):
 
 
 def allocated_bytes():
-    if not hasattr(libc := ctypes.CDLL(None), "mallinfo2") or hasattr(libc, "__asan_init"):
+    if not hasattr(libc := ctypes.CDLL(None), "mallinfo2"):
         pytest.skip("needs glibc's own allocator")
     libc.mallinfo2.restype = MallocInfo
     info = libc.mallinfo2()
     return info.field4 + info.field7  # mapped, and in use on the heap
 
 
+@pytest.mark.memory
 def test_the_bytes_counted_cover_the_bytes_allocated_and_all_come_back():
     X, y = checkerboard(100_000)
     X[:, 5] = (X[:, 5] * 9).astype(int)

@@ -32,14 +32,12 @@ typedef double lanes8 __attribute__((vector_size(64), aligned(8)));
 #define lanes_divide(above, below) ((above) / (below))
 #define lanes_first(vector) ((vector)[0])
 
+/* Adds halves until one lane is left. */
 #define lanes_sum(vector) ({ \
-    __auto_type all_ = (vector); \
-    enum { last_ = sizeof all_ / 8 - 1 }; \
-    lanes4 four_ = __builtin_shufflevector(all_, all_, 0, 1, 2 & last_, 3 & last_); \
-    if (last_ == 7) \
-        four_ += __builtin_shufflevector(all_, all_, 4 & last_, 5 & last_, 6 & last_, last_); \
-    lanes2 two_ = __builtin_shufflevector(four_, four_, 0, 1); \
-    if (last_ > 1) two_ += __builtin_shufflevector(four_, four_, 2, 3); \
-    two_[0] + two_[1]; })
+    union { __typeof__((vector) + 0) all; lanes4 fours[2]; lanes2 twos[2]; } parts_; \
+    parts_.all = (vector); \
+    if (sizeof parts_.all == 64) parts_.fours[0] += parts_.fours[1]; \
+    if (sizeof parts_.all >= 32) parts_.twos[0] += parts_.twos[1]; \
+    parts_.twos[0][0] + parts_.twos[0][1]; })
 
 #endif
