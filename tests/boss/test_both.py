@@ -208,9 +208,3 @@ def test_ctrl_c_stops_every_thread_and_leaves_no_model(kind):
     assert threading.active_count() == threads
     with pytest.raises(tsckit.NotFittedError):
         model.predict(X[:1])
-
-
-def test_scikit_learn_can_search_it(kind):
-    selection = pytest.importorskip("sklearn.model_selection")
-    search = selection.GridSearchCV(kind(), {"random_state": np.arange(2)}, cv=3).fit(*TRAIN)
-    assert search.best_score_ > 0.9

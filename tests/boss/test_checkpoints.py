@@ -77,7 +77,8 @@ def test_other_settings_are_refused_by_name(path, setting):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda b: b[:-50], lambda b: b[:900] + b"?" + b[901:], lambda b: b"", lambda b: b"a,b"]
+    "damage",
+    [lambda b: b[:-50], lambda b: b[:900] + b"?" + b[901:], lambda b: b"", lambda b: b"a,b"],
 )
 def test_a_damaged_file_is_refused(path, damage):
     path.write_bytes(damage(path.read_bytes()))

@@ -1,6 +1,5 @@
 """The memory limit, the estimator and the time contract. `benchmarks/` holds the exact timings."""
 
-import json
 import re
 import subprocess
 import sys
@@ -11,64 +10,43 @@ import pytest
 
 import tsckit
 from tests.boss.cases import waves
+from tests.boss.growth import measure
 from tsckit.units import parse_size
 from tsckit_boss import BOSS, RBOSS, estimate, memory
 
-MEASURE = """
-import json, re, sys
-import numpy as np
-import tsckit, tsckit_boss
-
-def status(key):
-    return 1024 * int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
-
-spec, cases, length, form = sys.argv[1:]
-X = np.random.default_rng(0).standard_normal((int(cases), int(length)), dtype=form[:7])
-y = np.arange(len(X)) % 2
-if form.endswith("gaps"):
-    X[::2, 5] = np.nan
-model = tsckit.classifier(spec)
-open("/proc/self/clear_refs", "w").write("5")
-before = status("VmRSS")
-model.fit(X, y)
-fit = status("VmHWM") - before
-model.predict(X[:40])
-both = status("VmHWM") - before
-print(json.dumps([fit, both, tsckit_boss.estimate(spec, X, y).peak_bytes]))
-"""
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads resident memory from /proc")
 
 
-def measured(spec, cases, length, form="float64"):
-    """The growth in fitting, that in fitting and predicting, and the estimate."""
-    command = [sys.executable, "-c", MEASURE, spec, str(cases), str(length), form]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+def noise(cases, length):
+    return np.random.default_rng(0).normal(size=(cases, length)), np.arange(cases) % 2
 
 
 @on_linux
+@pytest.mark.memory
 @pytest.mark.parametrize(
-    ("spec", "cases", "length", "form"),
+    ("spec", "shape", "change"),
     [
-        ("boss", 20, 24, "float64"),
-        ("boss:n_jobs=2", 8000, 24, "float64"),
-        ("rboss:ensemble_size=4,n_jobs=3", 300, 3000, "float64"),
-        ("rboss:ensemble_size=2,n_jobs=1", 3000, 400, "float32"),
-        ("rboss:ensemble_size=2,n_jobs=1", 3000, 400, "float64 with gaps"),
+        ("boss", (20, 24), np.asarray),
+        ("boss:n_jobs=2", (8000, 24), np.asarray),
+        ("rboss:ensemble_size=6,n_jobs=2", (300, 3000), np.asarray),
+        ("rboss:ensemble_size=2,n_jobs=1", (3000, 400), np.zeros_like),
+        ("rboss:ensemble_size=2,n_jobs=1", (3000, 400), np.float32),
+        ("rboss:ensemble_size=2,n_jobs=1", (3000, 400), lambda X: np.insert(X, 5, np.nan, axis=1)),
     ],
 )
-def test_the_estimate_bounds_the_peak_closely(spec, cases, length, form):
-    growth, _, predicted = measured(spec, cases, length, form)
-    assert growth <= predicted <= 2 * max(growth, 10 * 2**20)
+def test_the_estimate_bounds_the_peak_closely(spec, shape, change):
+    X, y = noise(*shape)
+    found = measure(spec, change(X), y)
+    assert found.fit_bytes <= found.estimate["peak_bytes"] <= 2 * max(found.fit_bytes, 10 * 2**20)
 
 
 @on_linux
+@pytest.mark.memory
 @pytest.mark.parametrize("limit", ["10MB", "25MB", "70MB"])
 def test_fitting_and_predicting_stay_within_the_limit(limit):
     spec = f"rboss:ensemble_size=24,n_jobs=4,memory_limit={limit}"
-    _, growth, predicted = measured(spec, 1500, 600)
-    assert max(growth, predicted) <= parse_size(limit)
+    found = measure(spec, *noise(1500, 600), predict=40)
+    assert max(found.predict_bytes, found.estimate["peak_bytes"]) <= parse_size(limit)
 
 
 def test_threads_go_first_and_the_model_stays_the_same(caplog):
@@ -98,6 +76,7 @@ def test_an_impossible_limit_names_the_smallest_that_works(caplog):
 
 
 @on_linux
+@pytest.mark.memory
 @pytest.mark.parametrize("name", ["boss", "rboss"])
 def test_a_fit_beyond_the_machine_is_refused_at_once(name):
     script = (

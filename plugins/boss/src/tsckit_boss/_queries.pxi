@@ -89,14 +89,14 @@ cdef inline void locate(const Index *index, const uint32_t *words, Link *out) no
     cdef const uint64_t *probe
     cdef size_t remaining = index.count, half, i
     cdef size_t places[SEARCHES]
-    cdef uint64_t keys[SEARCHES]
+    cdef int64_t keys[SEARCHES]
     for i in range(SEARCHES):
-        places[i], keys[i] = 0, <uint64_t>words[i] << 32
+        places[i], keys[i] = 0, words[i]
     while remaining > 1:
         half = remaining // 2
         probe = index.entries + half - 1
         for i in range(SEARCHES):
-            places[i] += half & -<size_t>(probe[places[i]] < keys[i])
+            places[i] += half & <size_t>(<int64_t>word_of(probe[places[i]]) - keys[i] >> 63)
         remaining -= half
     for i in range(SEARCHES):
         out[i].target = places[i]

@@ -57,7 +57,8 @@ def _figure(explanation: Explanation) -> "Figure":
     strength = abs(explanation.evidence).sum(axis=1)
     strongest = np.argsort(-strength, kind="stable")[:_MOST_CHANNELS].tolist()
     figure = Figure(figsize=(10, 3.6 + 2 * len(strongest)), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[0.6 + 2 * len(strongest), 3])
+    heights = [0.6 + 2 * len(strongest), 3]
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=heights)[:, 0]
     prediction = _name(explanation.prediction)
     share = explanation.votes[explanation.prediction]
     title = f"Case {_name(explanation.id)}: predicted {prediction}, with {share:.0%} of the vote"

@@ -100,4 +100,5 @@ def _spread(leaning: Floats, window: int) -> Floats:
     steps = np.zeros(len(leaning) + window)
     steps[: len(leaning)] += leaning
     steps[window:] -= leaning
-    return steps.cumsum()[:-1] / window
+    shared: Floats = steps.cumsum()[:-1] / window
+    return shared

@@ -1,4 +1,7 @@
-"""Judges how long work will take by timing a little of it on this machine."""
+"""Judges how long work will take by timing a little of it on this machine.
+
+Thread time is used, so that a busy moment does not distort the answer.
+"""
 
 import math
 import time
@@ -15,6 +18,7 @@ from tsckit_boss.training_set import TrainingSet
 Probe = Callable[[Workspace, int, int, Array], None]
 
 _PROBES = 10
+_QUICK = 0.3
 _MOST_PROBED_VALUES = 3_000_000
 _MOST_PROBED_QUERIES = 400
 _QUERY_GROWTH = 0.8  # a query's cost grows a little slower than the sample
@@ -35,31 +39,34 @@ def predict_seconds(
     queries = np.linspace(0, size - 1, min(training.scored, size, _MOST_PROBED_QUERIES)).astype(int)
     query_scale = training.scored / len(queries) * scale**_QUERY_GROWTH
 
-    started = time.perf_counter()
+    started = time.thread_time()
     training.series[:size].copy()
-    copying = (time.perf_counter() - started) * plan.cases / size
-    started = time.perf_counter()
+    copied = time.thread_time()
     space = training._replace(sample=size).workspace(Brake(), keeps_words=keeps_words)
-    claiming = (time.perf_counter() - started) * scale
+    setting_up = (copied - started) * plan.cases / size + (time.thread_time() - copied) * scale
+
+    def task_seconds(turn: int) -> float:
+        window = grid[(2 * turn + 1) * len(grid) // (2 * _PROBES)]
+        querying, wall, own = space.query_seconds, time.perf_counter(), time.thread_time()
+        probe(space, window, turn, queries)
+        own, wall = time.thread_time() - own, time.perf_counter() - wall
+        share = (space.query_seconds - querying) / wall
+        return float(own * ((1 - share) * scale + share * query_scale))
 
     grid = windows(length)
-    probe(space, grid[-1], 0, queries[:1])  # the first call also pages in the code
-    started = time.perf_counter()
-    querying = space.query_seconds
-    for turn in range(_PROBES):
-        probe(space, grid[(2 * turn + 1) * len(grid) // (2 * _PROBES)], turn, queries)
-    querying = space.query_seconds - querying
-    building = time.perf_counter() - started - querying
-    per_task = (building * scale + querying * query_scale) / _PROBES
+    for _ in range(2):  # if it is quick, again: now with warm caches and a realistic bar
+        per_task = sum(map(task_seconds, reversed(range(_PROBES)))) / _PROBES
+        if time.thread_time() - started > _QUICK:
+            break
     speed = 1 + (plan.threads - 1) * _THREAD_EFFICIENCY
-    return float(copying + claiming + tasks * per_task / speed)
+    return float(setting_up + tasks * per_task / speed)
 
 
 def affordable_sample(training: TrainingSet, seconds: float) -> int:
     """The largest sample, up to the one wanted, at which `seconds` buys a fair number of members.
 
     It times ever larger samples, each at most as slow as is affordable even if the cost grows with
-    the square of the size. Thread time is used, so that a busy moment does not shrink the model.
+    the square of the size.
     """
     affordable = seconds / _FEWEST_CANDIDATES
     grid = windows(training.series.shape[2])
