@@ -152,7 +152,7 @@ class Classifier(Configurable):
         batch, labels = as_batch(X, y, sample_weight)
         if batch.weights is not None and not self.takes.weights:
             if len(np.unique(batch.weights)) > 1 or not batch.weights.all():
-                raise DataError(f"{self.name} cannot use weights, but the rows have them")
+                raise DataError(f"{self.name} cannot use weights (sample_weight), but the rows have them")
             batch = batch.replace(weights=None)
         return batch, labels
 

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Tests that read the public data sets skip unless this names their folder.
+export TSCKIT_TEST_DATA := $(abspath $(TSCKIT_TEST_DATA))
+
+.PHONY: demo test bench reference clean
+
+demo: $(BIN)/python
+	$(BIN)/python -m pip install --quiet .
+	$(BIN)/tsc evaluate boss rboss --data cbf
+	$(BIN)/tsc evaluate ht nb --data rbf:n=1000000
+	$(BIN)/tsc run examples/streams.toml --out results
+	$(BIN)/tsc report results
+
+# ENVS=core,lint runs part of the matrix.
+test: $(BIN)/tox
+	$(BIN)/tox run-parallel --parallel-no-spinner $(if $(ENVS),-e dist$(comma)$(ENVS))
+
+# ARGS=--quick runs small inputs only; ARGS=boss runs one part.
+bench: $(BIN)/tox
+	$(BIN)/tox run -e dist,bench -- $(ARGS)
+
+reference: $(BIN)/tox
+	$(BIN)/tox run -e dist,reference
+
+clean:
+	rm -rf .tox .venv dist build core/build plugins/*/build
+
+comma := ,
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(BIN)/tox: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet "tox>=4.21"

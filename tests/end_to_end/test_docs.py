@@ -1,0 +1,48 @@
+"""Runs the manual: every `python` and `sh` block of a page, in order, in an empty folder."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
+)
+def test_the_examples_run(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    # One program, so that later Python blocks see the names of earlier ones.
+    program = "import subprocess\n"
+    for language, code in BLOCK.findall(page.read_text()):
+        shell = f"subprocess.run(['bash', '-ec', {code!r}], check=True)\n"
+        program += code if language == "python" else shell
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_is_current():
+    code = "from tools.write_reference import reference; print(reference(), end='')"
+    written = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    assert (ROOT / "docs" / "reference.md").read_text() == written, "run `make reference`"

@@ -1,0 +1,84 @@
+"""Writes docs/reference.md from the commands' help and the declared parameters."""
+
+from pathlib import Path
+
+import click
+
+from tsckit.cli import tsc
+from tsckit.description import default_text
+from tsckit.lookup import BASES, load_class
+from tsckit.params import parameters
+from tsckit.registry import installed
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
+INTRODUCTION = """\
+# Command and parameter reference
+
+`make reference` writes this page from the code. `tsc COMMAND --help` and `tsc describe NAME` print
+the same.
+
+## Specs
+
+One grammar names everything, on the command line, in plans and in Python: `NAME[:ARG[,ARG...]]`.
+An ARG is `key=value`; the first may be a bare value, for the parameter marked *bare*. Lists go in
+brackets, and double quotes protect commas. A bare path, or `-` for standard input, means `file:`.
+Sizes use MB = 2^20 bytes.
+
+```text
+rboss:time_limit=30s,memory_limit=500MB    mcnn:moving_average=[3,4,5]    file:"a,b.csv",label=state
+```
+
+## Environment
+
+| Variable | Effect |
+| --- | --- |
+| `TSCKIT_PLUGINS` | Load only these entry points, such as `boss,files,evaluators`. |
+| `TSCKIT_CPU` | `baseline` or `avx2` caps the instruction set of the kernels. |
+| `OMP_NUM_THREADS` | Caps what `n_jobs=-1` takes as all cores. |
+
+For completion in bash, add `eval "$(_TSC_COMPLETE=bash_source tsc)"` to `~/.bashrc`; for zsh, use
+`zsh_source`; for fish, `_TSC_COMPLETE=fish_source tsc | source`.
+
+## Commands
+
+Results go to standard output; notices, errors and progress go to standard error. The exit status is
+0 on success, 1 on an error, 2 on wrong usage, 130 after Ctrl-C and 141 after a closed pipe.
+`python -m tsckit` is the same as `tsc`.
+"""
+
+
+def reference() -> str:
+    """The whole page."""
+    lines = [INTRODUCTION]
+    root = click.Context(tsc, info_name="tsc", terminal_width=96)
+    for name in tsc.list_commands(root):
+        context = click.Context(tsc.get_command(root, name), root, name)
+        lines += [f"### tsc {name}\n", f"```text\n{context.get_help()}\n```\n"]
+    for kind in BASES:
+        lines.append(f"## {kind.capitalize()}s\n")
+        for name, supplied in sorted(installed().of_kind(kind).items()):
+            if supplied.distribution:
+                lines += [
+                    f"### {name}\n",
+                    f"{supplied.entry.summary} From `{supplied.distribution}`.\n",
+                ]
+                lines += parameter_table(load_class(kind, name))
+    return "\n".join(lines)
+
+
+def parameter_table(cls: type) -> list[str]:
+    """The lines of one class's table."""
+    rows = [
+        f"| `{item.name}`{' (bare)' * item.bare} | `{default_text(item)}` "
+        f"| {item.rule.wanted} | {item.help} |"
+        for item in parameters(cls).values()
+    ]
+    return (
+        ["| Parameter | Default | Values | Meaning |", "|" + " --- |" * 4, *rows, ""]
+        if rows
+        else []
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
