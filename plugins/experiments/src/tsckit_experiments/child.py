@@ -9,6 +9,8 @@ import threading
 from typing import IO
 
 _LENGTH = struct.Struct("<Q")
+# A Dask worker outlives a run that was killed, and must not keep that run's children for ever.
+MOST_IDLE_SECONDS = 600
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:
@@ -37,7 +39,11 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
     while True:
         try:
-            call = pickle.loads(calls.get())
+            message = calls.get(timeout=MOST_IDLE_SECONDS)
+        except queue.Empty:
+            os._exit(0)
+        try:
+            call = pickle.loads(message)
             send(replies, b"")
             reply = pickle.dumps((call(), None))
         except BaseException as error:

@@ -1,6 +1,7 @@
 """Runs cells on a Dask cluster, which needs no share in this machine's files."""
 
 import contextlib
+import logging
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -20,6 +21,7 @@ from tsckit_experiments.tasks import Group, Task
 try:
     import dask
     import distributed
+    from distributed.utils import silence_logging_cmgr
 except ImportError as error:
     raise PluginError(
         'a scheduler needs Dask: run `pip install "./plugins/experiments[dask]"` in the tsckit '
@@ -29,7 +31,6 @@ except ImportError as error:
 # Further data sets wait until the scheduler holds less than this.
 _MOST_BYTES_QUEUED = 1024**3
 _MOST_CELLS_QUEUED = 10_000
-_SECONDS_TO_CONNECT = 10
 
 
 def run_on_cluster(
@@ -62,10 +63,11 @@ def run_on_cluster(
 def _connected(address: str) -> Iterator[Any]:
     # Data goes in the graph on purpose: scattered data would be lost with its worker.
     settings = {"distributed.admin.large-graph-warning-threshold": "1TB"}
-    with dask.config.set(settings):
+    # Dask logs a traceback for each broken connection, which this module reports in one line.
+    with dask.config.set(settings), silence_logging_cmgr(logging.CRITICAL):
         connect: Any = distributed.Client
         try:
-            client = connect(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+            client = connect(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise TsckitError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         with client:

@@ -30,7 +30,9 @@ class Exhibit(NamedTuple):
 
 def score_title(score: str) -> str:
     """A score's name, for an axis or a heading."""
-    return score.replace("_", " ").capitalize()
+    words = (word.upper() if len(word) <= 2 else word for word in score.split("_"))  # F1, M
+    text = " ".join(words)
+    return text[:1].upper() + text[1:]
 
 
 def curves(comparison: Comparison) -> Iterator[Exhibit]:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ class Child:
     def __init__(self, command: list[str], threads: int, folder: Path | None) -> None:
         self.holding: str | None = None
         self._timed_out = False
+        self._last_used = time.monotonic()
         self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 (see close)
         self._process: Any = subprocess.Popen(
             command,
@@ -44,8 +46,9 @@ class Child:
 
     @property
     def alive(self) -> bool:
-        """Whether it can take another call."""
-        return not self._timed_out and self._process.poll() is None
+        """Whether it can take another call, and is not about to end for want of one."""
+        fresh = time.monotonic() - self._last_used < child.MOST_IDLE_SECONDS / 2
+        return fresh and not self._timed_out and self._process.poll() is None
 
     def call(self, function: Callable[[], Any], timeout: float | None = None) -> Any:
         """The value of a function, called in the process. Imports do not count against the time."""
@@ -58,6 +61,7 @@ class Child:
                     reply = child.receive(self._process.stdout)
         except (EOFError, BrokenPipeError):
             raise CallFailed(self._cause_of_death(timeout)) from None
+        self._last_used = time.monotonic()
         value, error = pickle.loads(reply)
         if error is not None:
             raise CallFailed(error)

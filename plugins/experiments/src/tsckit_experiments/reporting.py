@@ -40,7 +40,7 @@ def report(
         sections = [_section(Standings(it, metric, alpha), confusion, studio) for it in comparisons]
         write_csv(comparisons, root / "results.csv")
         html = _template().render(
-            title=root.resolve().name, sections=sections, n_unlisted=_n_unlisted(folder)
+            title=root.resolve().name, sections=sections, unlisted=_note_on_unlisted(folder)
         )
     with tsckit.atomic_write(page) as file:
         file.write(html.encode(errors="replace"))
@@ -104,9 +104,13 @@ def _notes(standings: Standings) -> list[str]:
     return notes
 
 
-def _n_unlisted(folder: PathLike) -> int:
+def _note_on_unlisted(folder: PathLike) -> str:
     results = ResultsFolder(folder)
-    return len(results.cell_keys() - {slot.key for slot in results.slots()})
+    if not (unlisted := results.cell_keys() - {slot.key for slot in results.slots()}):
+        return ""
+    note = f"Not shown: {len(unlisted):,} cell(s) that no plan asks for any more."
+    tsckit.notify(note)
+    return note
 
 
 def _template() -> Any:

@@ -13,6 +13,7 @@ from tsckit import ParameterError, StateError, rules
 from tsckit.notices import each_notice_once
 from tsckit.outputs import PathLike
 from tsckit.results import ResultsFolder, Slot, write_cell
+from tsckit.results.identity import resample_numbers
 from tsckit_experiments.computing import Outcome
 from tsckit_experiments.local import run_locally
 from tsckit_experiments.plan import Plan, load_plan
@@ -128,18 +129,21 @@ def _compute(
 
 def _keep(ended: Any, total: int, scratch: Path, folder: ResultsFolder) -> list[tuple[Slot, str]]:
     """Move each cell into the folder as it ends, and give the failures."""
-    failures = []
+    failures, told = [], set()
     with tsckit.progress("Cells", total) as bar, contextlib.closing(ended):
         for done, (task, outcome) in enumerate(ended, start=1):
             slot, path = task.slot, folder.cell_path(task.slot.key)
             where = f"{slot.classifier} on {slot.data}"
             for notice in outcome.notices:
-                tsckit.notify(f"{where}: {notice}")
+                if (slot.data, notice) not in told:  # most are about the data, whoever reads it
+                    told.add((slot.data, notice))
+                    tsckit.notify(f"{where}: {notice}")
             if outcome.error is None:
                 (scratch / slot.key).replace(path)
             else:
                 failures.append((slot, outcome.error))
-                tsckit.notify(f"{where} failed: {outcome.error.splitlines()[0]}")
+                where += f" (resample {slot.resamples[0]})" * bool(resample_numbers(task.evaluator))
+                tsckit.notify(f"{where} failed: {''.join(outcome.error.splitlines()[:1])}")
                 if not _is_done(folder, slot.key):  # another plan may have had better luck
                     with write_cell(path, task.header) as cell:
                         cell.fail(outcome.error)

@@ -45,6 +45,6 @@ def draw(
         panel.grid(axis="y")
     figure.supxlabel("Rows seen")
     figure.supylabel(quantity)
-    keys = [Line2D([], [], **style | {"linewidth": 1.6}) for style in styles.values()]
+    keys = [Line2D([], [], **style) for style in styles.values()]
     figure.legend(keys, labels, loc="outside upper center", ncols=legend_columns, handlelength=2.6)
     return figure

@@ -1,0 +1,152 @@
+"""`tsc run` and `tsc report`: the streams example, two jobs, the cost of a cell, and aeon.
+
+tsml-eval's runner does not import with this aeon, so the peer is a script on aeon that takes the
+same steps for each cell: load, resample, fit, predict, and write a results file.
+"""
+
+import contextlib
+import itertools
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import tsckit_experiments
+from benchmarks.harness import TSC, Row, best_command, data_folder, run_command
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+DATA_SETS = ["Chinatown", "ItalyPowerDemand", "ECG200", "GunPoint", "CBF", "Coffee", "Wine", "Beef"]
+NEIGHBOURS = "sklearn:KNeighborsClassifier,n_neighbors=1"
+
+AEON_RUN = """
+import sys
+import numpy as np
+from aeon.benchmarking.resampling import stratified_resample_data
+from aeon.datasets import load_from_ts_file
+from sklearn.neighbors import KNeighborsClassifier
+
+out, archive, resamples, *names = sys.argv[1:]
+for name in names:
+    for number in range(int(resamples)):
+        X, y, X_test, y_test = (
+            *load_from_ts_file(f"{archive}/{name}/{name}_TRAIN.ts"),
+            *load_from_ts_file(f"{archive}/{name}/{name}_TEST.ts"),
+        )
+        if number:
+            X, y, X_test, y_test = stratified_resample_data(X, y, X_test, y_test, number)
+        model = KNeighborsClassifier(n_neighbors=1).fit(X[:, 0], y)
+        proba = model.predict_proba(X_test[:, 0])
+        cases = np.c_[np.searchsorted(model.classes_, y_test), proba.argmax(axis=1), proba]
+        np.savetxt(f"{out}/{name}{number}.csv", cases, delimiter=",")
+"""
+
+AEON_REPORT = """
+import sys
+import matplotlib
+matplotlib.use("Agg")
+import numpy as np
+from aeon.visualisation import plot_critical_difference, plot_pairwise_scatter
+
+scores = np.load(sys.argv[1])
+names = [f"classifier {i}" for i in range(scores.shape[1])]
+figures = [plot_critical_difference(scores, names)[0]]
+for i in range(1, len(names)):
+    figures.append(plot_pairwise_scatter(scores[:, 0], scores[:, i], names[0], names[i])[0])
+for i, figure in enumerate(figures):
+    for suffix in ("png", "svg"):
+        figure.savefig(f"{sys.argv[1]}.{i}.{suffix}", dpi=200, bbox_inches="tight")
+"""
+
+
+def rows(quick):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield streams_example(folder, repeats=1 if quick else 3)
+        yield two_jobs(folder, cells=4 if quick else 24, n=50_000 if quick else 3_000_000)
+        yield from cost_of_a_cell(folder, 100 if quick else 2000)
+        for resamples in (1,) if quick else (1, 10, 100):
+            yield run_beside_aeon(folder, DATA_SETS[: 2 if quick else None], resamples)
+        for n_classifiers, n_data in ((3, 4),) if quick else ((3, 4), (12, 30), (12, 300)):
+            yield report_beside_aeon(folder, n_classifiers, n_data)
+
+
+def fresh_run(folder, plan, *options):
+    """Time `tsc run` into an empty results folder."""
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    if not isinstance(plan, Path):
+        (folder / "plan.toml").write_text(plan)
+        plan = folder / "plan.toml"
+    return run_command([*TSC, "run", plan, "--out", folder / "out", *options])
+
+
+def streams_example(folder, repeats):
+    def once():
+        seconds, _ = fresh_run(folder, EXAMPLES / "streams.toml")
+        more, peak = run_command([*TSC, "report", folder / "out"])
+        return seconds + more, peak
+
+    seconds, peak = min(once() for _ in range(repeats))
+    return Row("`tsc run` and `tsc report`, streams example", seconds, "limit", 10, 1, peak)
+
+
+def two_jobs(folder, cells, n):
+    seeds = list(range(cells))
+    plan = f'classifiers = ["ht"]\ndata = [{{spec = "rbf:{n}", sweep.instance_seed = {seeds}}}]'
+    one, two = (fresh_run(folder, plan, "--jobs", jobs)[0] for jobs in (1, 2))
+    return Row(f"`tsc run --jobs 2`, {cells} streams of {n:,} rows", two, "--jobs 1", one, 1.7)
+
+
+def cost_of_a_cell(folder, cells):
+    """Whole wall time over the number of cells, so start-up and the tiny fits count too."""
+    plan = f'classifiers = ["nb"]\ndata = ["cbf:n=9,length=8"]\nevaluator = "resample:{cells}"'
+    seconds, peak = fresh_run(folder, plan, "--jobs", 1)
+    yield Row(f"one of {cells:,} tiny cells, one job", seconds / cells, "limit", 0.02, 1, peak)
+    seconds, _ = run_command([*TSC, "run", folder / "plan.toml", "--out", folder / "out"])
+    yield Row(f"one of {cells:,} tiny cells, already done", seconds / cells)
+    with dask_cluster() as address:
+        seconds, peak = fresh_run(folder, plan, "--scheduler", address)
+    yield Row(f"one of {cells:,} tiny cells, on Dask", seconds / cells, "limit", 0.02, 1, peak)
+
+
+@contextlib.contextmanager
+def dask_cluster():
+    from distributed import LocalCluster
+
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
+        yield cluster.scheduler_address
+
+
+def run_beside_aeon(folder, names, resamples):
+    archive = data_folder() / "ucr"
+    plan = f"""
+        classifiers = ["{NEIGHBOURS}"]
+        data = [{{ folder = '{archive}', only = {names} }}]
+        evaluator = "resample:n={resamples},method=python"
+    """
+    seconds, peak = fresh_run(folder, plan, "--jobs", 1)
+    script = [sys.executable, "-c", AEON_RUN, folder, archive, resamples, *names]
+    theirs, _ = best_command(script, 2 if resamples == 1 else 1)
+    work = f"`tsc run`, 1-NN, {len(names)} data sets x {resamples} resamples"
+    note = "the same scikit-learn classifier on both sides"
+    return Row(work, seconds, "aeon script", theirs, peak_bytes=peak, note=note)
+
+
+def report_beside_aeon(folder, n_classifiers, n_data):
+    out = folder / f"report-{n_classifiers}-{n_data}"
+    settings = itertools.product((10, 20, 40, 80), ("mc", "nb", "adaptive"))
+    trees = [f"ht:tau=0.5,grace_period={period},leaf={leaf}" for period, leaf in settings]
+    plan = {
+        "classifiers": trees[:n_classifiers],
+        "data": [{"spec": "rbf:n=500", "sweep": {"model_seed": range(n_data)}}],
+        "evaluator": "cv:2",
+    }
+    tsckit_experiments.run(plan, out)
+    np.save(folder / "scores.npy", tsckit_experiments.compare(out)[0].table().means)
+    seconds, peak = best_command([*TSC, "report", out, "--confusion", 0], 2)
+    theirs, _ = best_command([sys.executable, "-c", AEON_REPORT, folder / "scores.npy"], 2)
+    work = f"`tsc report`, {n_classifiers} classifiers x {n_data} data sets"
+    note = "aeon draws the diagram and scatter plots from a ready table"
+    return Row(work, seconds, "aeon", theirs, peak_bytes=peak, note=note)

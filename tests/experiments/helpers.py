@@ -1,0 +1,54 @@
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tests.support import TSC
+from tsckit.results import ResultsFolder
+
+
+def write_plan(folder, text, name="plan.toml"):
+    path = Path(folder, name)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def start_tsc(*arguments, **options):
+    command = [*TSC, *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, text=True, **pipes, **options)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def fits(folder):
+    """The (seed, process, threads) of each fit that Moody signed in for."""
+    return sorted(tuple(map(int, path.name.split("-")[1:])) for path in folder.glob("fit-*"))
+
+
+def answers(out):
+    """Everything in a results folder that does not depend on timing."""
+    folder, found = ResultsFolder(out), {}
+    for slot in folder.slots():
+        cell = folder.cell(slot.key, verify_predictions=True)
+        result = cell.result.to_json()
+        del result["seconds"]
+        made = list(cell.predictions())
+        cases = [
+            np.concatenate([getattr(part, name) for part in made]).tolist()
+            for name in ("ids", "y", "predicted", "proba")
+            if getattr(made[0], name) is not None
+        ]
+        found[slot.classifier, slot.data, slot.resamples] = (slot.key, result, cases)
+    return found
+
+
+def stamps(out):
+    return {path.name: path.stat().st_mtime_ns for path in Path(out, "cells").iterdir()}
