@@ -67,6 +67,20 @@ def test_unusual_names_in_reverse_order(read):
     assert_same(read(as_text(row[::-1] for row in rows)), read(as_text(wide())))
 
 
+@pytest.mark.parametrize(
+    "titles", ["Report, pumps, north\n", "Site,north,a\nRate,100,Hz\n\n", "a note\n" * 45]
+)
+@pytest.mark.parametrize("label", ["label", "state"])
+def test_titles_as_wide_as_the_table(read, titles, label):
+    batch = read(f"{titles}x,y,{label}\n" + "1.5,2,a\n" * 50)
+    assert (batch.schema.columns, len(batch)) == (("x", "y"), 50)
+
+
+def test_a_second_table_does_not_make_the_first_a_title(refused):
+    assert "line 4, column x" in refused("site,x,state\nn,1,a\n\nsite,x,state\nn,2,b\nn,3,b\n")
+    assert "line 4, column x" in refused("site,x,state\nn,1,a\n\nn,oops,b\nn,2,b\nn,3,b\n")
+
+
 def test_a_header_of_numbers_only(read):
     rows = [range(7), *([*row[1:-1], n % 2] for n, row in enumerate(wide()[1:]))]
     holds(read(as_text(rows)), [row[1:-1] for row in wide()[1:]], ["0", "1"] * 6)
@@ -127,6 +141,7 @@ def test_categories_that_look_like_numbers(read, refused):
     [
         "id,a,b,label\n1,1,2,x\n2,3,4,y\nTotal,4,6,\n",
         "site,a,label\nn,1,x\nn,3,y\nTOTAL,4,\n",
+        "a,label\n1,x\n3,y\n4,Total\n",
         "label,a,b\nx,1,2\ny,3,4\nSum,4,6\n",
         "time,a,label\n1,1,x\n2,3,y\nTotal,4,\n",
     ],
@@ -156,6 +171,8 @@ def test_a_class_may_be_called_total(read):
         ),
         ("a,b,label\n", "no rows below its header"),
         ("pump,0,1,2,state\n", "no rows below its header"),
+        ("id,channel,t1,t2,label\n1,0,1,2,a\n1,1,3,4,a\n", "a row for each channel"),
+        ('{"a": 1, "b": 2}\n', "looks like JSON"),
         ("", "no rows"),
     ],
 )

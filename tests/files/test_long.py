@@ -91,6 +91,11 @@ def test_unusual_names_are_ambiguous_until_named(read, refused):
     rows = [["pump", "time", "flow", "pressure", "label"], *long()[1:]]
     assert "id=pump" in refused(as_text(rows))
     assert_same(read(as_text(rows), id="pump"), clean)
+    rows = [
+        ["pump", "step", "v", "label"],
+        *([n // 5, n % 5, n / 7, n // 5 % 2] for n in range(20)),
+    ]
+    assert "id=pump,time=step" in refused(as_text(rows))
     untimed = as_text([row[0], *row[2:]] for row in long())
     assert "layout=long" in refused(untimed)
     assert_same(read(untimed, layout="long"), clean)

@@ -124,13 +124,11 @@ def _required_cells(roles: Roles, label_is_optional: bool) -> int:
 
 
 def _total_check(shape: Shape) -> Callable[[str], None]:
-    """Makes a check that the last row does not start with "Total", unless others do too."""
+    """Makes a check that the last row has no cell like "Total", unless others have it too."""
 
     def check(line: str) -> None:
         for column, cell in enumerate(split_line(line, shape.separator)[: shape.sample.width]):
             if cell in TOTALS and cell not in shape.sample.cells(column)[:-1]:
                 raise BadRow(TOTAL_ROW)
-            if cell:
-                return
 
     return check

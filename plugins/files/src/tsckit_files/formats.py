@@ -20,6 +20,7 @@ from .shape import find_separator, split_rows
 STANDARD_INPUT = "standard input"
 SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
 FIRST_CONTENT = re.compile(r"^[ \t]*([^\s#%].*)", re.MULTILINE)
+MARKUP = re.compile(r'[\[{]+\s*($|"[^"]*"\s*:)|\[\[|<(\?xml|!doctype|html)', re.IGNORECASE)
 TAG_LINE = re.compile(r"^@\w+ [^,;\t]*$", re.MULTILINE)
 ARFF_TAG = re.compile(r"@(relation|attribute)\s", re.IGNORECASE)
 TS_TAG = re.compile(
@@ -114,6 +115,8 @@ def _text_format(text: Text) -> str:
         if size > 1 << 24 or (size >= text.held and not text.read_ahead()):
             return "csv"
         size *= 2 if size < text.held else 1
+    if MARKUP.match(content[1]):
+        raise DataError(f"{text.name} looks like JSON, XML or a web page, not a table")
     # A tag under a stray line also counts, so that the stray line is reported.
     for line in [content[1], *TAG_LINE.findall(content.string)[:1]]:
         if ARFF_TAG.match(line) or TS_TAG.match(line):

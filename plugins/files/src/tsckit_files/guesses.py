@@ -6,7 +6,7 @@ import numpy as np
 
 from tsckit import DataError
 
-from .names import positions_in_time
+from .names import CHANNEL_NAMES, positions_in_time, role_key
 from .roles import Roles
 from .sample import Content, Sample
 from .times import CLOCK
@@ -116,31 +116,52 @@ def tells_rows_apart(roles: Roles, column: int, sample: Sample) -> bool:
 
 def refuse_hidden_series(roles: Roles, free: list[int], sample: Sample, owner: str) -> None:
     """Stop at what looks like a long table whose id or time column has an unusual name."""
-    if roles.label is None or sample.size < 12 or _is_series(roles, free):
+    label, names = roles.label, roles.names
+    if roles.id is not None and not sample.is_unique(roles.id) and _is_series(roles, free[1:]):
+        _refuse_channel_rows(names[free[0]], owner)
+    if label is None or sample.size < 12 or not free or _is_series(roles, free):
         return
 
     def groups_rows(column: int) -> bool:
-        cases = sample.distinct(column)
-        return (
-            3 * cases <= sample.size
-            and (cases > sample.distinct(roles.label or 0) or column == roles.id)
-            and _is_constant_per_case(column, roles.label or 0, sample)
+        few = 3 * sample.distinct(column) <= sample.size
+        return few and _is_constant_per_case(column, label, sample)
+
+    if roles.id is not None:
+        if roles.time is None and groups_rows(roles.id):
+            raise DataError(
+                f"{owner}: the ids in column {names[roles.id]!r} repeat, but no column is named "
+                "as the time. Name it with time=, add layout=long if the rows of each case are in "
+                "order, or add layout=stream if each row stands alone"
+            )
+        return
+    for column in free[: 1 if roles.time is None else 20]:
+        time = _time_within(column, roles, free, sample) if groups_rows(column) else None
+        if time is not None:
+            raise DataError(
+                f"{owner}: each value in column {names[column]!r} has one label and several times. "
+                f"Add id={names[column]},time={names[time]} if it names series, or layout=stream "
+                "if each row stands alone"
+            )
+
+
+def _refuse_channel_rows(name: str, owner: str) -> None:
+    if role_key(name) in CHANNEL_NAMES[0]:
+        raise DataError(
+            f"{owner} seems to have a row for each {name} of a case. Give multivariate series as a "
+            "long table (id, time, and a column for each channel), or add layout=stream"
         )
 
-    if roles.id is not None and roles.time is None and groups_rows(roles.id):
-        raise DataError(
-            f"{owner}: the ids in column {roles.names[roles.id]!r} repeat, but no column is named "
-            "as the time. Name it with time=, add layout=long if the rows of each case are in "
-            "order, or add layout=stream if each row stands alone"
-        )
-    if roles.id is None and roles.time is not None and not sample.is_unique(roles.time):
-        for column in free[:20]:
-            if groups_rows(column) and _are_unique_together([column, roles.time], sample):
-                raise DataError(
-                    f"{owner}: times repeat for each value of column {roles.names[column]!r}. "
-                    f"Add id={roles.names[column]} if it names series, or layout=stream if each "
-                    "row stands alone"
-                )
+
+def _time_within(case: int, roles: Roles, free: list[int], sample: Sample) -> int | None:
+    """The column that would be the time if `case` were the id, when the signs are strong."""
+    time = free[1] if roles.time is None and len(free) > 2 else roles.time
+    if time is None or sample.content[time] is Content.WORDS or sample.fractional[case]:
+        return None
+    shared = 2 * sample.distinct(time) <= sample.size  # by the cases
+    telling = 1 < sample.distinct(roles.label or 0) < sample.distinct(case)
+    named = roles.time is not None
+    strong = shared + telling + named >= 2 and sample.distinct(case) > 1
+    return time if strong and _are_unique_together([case, time], sample) else None
 
 
 def refuse_regression(roles: Roles, sample: Sample, owner: str, chosen: bool) -> None:

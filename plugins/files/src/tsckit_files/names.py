@@ -49,7 +49,7 @@ def key(name: str) -> str:
 
 def role_key(name: str) -> str:
     """The key of a name without its unit: `Time (s)` is `time`."""
-    return key(UNIT.sub("", name))
+    return key(UNIT.sub("", name[:200]))
 
 
 def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> list[float] | None:

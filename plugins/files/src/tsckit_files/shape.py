@@ -18,6 +18,7 @@ from .settings import SEPARATORS
 
 SAMPLE_BYTES = 1 << 16
 SAMPLE_LINES = 40  # at least, however long they are
+MAX_TITLES = 100
 USUAL_NAMES = set().union(*LABEL_NAMES, *ID_NAMES, *TIME_NAMES)
 SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
 
@@ -60,11 +61,13 @@ def find_shape(
 
 def find_separator(head: str) -> str:
     """The separator that splits most lines and leaves the most text in numbers."""
-    lines = [line[:400] for line in head.split("\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
+    lines = [
+        line[:400] for line in head.split("\n", 2 * MAX_TITLES)[: 2 * MAX_TITLES] if line.strip()
+    ]
     lines = [line for line in lines if not line.startswith("#")] or lines
     if len(lines) > 1 and re.fullmatch(r"[^\W\d][^,;\t|]*(\n-?\d+(,\d+)?)+", "\n".join(lines)):
         return ";"  # one named column with decimal commas
-    lines = lines[len(lines) // 2 :][:10]  # below any titles
+    lines = lines[len(lines) // 2 :][-10:]  # below any titles
     scores: dict[str, tuple[int, int]] = {}
     for separator in SEPARATORS.values():
         if separator == " " and scores:
@@ -137,7 +140,7 @@ def _find_header(
     rows = [row for _, _, row in found]
     if not rows:
         return Shape(separator, None, Sample([], 0, complete), 0, [])
-    top = _first_full_row(rows) if top is None else top
+    top = _past_full_titles(found, _first_full_row(rows)) if top is None else top
     first = list(rows[top])
     first[0] = first[0].removeprefix("# ")  # as numpy.savetxt writes a header
     start = top + 1
@@ -177,12 +180,37 @@ def _first_full_row(rows: list[list[str]]) -> int:
     return 0
 
 
+def _past_full_titles(found: list[tuple[int, int, list[str]]], top: int) -> int:
+    """Titles may be as full as a narrow table. Then a later row is more plainly the header."""
+    first = found[top][2]
+    if _has_usual_name(first):
+        return top
+    for index in range(top + 1, min(len(found) - 1, MAX_TITLES)):
+        (_, end, above), (start, _, row), (_, _, below) = found[index - 1 : index + 2]
+        if len(above) > 20 or row == first or not np.isnan(numbers_in(above[:1])[0]):
+            break
+        over_numbers = np.flatnonzero(~np.isnan(numbers_in(below[: len(row)]))).tolist()
+        if not over_numbers or _filled(row) < _filled(below):
+            continue
+        if not np.isnan(numbers_in(row)).all() or not all(is_word(row[n]) for n in over_numbers):
+            continue
+        later = {cell for _, _, cells in found[index + 1 : index + 50] for cell in cells[:20]}
+        titled = index == top + 1 and len(over_numbers) > 1 and not _is_units(row, below, True)
+        if (start > end or titled or _has_usual_name(row)) and later.isdisjoint(filter(None, row)):
+            return index
+    return top
+
+
 def _is_short_header(row: list[str], width: int) -> bool:
     """Whether a row names too few columns. Skipping it as a title would hide that fault."""
     names = list(filter(None, row))
     if len(names) < 2 or row[0].startswith("#") or not np.isnan(numbers_in(names)).all():
         return False
-    return len(names) >= width - 2 or any(role_key(name) in USUAL_NAMES for name in names[:50])
+    return len(names) >= width - 2 or _has_usual_name(names)
+
+
+def _has_usual_name(row: list[str]) -> bool:
+    return any(role_key(name) in USUAL_NAMES for name in row[:50] + row[50:][-50:])
 
 
 def _is_comment(row: list[str], below: list[str]) -> bool:
@@ -196,8 +224,11 @@ def _is_title(row: list[str]) -> bool:
     return not numbers or row[0].startswith("#") or (numbers == 1 and row[0].endswith(":"))
 
 
-def _is_units(row: list[str], below: list[str]) -> bool:
-    """Whether a row has words wherever the next has numbers, and no text beside them."""
+def _is_units(row: list[str], below: list[str], strict: bool = False) -> bool:
+    """Whether a row has words wherever the next has numbers, and so gives their units.
+
+    Beside a single such word, or if `strict`, there must be no text that could be a label.
+    """
     if not np.isnan(numbers_in(row[:50])).all():
         return False
     numeric = (~np.isnan(numbers_in(below))).tolist()
@@ -206,7 +237,7 @@ def _is_units(row: list[str], below: list[str]) -> bool:
     beside = [text for text, over_number in pairs if not over_number and text]
     if not units or not all(map(is_word, units)) or not np.isnan(numbers_in(units)).all():
         return False
-    return len(units) > 1 or all(text[0] in "-([" for text in beside)
+    return (len(units) > 1 and not strict) or all(text[0] in "-([" for text in beside)
 
 
 def _is_header(row: list[str], body: Sample, expected: set[str]) -> bool:
@@ -215,8 +246,8 @@ def _is_header(row: list[str], body: Sample, expected: set[str]) -> bool:
     words = [column for column in unread if is_word(row[column])]
     if expected and 2 * len(expected.intersection(map(key, row))) > max(len(expected), len(row)):
         return True
-    recurring = [n for n in words if body.content[n] is Content.WORDS and row[n] in body.cells(n)]
-    if any(role_key(row[n]) in USUAL_NAMES for n in words[:50] + words[-50:] if n not in recurring):
+    recurring = {n for n in words if body.content[n] is Content.WORDS and row[n] in body.cells(n)}
+    if _has_usual_name([row[n] for n in words if n not in recurring]):
         return True
     steps = np.diff(numbers[~np.isnan(numbers)])
     if len(unread) == len(row):
