@@ -18,6 +18,15 @@ def test_rows_in_any_order(read):
         assert shuffled.schema.classes == clean.schema.classes
 
 
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 2, 3, 1), (0, 3, 1, 2)])
+def test_the_only_text_of_a_long_table_is_its_label_wherever_it_stands(read, order):
+    rows = [["id", "state", "time", "v"], *([c, "ab"[c], t, t / 2] for c in (0, 1) for t in (0, 1))]
+    rows = [
+        [*(row[column] for column in order), "w" if n == 0 else 0.5] for n, row in enumerate(rows)
+    ]
+    holds(read(as_text(rows)), [[[0, 0.5], [0.5, 0.5]]] * 2, ["a", "b"], ["0", "1"])
+
+
 def test_times_sort_as_numbers_and_lengths_may_differ(read):
     batch = read("id,time,v,label\n10,10,3,a\n10,9,2,\n10,-1,1,\n9,1,4,b\n9,2,,b\n")
     holds(batch, [[[4, NAN, NAN]], [[1, 2, 3]]], ["b", "a"], ["9", "10"])

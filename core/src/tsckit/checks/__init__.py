@@ -6,7 +6,7 @@ def test_conformance(check):
 """
 
 import logging
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tsckit import lookup
 from tsckit.checks import classifiers, evaluators, online, sources
@@ -55,7 +55,7 @@ def _never(_: logging.LogRecord) -> bool:
 
 def checks_for(*parts: str | Configurable) -> list[Check]:
     """Every check of some classifiers, sources or evaluators, given as specs or objects."""
-    built = [
+    built: list[Any] = [
         lookup.build(lookup.kind_of_name(parse_spec(part).name), part, {})
         if isinstance(part, str)
         else part

@@ -141,8 +141,8 @@ def _guess_label(draft: Draft) -> None:
     spare = set(draft.spare())
     column = guesses.find_label(draft.roles, free, spare, draft.sample, draft.owner, training)
     if column is not None:
-        end = "last" if column == free[-1] else "first"
-        draft.assign("label", column, f"it is {end} and looks like classes")
+        place = {free[0]: "first", free[-1]: "last"}.get(column, "the only text")
+        draft.assign("label", column, f"it is {place} and looks like classes")
     elif training:
         words = [n for n in free if draft.sample.content[n] is Content.WORDS]
         example = f", such as label={draft.roles.names[words[0]]}" if words else ""

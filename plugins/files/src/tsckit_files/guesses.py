@@ -61,7 +61,7 @@ def rises_evenly(sample: Sample, column: int) -> bool:
 def find_label(
     roles: Roles, free: list[int], spare: set[int], sample: Sample, owner: str, training: bool
 ) -> int | None:
-    """The last of the free columns if it looks like classes, or else perhaps the first."""
+    """The last of the free columns if it looks like classes, or else perhaps one of words."""
     first, last = free[0], free[-1]
     # Whole numbers that continue a series, or might, need more than being few.
     doubtful = _is_series(roles, free[-3:]) or not training
@@ -80,7 +80,10 @@ def find_label(
         awaited = sample.content[last] is Content.NOTHING and sample.size < 10 and training
         if fits(last) or (awaited and not sample.complete and not doubtful):
             return last
-        before_series = sample.content[first] is Content.WORDS and _is_series(roles, free[1:])
+        words = [column for column in free if sample.content[column] is Content.WORDS]
+        if roles.long and len(words) == 1 and _is_constant_per_case(roles.id, words[0], sample):
+            return words[0] if fits(words[0]) else None
+        before_series = first in words and _is_series(roles, free[1:])
         return first if before_series and fits(first) else None
     ends = [column for column in (first, last) if fits(column)]
     if len(ends) == 2 and sample.content[last] is Content.WORDS:
