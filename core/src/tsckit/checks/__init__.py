@@ -6,7 +6,7 @@ def test_conformance(check):
 """
 
 import logging
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tsckit import lookup
 from tsckit.checks import classifiers, evaluators, online, sources
@@ -55,7 +55,7 @@ def _never(_: logging.LogRecord) -> bool:
 
 def checks_for(*parts: str | Configurable) -> list[Check]:
     """Every check of some classifiers, sources or evaluators, given as specs or objects."""
-    built: list[Any] = [
+    built: list[Configurable] = [
         lookup.build(lookup.kind_of_name(parse_spec(part).name), part, {})
         if isinstance(part, str)
         else part
@@ -74,7 +74,6 @@ def checks_for(*parts: str | Configurable) -> list[Check]:
     return [
         Check(part, promise)
         for part in built
-        for base, promises in suites.items()
-        if isinstance(part, base)
-        for promise in promises
+        for base in type(part).__mro__[::-1]
+        for promise in suites.get(base, ())
     ]
