@@ -81,7 +81,7 @@ def find_label(
         if fits(last) or (awaited and not sample.complete and not doubtful):
             return last
         words = [column for column in free if sample.content[column] is Content.WORDS]
-        if roles.long and len(words) == 1 and _is_constant_per_case(roles.id, words[0], sample):
+        if roles.long and len(words) == 1 and not tells_rows_apart(roles, words[0], sample):
             return words[0] if fits(words[0]) else None
         before_series = first in words and _is_series(roles, free[1:])
         return first if before_series and fits(first) else None
