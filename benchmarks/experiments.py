@@ -115,6 +115,7 @@ def dask_cluster():
     from distributed import LocalCluster
 
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    settings["scheduler_kwargs"] = {"dashboard": False}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
         yield cluster.scheduler_address
 

@@ -137,6 +137,16 @@ def test_keys_follow_settings_and_content_but_not_place(tmp_path):
     assert identify_data(Waves(), None).key != identify_data(Waves(), Waves(seed=1)).key
 
 
+def test_editing_a_class_that_is_in_no_plugin_changes_its_key():
+    def key(body):
+        namespace = {"Waves": Waves}
+        exec(f"class Mine(Waves):\n{body}", namespace)
+        return identify(namespace["Mine"]()).key
+
+    one = " def f(self): return [x + 1 for x in self]"
+    assert key(one) == key(f" # a comment\n{one}") != key(one.replace("1", "2"))
+
+
 def test_other_peoples_files_are_safe(tmp_path):
     (tmp_path / "results.csv").write_text("mine")
     with pytest.raises(tsckit.OutputError, match=r"'results\.csv' would be replaced"):

@@ -47,7 +47,7 @@ def test_the_series_example_runs_mcnn_if_it_is_installed(tmp_path):
     text = (ROOT / "examples" / "series.toml").read_text()
     smaller = re.sub(r"sweep = .*", "sweep = { length = [32] }", text).replace("n=3", "n=1")
     (tmp_path / "plan.toml").write_text(smaller)
-    assert run(tmp_path / "plan.toml", tmp_path / "out", jobs=1).n_computed == 3
+    assert run(tmp_path / "plan.toml", tmp_path / "out").n_computed == 3
     assert compare(tmp_path / "out")[0].pairings["MCNN", "CBF, length=32"].mean("accuracy") > 0.5
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -84,13 +85,17 @@ def test_a_crash_or_a_timeout_fails_one_cell_and_spares_the_workers(cluster, tmp
 def test_a_worker_that_lacks_a_plugin_is_named(cluster, tmp_path):
     plan = write_plan(tmp_path, 'classifiers = ["nb"]\ndata = ["rbf:100"]')
     bare = cluster.add_worker("bare", TSCKIT_PLUGINS="evaluators,generators,experiments")
+    (tmp_path / "tsckit_experiments.py").write_text("raise ModuleNotFoundError('absent')")
+    empty = cluster.add_worker("empty", PYTHONPATH=str(tmp_path))
     try:
         message = tsc_error("run", plan, "--out", tmp_path / "out", "--scheduler", cluster.address)
     finally:
         bare.kill()
-        wait_until(lambda: "bare" not in cluster.worker_names())
+        empty.kill()
+        wait_until(lambda: len(cluster.worker_names()) == 2)
     assert "the worker bare (tcp://127.0.0.1:" in message
     assert message.count("lacks the plugin tsckit-online") == 1
+    assert re.search(r"the worker empty \S+ cannot load tsckit-experiments .*absent", message)
 
 
 def waiting_plan(folder):

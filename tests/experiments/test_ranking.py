@@ -19,19 +19,19 @@ def test_ranks_share_ties_as_scipys_do(seed, rows, columns):
     assert ranking.mean_ranks(merits) == pytest.approx(stats.rankdata(-merits, axis=1).mean(0))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_p_is_the_share_of_sign_patterns_as_extreme(seed):
-    merits = np.random.default_rng(seed).integers(0, 6, (8, 2)) / 10
-    gaps = np.round(merits[:, 0] - merits[:, 1], 6)
-    ranks = stats.rankdata(abs(gaps[gaps != 0]))
-    sums = abs(np.array(list(itertools.product([-1, 1], repeat=len(ranks)))) @ ranks)
-    [test] = ranking.pair_tests(merits)
-    assert test.p == pytest.approx(np.mean(sums >= abs(np.sign(gaps[gaps != 0]) @ ranks)))
+@pytest.mark.parametrize("levels", [6, 10**6])
+@pytest.mark.parametrize("n", [3, 5, 8, 10, 13, 14, 60])
+def test_p_values_are_scipys_with_and_without_ties(n, levels):
+    counts = np.random.default_rng(n).integers(0, levels, (n, 2))
+    gaps = counts[:, 0] - counts[:, 1]
+    [test] = ranking.pair_tests(counts / 10**6)  # whose differences tie only after rounding
+    assert test.p == pytest.approx(stats.wilcoxon(gaps).pvalue)
     assert test[2:5] == (sum(gaps > 0), sum(gaps == 0), sum(gaps < 0))
 
 
-def test_equal_classifiers_do_not_differ():
-    assert ranking.pair_tests(np.ones((9, 2)))[0][2:] == (0, 9, 0, 1, 1)
+@pytest.mark.parametrize("n", [9, 40])
+def test_equal_classifiers_do_not_differ(n):
+    assert ranking.pair_tests(np.ones((n, 2)))[0][2:] == (0, n, 0, 1, 1)
 
 
 @given(st.sets(st.sampled_from(list(itertools.combinations(range(6), 2)))))

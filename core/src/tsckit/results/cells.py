@@ -35,7 +35,7 @@ class Cell:
         data: The `fingerprint`, and the like record of the `train` and any `test` source.
         evaluator: The like record of the evaluator.
         seed: The classifier's `random_state`.
-        versions: Those of Python, NumPy and the core, where the cell ran.
+        versions: Those of Python, the core and the loaded libraries, where the cell ran.
         result: The scores, timings, confusion matrix and curves.
         error: Why there is no result.
     """

@@ -5,10 +5,10 @@ import hashlib
 import os
 import pickle
 import platform
+import sys
 from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from tsckit import rules
 from tsckit.errors import StateError
@@ -43,10 +43,25 @@ def identify(part: Configurable) -> Identity:
     record = {
         "name": part.name,
         "distribution": distribution,
-        "version": installed().versions.get(distribution, ""),
+        "version": installed().versions.get(distribution) or _code_version(type(part)),
         "params": {key: _recordable(value) for key, value in saved_params(part).items()},
     }
     return Identity(key_of(record), record)
+
+
+def _code_version(cls: type) -> str:
+    """A class that is in no plugin has no version, so the code of its methods stands for one."""
+    own = (base for base in cls.__mro__ if not base.__module__.startswith("tsckit."))
+    methods = (getattr(item, "__func__", item) for base in own for item in vars(base).values())
+    code = [_instructions(item.__code__) for item in methods if isinstance(item, FunctionType)]
+    return f"code {key_of(code)[:12]}" if code else ""
+
+
+def _instructions(value: object) -> Any:
+    """Code, without its file and line numbers."""
+    if isinstance(value, CodeType):
+        return [value.co_code.hex(), value.co_names, [*map(_instructions, value.co_consts)]]
+    return sorted(map(repr, value)) if isinstance(value, frozenset) else repr(value)
 
 
 def identify_data(data: Source, test: Source | None) -> Identity:
@@ -139,12 +154,19 @@ def cell_header(classifier: Identity, data: Identity, evaluator: Identity) -> di
 
 
 @functools.cache
-def software_versions() -> dict[str, str]:
-    """The versions beneath every plugin, in this process."""
+def core_version() -> str:
+    """The version of this package."""
     from importlib import metadata
 
-    return {
-        "python": platform.python_version(),
-        "numpy": np.__version__,
-        CORE: metadata.version(CORE),
+    return metadata.version(CORE)
+
+
+def software_versions() -> dict[str, str]:
+    """The versions of Python, the core, and each library that this process has loaded."""
+    libraries = {
+        name: getattr(module, "__dict__", {}).get("__version__")
+        for name, module in sys.modules.copy().items()
+        if name.isalnum() and name not in sys.stdlib_module_names
     }
+    stated = {name: str(text) for name, text in libraries.items() if isinstance(text, str)}
+    return {"python": platform.python_version(), CORE: core_version(), **stated}

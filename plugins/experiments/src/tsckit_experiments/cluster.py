@@ -12,7 +12,7 @@ import cloudpickle
 
 from tsckit import PluginError, TsckitError, atomic_write, notify
 from tsckit.registry import CORE
-from tsckit.results.identity import software_versions
+from tsckit.results.identity import core_version
 from tsckit_experiments import cluster_worker, shipping
 from tsckit_experiments.computing import Outcome
 from tsckit_experiments.plan import Plan
@@ -24,8 +24,7 @@ try:
     from distributed.utils import silence_logging_cmgr
 except ImportError as error:
     raise PluginError(
-        'a scheduler needs Dask: run `pip install "./plugins/experiments[dask]"` in the tsckit '
-        "checkout"
+        'a scheduler needs Dask: run `pip install ".[dask]"` in the tsckit checkout'
     ) from error
 
 # Further data sets wait until the scheduler holds less than this.
@@ -86,7 +85,7 @@ def _needed(groups: Sequence[Group]) -> dict[str, str]:
             records += [data[role] for role in ("train", "test") if role in data]
     needed = {record["distribution"]: record["version"] for record in records}
     needed.pop("", None)  # the program's own classes travel with their cells
-    return needed | {CORE: software_versions()[CORE]}
+    return needed | {CORE: core_version()}
 
 
 def _check_workers(client: Any, needed: dict[str, str]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tsckit import list_plugins
 from tsckit.registry import CORE
-from tsckit.results.identity import software_versions
+from tsckit.results.identity import core_version
 from tsckit_experiments.computing import Outcome, compute
 from tsckit_experiments.processes import Children
 
@@ -18,7 +18,7 @@ _lock = threading.Lock()
 def shortfall(needed: dict[str, str]) -> str | None:
     """How this process differs from the distributions and versions that a plan needs."""
     have = {row["distribution"]: row["version"] for row in list_plugins() if not row["error"]}
-    have[CORE] = software_versions()[CORE]
+    have[CORE] = core_version()
     faults = [
         f"has {name} {have[name]}, not {version}" if name in have else f"lacks the plugin {name}"
         for name, version in needed.items()

@@ -35,6 +35,8 @@ def compute(
                 process.holding = None
                 process.call(functools.partial(_hold, data))
                 process.holding = task.slot.data_key
+            if timeout:  # building a classifier can import a slow library, which is not timed
+                process.call(functools.partial(_build, task))
             return Outcome(None, process.call(functools.partial(_evaluate, task, path), timeout))
     except CallFailed as error:
         return Outcome(str(error), [])
@@ -90,6 +92,10 @@ def _hold(data: bytes) -> None:
     data_set, stamps = pickle.loads(data)
     train, test = _ReadOnce(data_set.train), data_set.test and _ReadOnce(data_set.test)
     _held.append((data_set._replace(train=train, test=test), stamps))
+
+
+def _build(task: Task) -> None:
+    task.classifier.clone()
 
 
 def _evaluate(task: Task, path: Path) -> list[str]:

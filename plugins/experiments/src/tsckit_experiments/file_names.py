@@ -16,7 +16,7 @@ class FileNames:
     def new(self, text: str) -> str:
         """A name of letters, digits and `_.+=-`."""
         plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-        base = re.sub(r"[^\w.+=]+", "-", plain)[:_LONGEST].strip(".-") or "unnamed"
+        base = re.sub(r"[^\w.+=]+", "-", plain)[:_LONGEST].strip(".+=-") or "unnamed"
         name = base = f"_{base}" if _RESERVED.match(base) else base
         copies = 1
         while name.lower() in self._taken:

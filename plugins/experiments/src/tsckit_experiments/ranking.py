@@ -9,6 +9,8 @@ import numpy as np
 from tsckit.data import Floats
 from tsckit_experiments.comparison import DECIMALS
 
+_MOST_GAPS_ENUMERATED = 13
+
 
 class PairTest(NamedTuple):
     """Two columns compared over the data sets; wins and losses are those of the first."""
@@ -29,9 +31,13 @@ def lower_is_better(score: str) -> bool:
 
 def mean_ranks(merits: Floats) -> Floats:
     """Each column's mean rank over the rows. The highest merit is 1, and ties share their ranks."""
-    mine, theirs = merits[:, :, None], merits[:, None, :]
-    ranks: Floats = (theirs > mine).sum(axis=2) + ((theirs == mine).sum(axis=2) + 1) / 2
-    return np.asarray(ranks.mean(axis=0))
+    return np.asarray(_ranks(-merits).mean(axis=0))
+
+
+def _ranks(values: Floats) -> Floats:
+    """Ranks along the last axis, from 1 for the least."""
+    mine, theirs = values[..., None], values[..., None, :]
+    return np.asarray((theirs < mine).sum(axis=-1) + ((theirs == mine).sum(axis=-1) + 1) / 2)
 
 
 def pair_tests(merits: Floats) -> list[PairTest]:
@@ -48,9 +54,15 @@ def pair_tests(merits: Floats) -> list[PairTest]:
 
 
 def _wilcoxon(gaps: Floats) -> float:
-    from scipy import stats
+    if len(gaps) > _MOST_GAPS_ENUMERATED and gaps.any():
+        from scipy import stats
 
-    return float(stats.wilcoxon(gaps).pvalue) if gaps.any() else 1.0
+        return float(stats.wilcoxon(gaps).pvalue)
+    # SciPy tries every pattern of signs here too, but takes half a second a pair if there are ties.
+    gaps = gaps[gaps != 0]
+    ranks = _ranks(abs(gaps))
+    signs = 1 - 2 * (np.arange(2 ** len(gaps))[:, None] >> np.arange(len(gaps)) & 1)
+    return float(np.mean(abs(signs @ ranks) >= abs(np.sign(gaps) @ ranks)))
 
 
 def holm(p: Floats) -> Floats:

@@ -16,7 +16,7 @@ from tsckit_experiments.csv_export import write_csv
 from tsckit_experiments.standings import FEWEST_DATA_SETS_TO_TEST, Standings
 from tsckit_experiments.studio import Studio
 
-_FIGURE_LINK = re.compile(rb'href="figures/([\w+=][\w.+=-]*)\.png"')
+_FIGURE_LINK = re.compile(rb'href="figures/(\w[\w.+=-]*)\.png"')
 
 
 def report(

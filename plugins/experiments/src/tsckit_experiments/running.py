@@ -129,23 +129,33 @@ def _compute(
 
 def _keep(ended: Any, total: int, scratch: Path, folder: ResultsFolder) -> list[tuple[Slot, str]]:
     """Move each cell into the folder as it ends, and give the failures."""
-    failures, told = [], set()
+    failures = []
+    told: set[tuple[str, ...]] = set()
     with tsckit.progress("Cells", total) as bar, contextlib.closing(ended):
         for done, (task, outcome) in enumerate(ended, start=1):
             slot, path = task.slot, folder.cell_path(task.slot.key)
-            where = f"{slot.classifier} on {slot.data}"
-            for notice in outcome.notices:
-                if (slot.data, notice) not in told:  # most are about the data, whoever reads it
-                    told.add((slot.data, notice))
-                    tsckit.notify(f"{where}: {notice}")
+            _tell(task, outcome, told)
             if outcome.error is None:
                 (scratch / slot.key).replace(path)
             else:
                 failures.append((slot, outcome.error))
-                where += f" (resample {slot.resamples[0]})" * bool(resample_numbers(task.evaluator))
-                tsckit.notify(f"{where} failed: {''.join(outcome.error.splitlines()[:1])}")
                 if not _is_done(folder, slot.key):  # another plan may have had better luck
                     with write_cell(path, task.header) as cell:
                         cell.fail(outcome.error)
             bar.update(done, f"{done} of {total}" + f", {len(failures)} failed" * bool(failures))
     return failures
+
+
+def _tell(task: Task, outcome: Outcome, told: set[tuple[str, ...]]) -> None:
+    """Give each notice once for a data set, and each failure once for all its resamples."""
+    slot = task.slot
+    where = f"{slot.classifier} on {slot.data}"
+    news: dict[tuple[str, ...], str] = {(slot.data, it): f"{where}: {it}" for it in outcome.notices}
+    if outcome.error is not None:
+        reason = outcome.error.partition("\n")[0]
+        where += f" (resample {slot.resamples[0]})" * bool(resample_numbers(task.evaluator))
+        news[slot.classifier, slot.data, reason] = f"{where} failed: {reason}"
+    for topic, message in news.items():
+        if topic not in told:
+            tsckit.notify(message)
+    told.update(news)
