@@ -170,3 +170,19 @@ def test_ctrl_c_reaches_the_middle_of_a_kernel():
 def test_settings_out_of_range_are_refused(settings_):
     with pytest.raises(ValueError, match="out of range"):
         workspace(np.zeros((5, 30))).score_member(*settings_, True, 0)
+
+
+def test_scoring_that_outlasts_its_patience_is_cut_short():
+    space = workspace(KINDS["walk"](np.random.default_rng(4), (100, 50)))
+    assert space.score_member(0, 12, 8, True, 0, patience=0)[0] == -1
+    assert space.score_member(0, 12, 8, True, 0)[0] > 0
+
+
+@pytest.mark.usefixtures("every_cpu")
+def test_many_series_are_scored_in_tiles_as_they_are_matched_one_by_one():
+    series = KINDS["walk"](np.random.default_rng(6), (1100, 200))
+    space, matcher = workspace(series), Matcher(series[:, None], 1100, Brake())
+    bags, (_, neighbours) = space.build_bags(0, 10, 8, 1, 0), space.leave_one_out(0, 10, 8, 1, 0)
+    table = np.array([matcher.distances(bags, case) for case in range(1100)], dtype=float)
+    np.fill_diagonal(table, np.inf)
+    assert neighbours.tolist() == table.argmin(axis=1).tolist()

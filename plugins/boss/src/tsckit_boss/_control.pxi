@@ -39,6 +39,7 @@ cdef class Brake:
 
 cdef struct Watch:
     const double *deadline
+    double time  # of the last check
     double next_signal_check
     PyObject *errors  # a list; receives what a signal handler raised
 
@@ -54,6 +55,7 @@ cdef bint signal_raised(Watch *watch) noexcept with gil:
 
 cdef inline bint must_stop(Watch *watch) noexcept nogil:
     cdef double time = now()
+    watch.time = time
     if time >= watch.deadline[0]:
         return True
     if time < watch.next_signal_check:
@@ -104,7 +106,7 @@ cdef class Scratch:
         self.series, self.brake, self.errors, self.level = series, brake, [], cpu_level()
         if series is None or series.size == 0 or self.series.shape[2] > MAX_LENGTH:
             raise ValueError("the series are empty or too long")
-        watch[0] = Watch(&brake.deadline, now() + SIGNAL_INTERVAL, <PyObject *>self.errors)
+        watch[0] = Watch(&brake.deadline, 0, now() + SIGNAL_INTERVAL, <PyObject *>self.errors)
 
     cdef void *allocate(self, size) except? NULL:
         self.memory = np.empty(size, np.uint8)

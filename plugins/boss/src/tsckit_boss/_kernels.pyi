@@ -44,6 +44,7 @@ class Workspace(Scratch):
         seed: int,
         needed: int = 0,
         queries: Array | None = None,
+        patience: float = ...,
     ) -> tuple[int, int]: ...
     def score_window(
         self, channel: int, window: int, needed: int, queries: Array | None = None

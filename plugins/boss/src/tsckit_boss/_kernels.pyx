@@ -20,6 +20,7 @@ import numpy as np
 
 cdef extern from * nogil:
     int __builtin_clzll(uint64_t)
+    void __builtin_prefetch(void *)
 
     # Pointers that nothing else aliases, which lets the compiler vectorise without checks.
     ctypedef double *doubles "double *__restrict__"

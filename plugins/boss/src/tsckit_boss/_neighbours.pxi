@@ -5,9 +5,13 @@
 
 cdef enum:
     COMMON = 40  # a word held by one series in this many is quicker to add as a dense row
+    CACHED_CELLS = 1 << 18  # of dense rows, that stay in the cache
+    CACHED_ENTRIES = 1 << 20
+    NARROWEST_TILE = 256
+    QUERIES_AT_ONCE = 64  # when the rows do not stay in the cache
     ROWS_AT_ONCE = 4
     QUERIES_PER_CHECK = 32
-    TOO_POOR = -2  # leave-one-out scoring could no longer reach the number it needed
+    CUT_SHORT = -2  # scoring could no longer reach the number it needed, or took too long
 
 ctypedef fused score_t:
     int16_t
@@ -54,10 +58,11 @@ cdef inline void add_rare_word(
         entry += STRIDE
 
 
-cdef inline void add_common_words(
-    score_t *scores, const int16_t *rows, Py_ssize_t width, const Link *links, Py_ssize_t count
+cdef inline void add_dense_rows(
+    score_t *scores, const int16_t *rows, Py_ssize_t width, Py_ssize_t columns, const Link *links,
+    Py_ssize_t count,
 ) noexcept nogil:
-    """Add up to ROWS_AT_ONCE dense rows in one sweep."""
+    """Add some columns of up to ROWS_AT_ONCE rows in one sweep."""
     cdef const int16_t *a = rows + width * links[0].target
     cdef const int16_t *b = rows + width * (links[1].target * (count > 1))
     cdef const int16_t *c = rows + width * (links[2].target * (count > 2))
@@ -65,7 +70,7 @@ cdef inline void add_common_words(
     cdef score_t twice_a = 2 * links[0].count, twice_b = 2 * <int16_t>links[1].count
     cdef score_t twice_c = 2 * <int16_t>links[2].count, twice_d = 2 * <int16_t>links[3].count
     cdef Py_ssize_t i
-    for i in range(width):
+    for i in range(columns // SHORT_VECTOR * SHORT_VECTOR):
         scores[i] += (
             a[i] * <score_t>(a[i] - twice_a) + b[i] * <score_t>(b[i] - twice_b)
             + c[i] * <score_t>(c[i] - twice_c) + d[i] * <score_t>(d[i] - twice_d)
@@ -122,6 +127,7 @@ cdef inline Common choose_common(
 
 
 cdef inline int link_series(Links *links, Index *index, Watch *watch) noexcept nogil:
+    """Fill in the links and the dense rows, and return the number of rows."""
     cdef Py_ssize_t width = width_of(index.series), g, i
     cdef uint32_t threshold = choose_common(links, width, width // COMMON).threshold
     cdef uint32_t row = 0, series
@@ -149,7 +155,7 @@ cdef inline int link_series(Links *links, Index *index, Watch *watch) noexcept n
                 series, count = series_of(entries[i], count_bits), count_of(entries[i], count_bits)
                 links.rare_begin[series] -= 1
                 links.links[links.rare_begin[series]] = Link(group.begin, count)
-    return 0
+    return row + 1
 
 
 cdef inline bint scores_fit_16_bits(const Index *index, const uint32_t *starts) noexcept nogil:
@@ -164,39 +170,63 @@ cdef inline bint scores_fit_16_bits(const Index *index, const uint32_t *starts) 
     return <int64_t>largest * longest < INT16_MAX
 
 
-cdef inline void add_up_scores(
-    score_t *scores, const Index *index, const Link *common, Py_ssize_t common_count,
-    const Link *rare, Py_ssize_t rare_count,
+cdef inline void score_common_words(
+    score_t *scores, const Index *index, const Link *links, Py_ssize_t count, Py_ssize_t begin,
+    Py_ssize_t columns,
 ) noexcept nogil:
+    """Start the scores of `columns` series from `begin`."""
     cdef Py_ssize_t width = width_of(index.series), i
+    memset(scores + begin, 0, columns * sizeof(score_t))
+    for i from 0 <= i < count by ROWS_AT_ONCE:
+        add_dense_rows(scores + begin, index.rows + begin, width, columns, links + i, count - i)
+
+
+cdef inline void add_rare_words(
+    score_t *scores, const Index *index, const Link *links, Py_ssize_t count
+) noexcept nogil:
     cdef const uint64_t *entries = index.entries
     cdef int count_bits = index.count_bits
-    memset(scores, 0, width * sizeof(score_t))
-    for i from 0 <= i < common_count by ROWS_AT_ONCE:
-        add_common_words(scores, index.rows, width, common + i, common_count - i)
-    for i in range(rare_count):
-        add_rare_word(scores, entries + rare[i].target, count_bits, rare[i].count)
+    cdef Py_ssize_t lines = 0 if index.count < CACHED_ENTRIES else min(index.series // 64, 32)
+    cdef Py_ssize_t i, line
+    cdef uintptr_t ahead
+    for i in range(count):
+        ahead = <uintptr_t>(entries + links[min(i + 2, count - 1)].target)
+        for line in range(lines):  # waiting for memory would otherwise be most of the time
+            __builtin_prefetch(<void *>(ahead + ALIGNMENT * line))
+        add_rare_word(scores, entries + links[i].target, count_bits, links[i].count)
 
 
-cdef inline int32_t nearest_other(
-    score_t *scores, const Index *index, const Links *links, Py_ssize_t query
+cdef inline void find_neighbours(
+    score_t *scores, const Index *index, const Links *links, const int32_t *queries,
+    Py_ssize_t count, Py_ssize_t tile, int32_t *out,
 ) noexcept nogil:
-    cdef Py_ssize_t common = links.starts[query], rare = links.rare_begin[query]
-    add_up_scores(
-        scores, index, links.links + common, links.common_end[query] - common,
-        links.links + rare, links.starts[query + 1] - rare,
-    )
-    return lowest(scores, index.series, query)
+    """All the queries use one tile of columns of the dense rows while it is in the cache."""
+    cdef Py_ssize_t width = width_of(index.series), stride = width + SHORT_VECTOR
+    cdef Py_ssize_t begin, i, first, query
+    for begin from 0 <= begin < width by tile:
+        for i in range(count):
+            first = links.starts[queries[i]]
+            score_common_words(
+                scores + i * stride, index, links.links + first,
+                links.common_end[queries[i]] - first, begin, min(tile, width - begin),
+            )
+    for i in range(count):
+        query = queries[i]
+        first = links.rare_begin[query]
+        add_rare_words(scores, index, links.links + first, links.starts[query + 1] - first)
+        out[i] = lowest(scores, index.series, query)
+        scores += stride
 
 
 cdef struct Trial:
     # Leave-one-out scoring of some series against all the others.
-    const int32_t *queries  # NULL means every series
+    int32_t *queries
     Py_ssize_t count
     Py_ssize_t needed
+    double patience  # the seconds that the queries may take
     const int32_t *labels  # of the series in the index
     int32_t *neighbours  # receives one for each query
-    void *scores
+    void *scores  # [QUERIES_AT_ONCE][width + SHORT_VECTOR]
     double seconds  # a running total of the time spent on queries
 
 
@@ -205,23 +235,31 @@ cdef inline int leave_one_out(
 ) noexcept nogil:
     """The number of queries whose nearest other series has their label."""
     cdef bint narrow = scores_fit_16_bits(index, links.starts)
-    cdef Py_ssize_t i, query, reachable = trial.count
-    cdef int32_t neighbour
-    if link_series(links, index, watch) == STOPPED:
+    cdef Py_ssize_t rows = link_series(links, index, watch), tile = width_of(index.series)
+    cdef Py_ssize_t at_once = 1, reachable = trial.count, begin, count, i
+    cdef const int32_t *queries
+    cdef int32_t *found
+    if rows == STOPPED:
         return STOPPED
+    if rows * tile > CACHED_CELLS and tile > NARROWEST_TILE:
+        at_once, tile = QUERIES_AT_ONCE, max(width_of(CACHED_CELLS // rows), NARROWEST_TILE)
     cdef double started = now()
-    for i in range(trial.count):
-        if i % QUERIES_PER_CHECK == QUERIES_PER_CHECK - 1 and must_stop(watch):
-            return STOPPED
-        query = trial.queries[i] if trial.queries else i
+    for begin from 0 <= begin < trial.count by at_once:
+        if begin and begin % QUERIES_PER_CHECK == 0:
+            if must_stop(watch):
+                return STOPPED
+            if watch.time - started > trial.patience:
+                return CUT_SHORT
+        count = min(at_once, trial.count - begin)
+        queries, found = trial.queries + begin, trial.neighbours + begin
         if narrow:
-            neighbour = nearest_other(<int16_t *>trial.scores, index, links, query)
+            find_neighbours(<int16_t *>trial.scores, index, links, queries, count, tile, found)
         else:
-            neighbour = nearest_other(<int32_t *>trial.scores, index, links, query)
-        trial.neighbours[i] = neighbour
-        reachable -= trial.labels[neighbour] != trial.labels[query]
+            find_neighbours(<int32_t *>trial.scores, index, links, queries, count, tile, found)
+        for i in range(count):
+            reachable -= trial.labels[found[i]] != trial.labels[queries[i]]
         if reachable < trial.needed:
-            reachable = TOO_POOR
+            reachable = CUT_SHORT
             break
     trial.seconds += now() - started
     return reachable

@@ -119,5 +119,6 @@ cdef inline int32_t nearest_series(
         query.rare[rare] = Link(query.rare[i].target, query.counts[i + 1])
         common += found & dense
         rare += found & (1 - dense)
-    add_up_scores(query.scores, index, query.common, common, query.rare, rare)
+    score_common_words(query.scores, index, query.common, common, 0, width_of(index.series))
+    add_rare_words(query.scores, index, query.rare, rare)
     return lowest(query.scores, index.series, index.series)

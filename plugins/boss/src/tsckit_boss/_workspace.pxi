@@ -51,7 +51,8 @@ cdef size_t lay_out_training(
     t.labels = <int32_t *>take(&arena, 4 * size)
     t.starts = <uint32_t *>take(&arena, 4 * (size + 1))
     t.trial.neighbours = <int32_t *>take(&arena, 4 * size)
-    t.trial.scores = take(&arena, 4 * (width + SHORT_VECTOR))
+    t.trial.queries = <int32_t *>take(&arena, 4 * size)
+    t.trial.scores = take(&arena, 4 * QUERIES_AT_ONCE * (width + SHORT_VECTOR))
     t.links.common_end = <uint32_t *>take(&arena, 4 * size)
     t.links.rare_begin = <uint32_t *>take(&arena, 4 * size)
 
@@ -143,7 +144,6 @@ cdef class Workspace(Scratch):
     cdef Training t
     cdef const int32_t[::1] labels
     cdef Py_ssize_t min_window
-    cdef object queries
 
     def __init__(
         self, series, labels, Py_ssize_t size, Py_ssize_t min_window, bint keeps_words,
@@ -209,15 +209,20 @@ cdef class Workspace(Scratch):
         self.t.trial.needed = needed
         return self.step(SCORE)
 
-    cdef choose_queries(self, queries):
+    cdef prepare_trial(self, queries, double patience):
         cdef Trial *trial = &self.t.trial
+        cdef Py_ssize_t size = self.t.cases.count, i
+        trial.patience = patience
         if queries is None:
-            trial.queries, trial.count = NULL, self.t.cases.count
+            trial.count = size
+            for i in range(size):
+                trial.queries[i] = i
             return
-        self.queries = queries = np.array(queries, np.int32)
-        if not (0 < len(queries) <= self.t.cases.count > queries.max() >= queries.min() >= 0):
+        queries = np.array(queries, np.int32).ravel()
+        if not (0 < len(queries) <= size and 0 <= queries.min() <= queries.max() < size):
             raise ValueError("a query is outside the sample")
-        trial.queries, trial.count = <const int32_t *>address_of(queries), len(queries)
+        trial.count = len(queries)
+        memcpy(trial.queries, address_of(queries), queries.nbytes)
 
     cdef check(self, Py_ssize_t channel, Py_ssize_t window, int word_length):
         if not (
@@ -230,12 +235,15 @@ cdef class Workspace(Scratch):
 
     def score_member(
         self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed,
-        Py_ssize_t needed=0, queries=None,
+        Py_ssize_t needed=0, queries=None, double patience=INFINITY,
     ):
-        """The number right by leave-one-out (-1 if under `needed`) and its bags' bytes."""
+        """The number right by leave-one-out, and the most bytes that the member's bags take.
+
+        The number is -1 if it is under `needed`, or if the queries outlast `patience` seconds.
+        """
         cdef int result
         self.check(channel, window, word_length)
-        self.choose_queries(queries)
+        self.prepare_trial(queries, patience)
         with nogil:
             result = self.build(channel, window, word_length, norm, seed)
             if result != STOPPED:
@@ -247,7 +255,7 @@ cdef class Workspace(Scratch):
         cdef int64_t best[2][3]
         cdef int result
         self.check(channel, window, 16)
-        self.choose_queries(queries)
+        self.prepare_trial(queries, INFINITY)
         if self.t.in_place:
             raise ValueError("this workspace cannot cut its words twice")
         with nogil:
@@ -274,7 +282,7 @@ cdef class Workspace(Scratch):
             correct = self.score(needed)
             if correct == STOPPED:
                 return STOPPED
-            if correct != TOO_POOR:
+            if correct != CUT_SHORT:
                 best[0], best[1], best[2] = word_length, correct, self.bags_bytes()
                 needed = correct + 1  # a tie goes to the shorter word
         return 0

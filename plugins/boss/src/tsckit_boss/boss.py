@@ -39,10 +39,11 @@ class BOSS(DictionaryClassifier):
         """Time a few windows, and scale up to all of them."""
         best = 0
 
-        def probe(space: Workspace, window: int, turn: int, queries: Array) -> None:
+        def probe(space: Workspace, window: int, turn: int, queries: Array) -> float:
             nonlocal best
             for _, _, correct, _ in space.score_window(0, window, _bar(best), queries):
                 best = max(best, correct)
+            return 1
 
         training = TrainingSet(data.X, data.y, plan.sample, plan.sample)
         tasks = data.X.shape[1] * len(windows(data.X.shape[2]))

@@ -41,8 +41,10 @@ class Ensemble:
     def vote(self, X: Floats, classes: int, allowance: Allowance) -> Floats:
         """Each class's share of the members' weight, for each case."""
         votes = np.zeros((len(X), classes))
+        limited = allowance.memory_limit is not None and len(X) > _BLOCK
+        threads = self._share(allowance)[0] if limited else allowance.threads
         for part, bags in self.bags(allowance):
-            self._add_votes(X, bags, self.weights[part], votes, self._plan(allowance).threads)
+            self._add_votes(X, bags, self.weights[part], votes, threads)
         votes /= votes.sum(axis=1, keepdims=True)
         return votes
 
@@ -54,7 +56,7 @@ class Ensemble:
         if self._kept:
             yield slice(len(self._kept)), self._kept
         if len(self._kept) < len(self.members):
-            threads = self._plan(allowance).threads
+            threads, _ = self._share(allowance)
             with Crew(threads, self.training.workspace) as crew:
                 for begin in range(len(self._kept), len(self.members), threads):
                     part = slice(begin, begin + threads)
@@ -66,15 +68,13 @@ class Ensemble:
         """The bags of some members."""
         if not members:
             return []
-        threads = useful_threads(self._plan(allowance).threads, len(members), self.training.values)
-        with Crew(threads, self.training.workspace) as crew:
+        with Crew(min(len(members), self._share(allowance)[0]), self.training.workspace) as crew:
             return _build(crew, members)
 
     def keepable(self, allowance: Allowance) -> int:
         """How many members' bags there is the memory to keep between predictions."""
         totals = list(itertools.accumulate(self.bag_sizes()))
-        plan, limit = self._plan(allowance), allowance.memory_limit
-        return bisect.bisect(totals, memory.bags_budget(self._footprint, plan, limit, totals[-1]))
+        return bisect.bisect(totals, self._share(allowance)[1])
 
     def bag_sizes(self) -> list[int]:
         """The bytes that each member's bags take."""
@@ -90,7 +90,7 @@ class Ensemble:
             member = self.members[number]
             found[number] = space.leave_one_out(*member.recipe, training.queries(member.seed))
 
-        threads = useful_threads(self._plan(allowance).threads, len(self.members), training.values)
+        threads, _ = self._share(allowance)
         with Crew(threads, training.workspace) as crew:
             for begin in range(0, len(self.members), 4 * threads):
                 numbers = range(len(self.members))[begin : begin + 4 * threads]
@@ -124,17 +124,14 @@ class Ensemble:
             raise ValueError("its weights do not match its members")
         return cls(TrainingSet(series, labels, sample, scored), members, weights.tolist())
 
-    @property
-    def _footprint(self) -> memory.Footprint:
-        return memory.Footprint(self.training.series.shape, keeps_words=False)
-
-    def _plan(self, allowance: Allowance) -> memory.Plan:
-        plan = memory.Plan(len(self.training.labels), self.training.sample, allowance.threads)
-        if allowance.memory_limit is None:
-            return plan
-        # Memory does more for a prediction as bags that are kept than as threads.
-        spare = allowance.memory_limit - sum(self.bag_sizes())
-        return memory.shed_threads(plan, lambda p: self._footprint.prediction_bytes(p) <= spare)
+    def _share(self, allowance: Allowance) -> tuple[int, int]:
+        """The threads for building members, and the bytes for keeping their bags."""
+        training = self.training
+        footprint = memory.Footprint(training.series.shape, keeps_words=False)
+        threads = useful_threads(allowance.threads, len(self.members), training.values)
+        plan = memory.Plan(len(training.labels), training.sample, threads)
+        bags = sum(self.bag_sizes())
+        return memory.share_for_prediction(footprint, plan, allowance.memory_limit, bags)
 
     def _add_votes(
         self, X: Floats, bags: list[Bags], weights: list[float], votes: Floats, threads: int

@@ -13,7 +13,7 @@ from tsckit_boss.base import DictionaryClassifier
 
 _BYTES_PER_CASE = 20  # its label, id and position
 _MODEL_OVERHEAD = 8192  # the settings and the members
-_SECONDS_OVERHEAD = 3e-4
+_SECONDS_OVERHEAD = 8e-4
 
 
 class Estimate(NamedTuple):

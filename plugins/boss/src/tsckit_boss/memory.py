@@ -160,13 +160,19 @@ def shed_threads(plan: Plan, fits: Callable[[Plan], bool]) -> Plan:
     return plan._replace(threads=threads)
 
 
-def bags_budget(footprint: Footprint, plan: Plan, limit: int | None, wanted: int) -> int:
-    """The memory that predictions may fill with bags, of the `wanted` that would hold them all."""
-    working = footprint.prediction_bytes(plan)
-    budget = wanted if limit is None else min(wanted, limit - working)
-    if budget + working > _ASSUMED_FREE:
-        budget = min(budget, free_bytes() // 2 - working)
-    return budget
+def share_for_prediction(
+    footprint: Footprint, plan: Plan, limit: int | None, bags: int
+) -> tuple[int, int]:
+    """The threads that may build bags, and the bytes of the `bags` in all that may be kept.
+
+    Memory does more for a prediction as kept bags than as threads. Half of what is free is left.
+    """
+    room = footprint.prediction_bytes(plan) + bags
+    if room > _ASSUMED_FREE:
+        room = min(room, footprint.series_bytes(plan.cases) + free_bytes() // 2)
+    room = min(room, limit or room)
+    plan = shed_threads(plan, lambda fewer: footprint.prediction_bytes(fewer) + bags <= room)
+    return plan.threads, room - footprint.prediction_bytes(plan)
 
 
 def report_cuts(limit: str, wanted: Plan, plan: Plan) -> None:

@@ -27,6 +27,7 @@ from tsckit_boss.training_set import TrainingSet
 
 FAST_ESTIMATE_CASES = 500
 _CANDIDATE_COST = 2  # threads pay off sooner than for a plain transform of as many values
+_GUIDED_PULL = 12  # about how steeply guidance favours the more accurate settings
 _UNCHECKED = ("n_jobs", "checkpoint_path", "train_estimate_path")  # they leave the model as it is
 
 
@@ -104,21 +105,22 @@ class RBOSS(DictionaryClassifier):
 
     def predict_seconds(self, data: Batch, plan: memory.Plan) -> float:
         """Time a few candidates, and scale up to all of them."""
+        goal = self._goal(data.X.shape)
 
-        def probe(space: Workspace, window: int, turn: int, queries: Array) -> None:
+        def probe(space: Workspace, window: int, turn: int, queries: Array) -> float:
             word_length = WORD_LENGTHS[2 * turn % len(WORD_LENGTHS)]
-            space.score_member(0, window, word_length, turn % 2 == 0, turn, 0, queries)
+            correct, _ = space.score_member(0, window, word_length, turn % 2 == 0, turn, 0, queries)
+            return math.exp(_GUIDED_PULL * goal.guided * correct / len(queries))
 
         training = self._training_set(data.X, data.y, plan.sample)
-        candidates = self._goal(data.X.shape).candidates
-        seconds = timing.predict_seconds(training, plan, candidates, probe, keeps_words=False)
-        return seconds if self.time_limit is None else min(seconds, parse_duration(self.time_limit))
+        seconds = timing.predict_seconds(training, plan, goal.candidates, probe, keeps_words=False)
+        return min(seconds, goal.seconds)
 
     def _build(self, data: Batch, footprint: memory.Footprint, seed: int, started: float) -> Fitted:
         plan = self.plan(footprint)
         checkpoint = self._checkpoint(data, seed)
         start = checkpoint.read() if checkpoint else None
-        contract = Contract(self.time_limit, started - (start.seconds if start else 0))
+        contract = Contract(self._seconds, started - (start.seconds if start else 0))
         if start:
             notify(f"resuming from {self.checkpoint_path}, after {len(start.scored)} candidates")
         else:
@@ -146,6 +148,10 @@ class RBOSS(DictionaryClassifier):
             )
         return Fitted(ensemble, kept)
 
+    @property
+    def _seconds(self) -> float:
+        return math.inf if self.time_limit is None else parse_duration(self.time_limit)
+
     def _goal(self, shape: tuple[int, ...]) -> Goal:
         _, channels, length = shape
         pool, timed = channels * pool_size(length), self.time_limit is not None
@@ -156,7 +162,7 @@ class RBOSS(DictionaryClassifier):
             members = candidates
         # Where the whole pool is sure to be built, its order is of no use.
         guided = bool(self.guided_selection) and (timed or candidates < pool)
-        return Goal(min(candidates, pool), members, guided, timed)
+        return Goal(min(candidates, pool), members, guided, self._seconds)
 
     def _training_set(self, series: Array, labels: Array, sample: int) -> TrainingSet:
         scored = min(sample, FAST_ESTIMATE_CASES) if self.fast_train_estimate else sample
@@ -170,6 +176,6 @@ class RBOSS(DictionaryClassifier):
             return None
         settings = {k: value for k, value in saved_params(self).items() if k not in _UNCHECKED}
         settings["random_state"] = None if self.random_state is None else seed
-        settings["time_limit"] = self.time_limit and parse_duration(self.time_limit)
+        settings["time_limit"] = None if self.time_limit is None else self._seconds
         settings["memory_limit"] = self.allowance().memory_limit
         return Checkpoint(self.checkpoint_path, data, settings)

@@ -1,6 +1,7 @@
 """RBOSS's search: rounds of candidates, scored in parallel and admitted in order."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from tsckit_boss.training_set import TrainingSet
 
 # Guidance learns between rounds only, so that the threads cannot change what it picks.
 ROUND = 20
+# On long series the shortest windows can take a hundred times as long as the others.
+_MOST_TIME_FOR_ONE = 0.15
 
 
 class Goal(NamedTuple):
@@ -22,13 +25,18 @@ class Goal(NamedTuple):
         candidates: How many to build, over all channels.
         members: How many of the best to keep for each channel.
         guided: Whether a surrogate picks the candidates.
-        timed: Whether time may run out first.
+        seconds: The time limit, which may be infinite.
     """
 
     candidates: int
     members: int
     guided: bool
-    timed: bool
+    seconds: float
+
+    @property
+    def timed(self) -> bool:
+        """Whether time may run out first."""
+        return self.seconds < math.inf
 
 
 class Search:
@@ -65,8 +73,9 @@ class Search:
             crew.run(self._score, tasks, between)
             finished = [self.scored[recipe] for recipe in self._round if recipe in self.scored]
             for member in finished:
-                self._pools[member.channel].learn(member)
-                self._rosters[member.channel].offer(member)
+                if member.correct >= 0:
+                    self._pools[member.channel].learn(member)
+                    self._rosters[member.channel].offer(member)
             self.built += len(finished)
             if len(finished) < len(self._round):
                 return
@@ -98,6 +107,7 @@ class Search:
         started = time.perf_counter()
         training = self.training
         needed, queries = self._needed[recipe[0]], training.queries(recipe[4])
-        correct, bag_bytes = space.score_member(*recipe, needed, queries)
+        patience = _MOST_TIME_FOR_ONE * self.goal.seconds
+        correct, bag_bytes = space.score_member(*recipe, needed, queries, patience)
         self._seconds[recipe] = time.perf_counter() - started
         self.scored[recipe] = Member(*recipe, correct, training.scored, bag_bytes)

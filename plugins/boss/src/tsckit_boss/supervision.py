@@ -5,7 +5,7 @@ import time
 
 from tsckit.notices import notify
 from tsckit.progress_bars import Progress, progress
-from tsckit.units import format_duration, parse_duration
+from tsckit.units import format_duration
 from tsckit_boss import memory, timing
 from tsckit_boss._kernels import Brake, Workspace
 from tsckit_boss.checkpoint import Checkpoint, Snapshot
@@ -23,11 +23,10 @@ _SHORTEST_LIMIT_WITH_PROGRESS = 2  # starting the bar takes too much of a shorte
 
 
 class Contract:
-    """A time limit, or none, that runs from `started`."""
+    """A time limit, which may be infinite, that runs from `started`."""
 
-    def __init__(self, limit: float | str | None, started: float) -> None:
-        self.limit = math.inf if limit is None else parse_duration(limit)
-        self._started = started
+    def __init__(self, limit: float, started: float) -> None:
+        self.limit, self._started = limit, started
 
     @property
     def elapsed(self) -> float:

@@ -15,12 +15,14 @@ from tsckit_boss.members import windows
 from tsckit_boss.memory import FEWEST_CASES, Plan
 from tsckit_boss.training_set import TrainingSet
 
-Probe = Callable[[Workspace, int, int, Array], None]
+Probe = Callable[[Workspace, int, int, Array], float]
 
-_PROBES = 10
+_PROBES = 15
 _QUICK = 0.3
 _MOST_PROBED_VALUES = 3_000_000
 _MOST_PROBED_QUERIES = 400
+_MOST_QUERIED_VALUES = 400_000
+_CROWDING = 2.5  # probes crowd towards the short windows, where the time changes fastest
 _QUERY_GROWTH = 0.8  # a query's cost grows a little slower than the sample
 _THREAD_EFFICIENCY = 0.85
 _FEWEST_CANDIDATES = 20  # that a time limit should leave room for
@@ -31,12 +33,14 @@ def predict_seconds(
 ) -> float:
     """The time of `tasks` tasks spread over the windows.
 
-    `probe(workspace, window, turn, queries)` does one of them.
+    `probe(workspace, window, turn, queries)` does one of them, and says how likely the fit is to
+    choose such a task, on any scale.
     """
     length = training.series.shape[2]
     size = min(training.sample, _MOST_PROBED_VALUES // length)
     scale = training.sample / size
-    queries = np.linspace(0, size - 1, min(training.scored, size, _MOST_PROBED_QUERIES)).astype(int)
+    count = min(training.scored, size, _MOST_PROBED_QUERIES, _MOST_QUERIED_VALUES // length)
+    queries = np.linspace(0, size - 1, count).astype(int)
     query_scale = training.scored / len(queries) * scale**_QUERY_GROWTH
 
     started = time.thread_time()
@@ -45,17 +49,18 @@ def predict_seconds(
     space = training._replace(sample=size).workspace(Brake(), keeps_words=keeps_words)
     setting_up = (copied - started) * plan.cases / size + (time.thread_time() - copied) * scale
 
-    def task_seconds(turn: int) -> float:
-        window = grid[(2 * turn + 1) * len(grid) // (2 * _PROBES)]
+    def time_band(turn: int) -> tuple[float, float]:
+        low, middle, high = (((turn + part) / _PROBES) ** _CROWDING for part in (0, 0.5, 1))
         querying, wall, own = space.query_seconds, time.perf_counter(), time.thread_time()
-        probe(space, window, turn, queries)
+        likelihood = probe(space, grid[int(middle * len(grid))], turn, queries)
         own, wall = time.thread_time() - own, time.perf_counter() - wall
         share = (space.query_seconds - querying) / wall
-        return float(own * ((1 - share) * scale + share * query_scale))
+        return own * ((1 - share) * scale + share * query_scale), (high - low) * likelihood
 
     grid = windows(length)
     for _ in range(2):  # if it is quick, again: now with warm caches and a realistic bar
-        per_task = sum(map(task_seconds, reversed(range(_PROBES)))) / _PROBES
+        seconds, weights = zip(*map(time_band, reversed(range(_PROBES))), strict=True)
+        per_task = np.average(seconds, weights=weights)
         if time.thread_time() - started > _QUICK:
             break
     speed = 1 + (plan.threads - 1) * _THREAD_EFFICIENCY
