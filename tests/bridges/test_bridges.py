@@ -3,12 +3,17 @@
 import numpy as np
 import pytest
 from aeon.classification.distance_based import KNeighborsTimeSeriesClassifier
+from aeon.utils.discovery import all_estimators as aeon_estimators
 from river import forest, linear_model, tree
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import SGDClassifier
+from sklearn.utils import all_estimators as sklearn_estimators
 
 import tsckit
 from tests.support import tsc_error
+from tsckit_bridges.aeon_bridge import AeonBridge
+from tsckit_bridges.discovery import exported_classes
+from tsckit_bridges.sklearn_bridge import SklearnBridge
 
 random = np.random.default_rng(0)
 y = random.choice([7, -1, 3], 300)
@@ -134,3 +139,10 @@ def test_a_wrong_name_is_one_message():
 )
 def test_conformance(check):
     check()
+
+
+def test_the_names_are_those_that_the_libraries_list():
+    ours = exported_classes(SklearnBridge.package, SklearnBridge.base)
+    assert ours == dict(sklearn_estimators("classifier"))
+    ours = exported_classes(AeonBridge.package, AeonBridge.base)
+    assert ours == dict(aeon_estimators("classifier", include_sklearn=False))

@@ -1,7 +1,5 @@
 """aeon's classifiers."""
 
-import functools
-from collections.abc import Mapping
 from typing import Any
 
 import tsckit
@@ -13,13 +11,8 @@ class AeonBridge(ArrayBridge):
     """An aeon classifier. The core prepares whatever input its tags say that it cannot take."""
 
     library = distribution = "aeon"
-
-    @staticmethod
-    @functools.cache
-    def _classifiers() -> Mapping[str, type]:
-        from aeon.utils.discovery import all_estimators
-
-        return dict(all_estimators(type_filter="classifier", include_sklearn=False))
+    package = "aeon.classification"
+    base = "aeon.classification:BaseClassifier"
 
     def _input(self, model: Any) -> tsckit.Input:
         return tsckit.Input(

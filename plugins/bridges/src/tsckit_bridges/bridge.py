@@ -15,6 +15,7 @@ from tsckit.data import Array, Floats
 from tsckit.errors import suggest
 from tsckit.params import parameters
 from tsckit.specs import Spec, format_spec, parse_value
+from tsckit_bridges.discovery import exported_classes
 
 
 @tsckit.define
@@ -23,6 +24,9 @@ class Bridge(tsckit.Classifier):
 
     library: ClassVar[str]
     distribution: ClassVar[str]
+    # Only subclasses of `base` that `package` exports can be named.
+    package: ClassVar[str]
+    base: ClassVar[str]
     seed_name: ClassVar[str] = "random_state"
 
     estimator: str = param(
@@ -36,14 +40,9 @@ class Bridge(tsckit.Classifier):
     def __attrs_post_init__(self) -> None:
         self._build()  # so that a wrong name or key is refused before any work
 
-    @staticmethod
-    @abc.abstractmethod
-    def _classifiers() -> Mapping[str, type]:
-        """The library's own classifiers, by name. Nothing else can be named."""
-
     @abc.abstractmethod
     def _input(self, model: Any) -> tsckit.Input:
-        """What one of them takes."""
+        """What the library's classifier takes."""
 
     @classmethod
     def from_spec(cls, spec: Spec, values: Mapping[str, Any]) -> Self:
@@ -66,11 +65,11 @@ class Bridge(tsckit.Classifier):
     def _build(self, **defaults: Any) -> Any:
         if importlib.util.find_spec(self.library) is None:
             raise PluginError(f"{self.spec} needs its library: pip install {self.distribution}")
-        known = self._classifiers()
+        known = exported_classes(self.package, self.base, self.estimator)
         if self.estimator not in known:
             raise ParameterError(
                 f"{self.distribution} has no classifier {self.estimator!r}; "
-                + suggest(self.estimator, known)
+                + suggest(self.estimator, exported_classes(self.package, self.base))
             )
         accepted = inspect.signature(known[self.estimator]).parameters
         settings = defaults | (self.settings or {})

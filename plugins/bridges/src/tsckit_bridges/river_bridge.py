@@ -1,8 +1,7 @@
 """river's classifiers."""
 
-import functools
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,21 +15,9 @@ from tsckit_bridges.bridge import Bridge
 class RiverBridge(tsckit.OnlineClassifier, Bridge):
     """A river classifier. A row is a dict by column name, with text for nominal values."""
 
-    library = distribution = "river"
+    library = distribution = package = "river"
     seed_name = "seed"
-
-    @staticmethod
-    @functools.cache
-    def _classifiers() -> Mapping[str, type]:
-        from river import api, base
-
-        modules = (module for _, module in inspect.getmembers(api, inspect.ismodule))
-        return {
-            name: cls
-            for module in modules
-            for name, cls in inspect.getmembers(module, inspect.isclass)
-            if issubclass(cls, base.Classifier) and not inspect.isabstract(cls)
-        }
+    base = "river.base:Classifier"
 
     def _input(self, model: Any) -> tsckit.Input:
         weighted = "w" in inspect.signature(model.learn_one).parameters

@@ -1,6 +1,5 @@
 """scikit-learn's classifiers; those with `partial_fit` are online."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any, Self, cast
 
@@ -20,15 +19,9 @@ REPLAYED_ROWS = 10_000
 class SklearnBridge(ArrayBridge):
     """A scikit-learn classifier."""
 
-    library = "sklearn"
+    library = package = "sklearn"
     distribution = "scikit-learn"
-
-    @staticmethod
-    @functools.cache
-    def _classifiers() -> Mapping[str, type]:
-        from sklearn.utils import all_estimators
-
-        return dict(all_estimators(type_filter="classifier"))
+    base = "sklearn.base:ClassifierMixin"
 
     @classmethod
     def from_spec(cls, spec: Spec, values: Mapping[str, Any]) -> Self:
