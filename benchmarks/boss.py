@@ -63,9 +63,17 @@ def peer(name):
     return getattr(dictionary_based, PEERS[name])(n_jobs=1, random_state=0)
 
 
+def warm_up(name, X):
+    """Have aeon compile its code for this type of value, in either layout."""
+    strided = X[:8, :, :14]
+    for few in (strided, strided.copy()):
+        peer(name).fit(few, np.arange(8) % 2).predict(few)
+
+
 def compare(name, title, train, test, fit_target):
     """Rows for fit, the first prediction of a fitted model, and a single case; and the models."""
     ours, theirs = tsckit.classifier(name, n_jobs=1), peer(name)
+    warm_up(name, train[0])
 
     def row(work, our_seconds, call, target):
         return Row(f"{name} {work}, {title}", our_seconds, "aeon", best_time(call, 0.5), target)
@@ -77,6 +85,7 @@ def compare(name, title, train, test, fit_target):
         return time.perf_counter() - started
 
     fit = row("fit", best_time(lambda: ours.fit(*train)), lambda: theirs.fit(*train), fit_target)
+    theirs.predict(test[:2])
     first = min(first_prediction() for _ in range(3))
     batch = row("first predict", first, lambda: theirs.predict(test), 2)
     one = best_time(lambda: ours.predict(test[:1]))
@@ -130,8 +139,6 @@ def rows_without_aeon(name, quick):
 
 def rows(quick):
     for name in PEERS:
-        warm_up = generated("walk", 12, 30)
-        peer(name).fit(*warm_up).predict(warm_up[0])
         table = []
         with tempfile.TemporaryDirectory() as folder:
             for title in QUICK_SETS if quick else SETS:
@@ -146,6 +153,6 @@ def rows(quick):
                 yield mean_row(f"{name} {work}, mean of {len(column)} sets", column, target)
             yield from rows_without_aeon(name, quick)
             for title, train in untuned(quick):
-                test = train[0][:200, :, ::-1]
+                test = train[0][:200, :, ::-1].copy()
                 yield from compare(name, title, train, test, fit_target=2)[0]
             yield from command_rows(name, Path(folder), quick)
