@@ -149,3 +149,10 @@ def test_a_folder_can_be_narrowed_and_must_be_whole(tmp_path):
         run_on(only=["one"])
     run_on(only=["One"])
     assert [slot.data for slot in ResultsFolder(tmp_path / "out").slots()] == ["One"]
+
+
+def test_a_sweep_with_settings_that_clash_is_refused_before_any_work(tmp_path):
+    trees = {"spec": "ht:remove_poor_features=true", "sweep": {"leaf": ["mc", "nb"]}}
+    with pytest.raises(tsckit.ParameterError, match="needs leaf=mc"):
+        run({"classifiers": [trees], "data": ["rbf:50"]}, tmp_path / "out")
+    assert not (tmp_path / "out").exists()

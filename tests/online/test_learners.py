@@ -220,3 +220,15 @@ def test_too_many_classes_are_refused(model):
     with pytest.raises(tsckit.DataError, match="is the label an id"):
         model.test_then_train(np.zeros((5000, 1)), np.arange(5000))
     assert not hasattr(model, "classes_")
+
+
+@pytest.mark.parametrize("as_batch", [False, True])
+def test_fit_takes_weights_that_are_shares_as_boosting_gives_them(model, as_batch):
+    X = np.random.default_rng(0).normal(size=(512, 2))
+    y, shares = (X[:, 0] > 0).astype(int), np.full(512, 1 / 512)
+    plain = model.clone().fit(X, y)
+    if as_batch:
+        model.fit(tsckit.source((X, y)).read().replace(weights=shares))
+    else:
+        model.fit(X, y, sample_weight=shares)
+    assert tape(model) == tape(plain)

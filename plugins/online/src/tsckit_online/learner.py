@@ -44,6 +44,15 @@ class CompiledLearner(OnlineClassifier):
     def _run(self, X: Floats, y: Codes, weights: Floats | None, answers: Codes | None) -> None:
         self.engine_.run(X, y, weights, answers)
 
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
+        """Forget everything, then learn the rows. Weights that sum to 1 or less are scaled up."""
+        if sample_weight is not None or (isinstance(X, Batch) and X.weights is not None):
+            weights = self._training_batch(X, y, sample_weight)[0].weights
+            # A weight counts rows, and no spread can be measured from one row's worth.
+            if weights is not None and weights.max(initial=0) < 1 and 0 < weights.sum() < 1 + 1e-6:
+                sample_weight = weights / weights.mean()
+        return super().fit(X, y, sample_weight)
+
     def predict(self, X: Any) -> Array:
         """The predicted label of each row, as given in training."""
         answer = self._shortcut.step_table(X, None) if self._shortcut else None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tsckit import LimitError, ParameterError, define, notify, param, rules
+from tsckit import Batch, LimitError, ParameterError, define, notify, param, rules
 from tsckit.data import Codes, Floats
 from tsckit.units import format_size, parse_size
 from tsckit_online._engine import LEAF_RULES
@@ -77,12 +77,20 @@ class HoeffdingTree(CompiledLearner):
         )
         return "\n".join([summary, "", *rule_lines(self.engine_, self.schema_)])
 
-    def _growth(self) -> dict[str, Any]:
+    def check_data(self, train: Batch, test: Batch | None = None) -> None:
+        """Refuse settings that clash too, so that a plan does so before any work."""
+        self._check_settings()
+        super().check_data(train, test)
+
+    def _check_settings(self) -> None:
         if self.remove_poor_features and self.leaf != "mc":
             raise ParameterError(
                 f"{self.name}: remove_poor_features needs leaf=mc, since Naive Bayes leaves "
                 "use every feature"
             )
+
+    def _growth(self) -> dict[str, Any]:
+        self._check_settings()
         return self.get_params() | {
             "leaf": LEAF_RULES[self.leaf],
             "gini": self.criterion == "gini",
