@@ -31,6 +31,7 @@ class Echo(tsckit.OnlineClassifier):
         self._learn(data)
         return data.X[:, 0].astype(int)
 
+    tag: int = tsckit.param(0, "Unused.")
     takes = tsckit.Input("table", weights=True)
     interrupting = False
 
@@ -265,3 +266,20 @@ def test_altered_scores_are_refused(tmp_path, change):
     write_state(tmp_path / "run", kind, state)
     with pytest.raises(tsckit.StateError, match="is damaged"):
         tsckit.evaluate("echo", stream(), using=checkpointed(tmp_path))
+
+
+@tsckit.define
+class BrokenPipe(MemorySource):
+    replayable = False
+
+    def _batches(self, size):
+        yield self.batch
+        raise tsckit.DataError("line 6 is bad")
+
+
+def test_a_bad_row_in_a_pipe_leaves_the_scores_so_far(caplog):
+    rows = Batch(np.zeros((4, 2)), np.array([0, 0, 0, 1]), Schema(classes=("a", "b"), declared=2))
+    with pytest.raises(tsckit.DataError, match="line 6 is bad"):
+        tsckit.evaluate(["echo", "echo:tag=1"], BrokenPipe(batch=rows), using="prequential")
+    assert "before the error: 4 rows  echo 75.00%" in caplog.text
+    assert "echo:tag=1 75.00%" in caplog.text

@@ -87,6 +87,10 @@ class Prequential(tsckit.Evaluator):
             interrupted = False
         except KeyboardInterrupt:
             interrupted = True
+        except tsckit.DataError:
+            if run.n_rows and not data.replayable:  # these rows will not come again
+                tsckit.notify(f"before the error: {run.status()}")
+            raise
         if checkpoint:
             checkpoint.save(run)
         if not (run.n_rows or interrupted):

@@ -87,11 +87,8 @@ class Scoreboard:
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Restore a new Scoreboard that has the same settings. Raises ValueError if unsound."""
         scored, chunk_rows, emphasis = state["counts"]
-        self.n_scored, self.chunk_rows, self.emphasis = (
-            int(scored),
-            int(chunk_rows),
-            float(emphasis),
-        )
+        self.n_scored, self.chunk_rows = int(scored), int(chunk_rows)
+        self.emphasis = float(emphasis)
         self._reserve((state["tallies"].shape[1] - FIXED_COLUMNS) // 2)
         for name in ("tallies", "chunks", "confusion"):
             setattr(self, name, state[name].astype(float).reshape(getattr(self, name).shape))

@@ -57,13 +57,11 @@ class Checkpoint:
         try:
             self.saved_rows = int(self._saved["run"]["rows"])
             self._saved_classes = tuple(self._saved["run"]["classes"])
-            self._saved_digest, same = (
-                self._saved["digest"],
-                self._saved["settings"] == self._settings,
-            )
+            self._saved_digest = self._saved["digest"]
+            saved_settings = self._saved["settings"]
         except MALFORMED as error:
             raise StateError(f"{path} is damaged: {error!r}") from error
-        if not same:
+        if saved_settings != self._settings:
             raise self._foreign("other classifiers or settings")
 
     def restore(self, run: StreamRun) -> None:

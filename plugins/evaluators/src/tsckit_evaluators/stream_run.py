@@ -48,10 +48,12 @@ class StreamRun:
     def status(self) -> str:
         """The running accuracies, in one line."""
         parts = [f"{self.n_rows:,} rows"]
-        for spec, board in zip(self._specs, self._boards, strict=True):
+        names = [spec.partition(":")[0] for spec in self._specs]
+        for name, spec, board in zip(names, self._specs, self._boards, strict=True):
             if board.n_scored:
                 overall, lately = board.accuracies()
-                parts.append(f"{spec.partition(':')[0]} {overall:.2%} (lately {lately:.1%})")
+                shown = name if names.count(name) == 1 else spec
+                parts.append(f"{shown} {overall:.2%} (lately {lately:.1%})")
         return "  ".join(parts)
 
     def results(self, data: str, evaluator: str, *, interrupted: bool) -> list[Result]:
