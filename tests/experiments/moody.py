@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -51,6 +52,11 @@ class Moody(tsckit.Classifier):
         print("chatter", flush=True)
         assert sys.stdin.read() == ""
         tsckit.notify("worth knowing")
+
+    def _be_fertile(self):
+        helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
+        Path(self.folder, f"helper-{helper.pid}").touch()
+        self._be_waiting()
 
     def _be_waiting(self):
         while not Path(self.folder, "go").exists():

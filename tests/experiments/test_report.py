@@ -204,3 +204,14 @@ def test_the_command(tmp_path):
     printed = tsc("report", tmp_path, "--confusion", 0, "--tsml", tmp_path / "tsml")
     assert printed == f"{tmp_path / 'report.html'}\n"
     assert (tmp_path / "tsml/nb/Predictions/cbf-9/testResample0.csv").exists()
+
+
+def test_a_confusion_matrix_counts_no_resample_twice(tmp_path):
+    def confusion_after(using):
+        result = tsckit.evaluate("nb", "rbf:100", using=using, out=tmp_path)
+        [pairing] = compare(tmp_path)[0].pairings.values()
+        return pairing.confusion, result.confusion
+
+    confusion_after("resample:2")
+    np.testing.assert_array_equal(*confusion_after("resample:3"))
+    assert confusion_after("resample:2,first=2")[0] is None

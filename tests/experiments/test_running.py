@@ -107,6 +107,17 @@ def is_running(pid):
         return False
 
 
+def test_a_killed_run_takes_its_classifiers_own_processes_with_it(tmp_path, moody_env):
+    text = f"""classifiers = ['moody:fertile,folder="{tmp_path}"']\ndata = ["cbf:9"]"""
+    arguments = ["run", write_plan(tmp_path, text), "--out", tmp_path / "out"]
+    with start_tsc(*arguments, env=moody_env) as process:
+        try:
+            [helper] = wait_until(lambda: list(tmp_path.glob("helper-*")))
+        finally:
+            process.kill()
+    wait_until(lambda: not is_running(int(helper.name.split("-")[1])), seconds=30)
+
+
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 130)])
 def test_a_kill_loses_only_the_cell_in_flight(tmp_path, moody_env, how, status):
     arguments = waiting_plan(tmp_path)

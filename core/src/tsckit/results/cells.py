@@ -18,7 +18,7 @@ from tsckit.data import Array
 from tsckit.errors import StateError
 from tsckit.evaluators import Predictions, Result
 from tsckit.outputs import PathLike, atomic_write
-from tsckit.results.identity import software_versions
+from tsckit.results.provenance import software_versions
 from tsckit.state import MALFORMED, parse_state, state_blocks
 
 _LENGTH = struct.Struct("<Q")
@@ -31,7 +31,7 @@ class Cell:
     Attributes:
         path: Its file.
         key: The hash of everything that decides the result.
-        classifier: Its `name`, `distribution`, `version` and all its `params`.
+        classifier: Its `name`, `distribution`, `version`, `code`, `libraries` and `params`.
         data: The `fingerprint`, and the like record of the `train` and any `test` source.
         evaluator: The like record of the evaluator.
         seed: The classifier's `random_state`.

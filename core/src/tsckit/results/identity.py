@@ -1,13 +1,9 @@
 """What decides a result, and the keys by which results are found again."""
 
-import functools
 import hashlib
 import os
 import pickle
-import platform
-import sys
 from pathlib import Path
-from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from tsckit import rules
@@ -15,7 +11,7 @@ from tsckit.errors import StateError
 from tsckit.evaluators import Evaluator
 from tsckit.models import saved_params
 from tsckit.params import Configurable, parameters
-from tsckit.registry import CORE, installed
+from tsckit.results.provenance import provenance
 from tsckit.sources import Source
 from tsckit.specs import format_spec
 from tsckit.state import fingerprint
@@ -37,31 +33,10 @@ def key_of(state: Any) -> str:
 
 
 def identify(part: Configurable) -> Identity:
-    """A part's name, all its settings, and the version of its plugin."""
-    supplier = installed().supplier_of(type(part))
-    distribution = supplier.distribution if supplier else ""
-    record = {
-        "name": part.name,
-        "distribution": distribution,
-        "version": installed().versions.get(distribution) or _code_version(type(part)),
-        "params": {key: _recordable(value) for key, value in saved_params(part).items()},
-    }
+    """A part's name, the software behind it, and all its settings."""
+    params = {key: _recordable(value) for key, value in saved_params(part).items()}
+    record = {"name": part.name, **provenance(type(part)), "params": params}
     return Identity(key_of(record), record)
-
-
-def _code_version(cls: type) -> str:
-    """A class that is in no plugin has no version, so the code of its methods stands for one."""
-    own = (base for base in cls.__mro__ if not base.__module__.startswith("tsckit."))
-    methods = (getattr(item, "__func__", item) for base in own for item in vars(base).values())
-    code = [_instructions(item.__code__) for item in methods if isinstance(item, FunctionType)]
-    return f"code {key_of(code)[:12]}" if code else ""
-
-
-def _instructions(value: object) -> Any:
-    """Code, without its file and line numbers."""
-    if isinstance(value, CodeType):
-        return [value.co_code.hex(), value.co_names, [*map(_instructions, value.co_consts)]]
-    return sorted(map(repr, value)) if isinstance(value, frozenset) else repr(value)
 
 
 def identify_data(data: Source, test: Source | None) -> Identity:
@@ -151,22 +126,3 @@ def cell_header(classifier: Identity, data: Identity, evaluator: Identity) -> di
         "evaluator": evaluator.record,
         "seed": classifier.record["params"].get("random_state"),
     }
-
-
-@functools.cache
-def core_version() -> str:
-    """The version of this package."""
-    from importlib import metadata
-
-    return metadata.version(CORE)
-
-
-def software_versions() -> dict[str, str]:
-    """The versions of Python, the core, and each library that this process has loaded."""
-    libraries = {
-        name: getattr(module, "__dict__", {}).get("__version__")
-        for name, module in sys.modules.copy().items()
-        if name.isalnum() and name not in sys.stdlib_module_names
-    }
-    stated = {name: str(text) for name, text in libraries.items() if isinstance(text, str)}
-    return {"python": platform.python_version(), CORE: core_version(), **stated}

@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import signal
 import struct
 import sys
 import threading
@@ -57,6 +58,8 @@ def _listen(requests: IO[bytes], calls: "queue.SimpleQueue[bytes]") -> None:
         while True:
             calls.put(receive(requests))
     finally:
+        if hasattr(os, "killpg"):  # it leads a group, which has any processes that it started
+            os.killpg(os.getpid(), signal.SIGKILL)
         os._exit(1)
 
 

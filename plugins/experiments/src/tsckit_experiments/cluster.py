@@ -12,8 +12,9 @@ import cloudpickle
 
 from tsckit import PluginError, TsckitError, atomic_write, notify
 from tsckit.registry import CORE
-from tsckit.results.identity import core_version
+from tsckit.results.provenance import installed_version
 from tsckit_experiments import cluster_worker, shipping
+from tsckit_experiments.cluster_worker import Needs
 from tsckit_experiments.computing import Outcome
 from tsckit_experiments.plan import Plan
 from tsckit_experiments.tasks import Group, Task
@@ -73,7 +74,7 @@ def _connected(address: str) -> Iterator[Any]:
             yield client
 
 
-def _needed(groups: Sequence[Group]) -> dict[str, str]:
+def _needed(groups: Sequence[Group]) -> Needs:
     """The distributions, and their versions, that the cells will record as having made them."""
     records = []
     for group in groups:
@@ -83,12 +84,13 @@ def _needed(groups: Sequence[Group]) -> dict[str, str]:
         if not shipping.reads_files(group):
             data = group.tasks[0].header["data"]
             records += [data[role] for role in ("train", "test") if role in data]
-    needed = {record["distribution"]: record["version"] for record in records}
-    needed.pop("", None)  # the program's own classes travel with their cells
-    return needed | {CORE: core_version()}
+    plugins = {record["distribution"]: record["version"] for record in records}
+    plugins.pop("", None)  # the program's own classes travel with their cells
+    libraries = {name: version for it in records for name, version in it["libraries"].items()}
+    return {"plugin": plugins, "library": libraries | {CORE: installed_version(CORE)}}
 
 
-def _check_workers(client: Any, needed: dict[str, str]) -> None:
+def _check_workers(client: Any, needed: Needs) -> None:
     answers = client.run(cluster_worker.shortfall, needed, on_error="return")
     if not answers:
         notify("the cluster has no workers yet: waiting for them")

@@ -6,29 +6,32 @@ import threading
 from pathlib import Path
 
 from tsckit import list_plugins
-from tsckit.registry import CORE
-from tsckit.results.identity import core_version
+from tsckit.results.provenance import installed_version
 from tsckit_experiments.computing import Outcome, compute
 from tsckit_experiments.processes import Children
+
+# Under "plugin" and "library", the version of each distribution.
+Needs = dict[str, dict[str, str | None]]
 
 _children_by_run: dict[str, Children] = {}
 _lock = threading.Lock()
 
 
-def shortfall(needed: dict[str, str]) -> str | None:
+def shortfall(needed: Needs) -> str | None:
     """How this process differs from the distributions and versions that a plan needs."""
     have = {row["distribution"]: row["version"] for row in list_plugins() if not row["error"]}
-    have[CORE] = core_version()
+    have |= {name: installed_version(name) for name in needed["library"]}
     faults = [
-        f"has {name} {have[name]}, not {version}" if name in have else f"lacks the plugin {name}"
-        for name, version in needed.items()
+        f"has {name} {have[name]}, not {version}" if have.get(name) else f"lacks the {kind} {name}"
+        for kind, versions in needed.items()
+        for name, version in versions.items()
         if have.get(name) != version
     ]
     return " and ".join(faults) or None
 
 
 def compute_cell(
-    task: bytes, data: bytes, run: str, needed: dict[str, str], timeout: float | None
+    task: bytes, data: bytes, run: str, needed: Needs, timeout: float | None
 ) -> tuple[Outcome, bytes]:
     """A cell's outcome and its file. The task comes pickled, so the scheduler needs no plugin."""
     from distributed import get_worker

@@ -149,6 +149,9 @@ def _gathered(results: ResultsFolder, evaluator: str, slots: Sequence[Slot]) -> 
                 found.aliases[given] = used
         if slot.sweep:
             found.sweeps.setdefault(slot.sweep[:2], {})[slot.sweep[2]] = data
+    # The widest cells come first, so that those whose resamples they cover are not needed.
+    for slot in sorted(slots, key=lambda slot: -len(slot.resamples)):
+        classifier, data = classifiers[slot.classifier_key], data_sets[slot.data_key]
         if cell := _add(pairings[classifier, data], results, slot):
             found.records[classifier] = cell.classifier
     return found
@@ -177,9 +180,9 @@ def _add(pairing: Pairing, results: ResultsFolder, slot: Slot) -> Cell | None:
     if cell is None or cell.result is None:
         known |= dict.fromkeys(wanted, Observation(slot, status, {}, cell and cell.seed, reason))
         return cell
+    _add_confusion(pairing, cell.result, overlapping=len(wanted) < len(slot.resamples))
     scores = dict(zip(slot.resamples, _scores(cell.result), strict=False))
     known |= {n: Observation(slot, OK, scores.get(n, {}), cell.seed) for n in wanted}
-    _add_confusion(pairing, cell.result)
     pairing.curves = cell.result.curves
     return cell
 
@@ -189,10 +192,11 @@ def _scores(result: Result) -> list[dict[str, float]]:
     return result.resamples or [result.metrics | seconds]
 
 
-def _add_confusion(pairing: Pairing, result: Result) -> None:
-    if result.confusion is None:
-        return
-    if pairing.confusion is None:
+def _add_confusion(pairing: Pairing, result: Result, *, overlapping: bool) -> None:
+    """There is no matrix unless it counts each resample exactly once."""
+    if not pairing.n_done:
         pairing.classes, pairing.confusion = result.classes, result.confusion
-    elif pairing.classes == result.classes:
+    elif overlapping or result.confusion is None or pairing.classes != result.classes:
+        pairing.confusion = None
+    elif pairing.confusion is not None:
         pairing.confusion = pairing.confusion + result.confusion

@@ -102,7 +102,7 @@ def _evaluate(task: Task, path: Path) -> list[str]:
     notices = logging.handlers.BufferingHandler(capacity=sys.maxsize)
     logging.getLogger("tsckit").handlers = [notices]
     data_set, stamps = _held[0]
-    tag = task.slot.key[:8]  # each cell has its own checkpoint or estimate file
+    tag = task.slot.key[:16]  # each cell has its own checkpoint or estimate file
     with write_cell(path, task.header) as cell:
         [result] = task.evaluator.clone(tag).evaluate(
             [task.classifier.clone(tag)], data_set.train, data_set.test, cell

@@ -3,7 +3,7 @@
 import collections
 import math
 import statistics
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tsckit.specs import format_spec
 from tsckit.units import format_duration
@@ -144,8 +144,14 @@ def settings_table(comparison: Comparison) -> Table:
         [
             Entry(name),
             Entry(format_spec(record["name"], record["params"]).replace(",", ", "), style="text"),
-            Entry(f"{record['distribution']} {record['version']}", style="text"),
+            Entry(_software(record), style="text"),
         ]
         for name, record in comparison.records.items()
     ]
-    return Table("Settings", "", ["Classifier", "Parameters", "Plugin"], rows)
+    return Table("Settings", "", ["Classifier", "Parameters", "Software"], rows)
+
+
+def _software(record: dict[str, Any]) -> str:
+    versions = {record["distribution"]: record["version"], **record["libraries"]}
+    named = [f"{name} {version}" for name, version in versions.items() if name]
+    return ", ".join([*named, f"code {record['code'][:6]}"])

@@ -14,6 +14,7 @@ from tsckit.notices import each_notice_once
 from tsckit.outputs import PathLike
 from tsckit.results import ResultsFolder, Slot, write_cell
 from tsckit.results.identity import resample_numbers
+from tsckit.results.provenance import look_again
 from tsckit_experiments.computing import Outcome
 from tsckit_experiments.local import run_locally
 from tsckit_experiments.plan import Plan, load_plan
@@ -61,6 +62,7 @@ def run(
         raise ParameterError("give jobs or a scheduler, not both: a cluster's workers are its jobs")
     if jobs is not None and not rules.integer(1).accepts(jobs):
         raise ParameterError(f"jobs must be a whole number from 1, not {jobs!r}")
+    look_again()
     with each_notice_once():
         loaded = load_plan(plan)
         with contextlib.chdir(loaded.folder):

@@ -55,6 +55,7 @@ class MCNNClassifier(tsckit.Classifier):
     """
 
     takes = tsckit.Input("series", multivariate=True)
+    distribution = "torch"  # its version decides the results too
 
     moving_average: tuple[int, ...] = param(
         (3, 4, 5), "Widths of the moving averages, a branch each.", _FACTORS
