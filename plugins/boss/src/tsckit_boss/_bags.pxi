@@ -3,6 +3,8 @@
 # An entry is word << 32 | series << count_bits | count. The entries of one word stand together,
 # and after the last come STRIDE entries of another word, so that a scan needs no other bound.
 #
+# A member's index holds its words scrambled, one to one, so that their leading bits are even.
+#
 # A token is an entry for one run of a word, before counting. In place of a count it holds its
 # depth: the number of times that the words must be lengthened before it starts a run of its own.
 
@@ -19,6 +21,9 @@ cdef struct Index:
     uint64_t *entries
     Py_ssize_t count
     int16_t *rows  # [row][width]: the count of a common word in each series; row 0 is zero
+    uint32_t *directory  # for each value of a word's leading bits, an entry at or before it
+    int directory_bits
+    uint32_t span  # the entries from there among which the word must be
     Py_ssize_t series
     int count_bits
     int word_length
@@ -46,11 +51,17 @@ cdef inline int32_t count_of(uint64_t entry, int count_bits) noexcept nogil:
     return <uint32_t>entry & ((1U << count_bits) - 1)
 
 
-cdef inline uint64_t token_of(
-    uint64_t long_word, int word_length, bint norm, uint64_t count_bits
-) noexcept nogil:
-    cdef uint64_t series = long_word & ((1 << SERIES_BITS) - 1)
-    return cut_word(long_word, word_length, norm) << 32 | series << count_bits
+cdef inline uint32_t scrambler(int word_length) noexcept nogil:
+    return 0x9E3779B1U >> (32 - 2 * word_length) | 1
+
+
+cdef inline uint64_t scrambled_word(uint64_t long_word, int word_length, bint norm) noexcept nogil:
+    cdef uint64_t word = <uint32_t>cut_word(long_word, word_length, norm)
+    return word * scrambler(word_length) & ((<uint64_t>1 << 2 * word_length) - 1)
+
+
+cdef inline uint64_t token_of(uint64_t word, uint64_t long_word, uint64_t shift) noexcept nogil:
+    return word << 32 | (long_word & ((1 << SERIES_BITS) - 1)) << shift
 
 
 cdef inline void cut_deep_tokens(
@@ -59,10 +70,10 @@ cdef inline void cut_deep_tokens(
     """Tokens of all 16 letters, each with its depth."""
     cdef uint64_t token, change, depth, bit
     cdef Py_ssize_t i
-    out[0] = token_of(words[0], 16, norm, count_bits)
+    out[0] = token_of(cut_word(words[0], 16, norm), words[0], count_bits)
     for i in range(1, count):
-        token = token_of(words[i], 16, norm, count_bits)
-        change = token ^ token_of(words[i - 1], 16, norm, count_bits)
+        token = token_of(cut_word(words[i], 16, norm), words[i], count_bits)
+        change = token ^ token_of(cut_word(words[i - 1], 16, norm), words[i - 1], count_bits)
         depth = 0
         for bit from 32 <= bit <= 64 - SHORTEST_WORD_BITS by LENGTHENING_BITS:
             depth += change >> bit == 0
@@ -157,7 +168,7 @@ cdef inline int group_member(
     cdef bint norm = index.norm
     cdef Py_ssize_t i
     for i in range(count):
-        out[i] = token_of(words[i], word_length, norm, count_bits)
+        out[i] = token_of(scrambled_word(words[i], word_length, norm), words[i], count_bits)
     tokens.count = count
     tokens.depth = tokens.dropped = 0
     tokens.word_mask = UINT64_MAX

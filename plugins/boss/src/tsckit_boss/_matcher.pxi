@@ -9,7 +9,7 @@ cdef class Bags:
     cdef Breakpoints limits
     cdef Py_ssize_t channel, window, length, dense_rows
     cdef const int32_t *row_numbers
-    cdef object entries, dense
+    cdef object entries, dense, directory
     cdef readonly object rows
 
     def __init__(self):
@@ -24,7 +24,7 @@ cdef class Bags:
     @property
     def nbytes(self):
         """The memory of its arrays."""
-        return self.entries.nbytes + self.dense.nbytes + self.rows.nbytes
+        return self.entries.nbytes + self.dense.nbytes + self.directory.nbytes + self.rows.nbytes
 
     def unpack(self):
         """Words in ascending order, the place in `rows` of the case with each, and its count."""
@@ -36,18 +36,24 @@ cdef class Bags:
         sizes[packed] = np.count_nonzero(dense, axis=1)
         words, places, counts, packed = (a.repeat(sizes) for a in (words, places, counts, packed))
         places[packed], counts[packed] = dense.nonzero()[1], dense[dense != 0]
-        return words, places, counts
+        vocabulary = 4 ** <object>self.index.word_length
+        words *= np.uint32(pow(<object>scrambler(self.index.word_length), -1, vocabulary))
+        words &= np.uint32(vocabulary - 1)
+        order = words.argsort(kind="stable")
+        return words[order], places[order], counts[order]
 
 
 cdef Bags keep_bags(const Training *t, Py_ssize_t channel):
     cdef Bags bags = Bags.__new__(Bags)
     bags.entries = copy_of(t.index.entries, t.index.count + STRIDE, np.uint64)
     bags.dense = copy_of(t.index.rows, t.kept.rows * width_of(t.cases.count), np.int16)
+    bags.directory = copy_of(t.index.directory, 1 << t.index.directory_bits, np.uint32)
     bags.rows = copy_of(t.rows, t.cases.count, np.int32)
     bags.rows.flags.writeable = False
     bags.index, bags.limits, bags.dense_rows = t.index, t.breakpoints, t.kept.rows
     bags.index.entries = <uint64_t *>address_of(bags.entries)
     bags.index.rows = <int16_t *>address_of(bags.dense)
+    bags.index.directory = <uint32_t *>address_of(bags.directory)
     bags.row_numbers = <const int32_t *>address_of(bags.rows)
     bags.channel, bags.window, bags.length = channel, t.spectra.window, t.spectra.length
     return bags
@@ -80,7 +86,8 @@ cdef size_t lay_out_matching(
     m.query.words = <uint32_t *>take(&arena, 4 * (length + SEARCHES))
     m.query.counts = <int32_t *>take(&arena, 4 * (length + 1))
     m.query.common = <Link *>take(&arena, sizeof(Link) * (length + ROWS_AT_ONCE))
-    m.query.rare = <Link *>take(&arena, sizeof(Link) * (length + SEARCHES))
+    m.query.rare = <Link *>take(&arena, sizeof(Link) * length)
+    m.query.places = <uint32_t *>take(&arena, 4 * (length + SEARCHES))
     m.query.slots = <uint16_t *>take(&arena, sizeof(uint16_t) << slot_bits(length))
     m.query.scores = <int32_t *>take(&arena, 4 * score_room(size, length))
     m.cases.rows = m.rows
