@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from tsckit import lazy_exports
 
 if TYPE_CHECKING:
-    from .archive import ArchiveSource as ArchiveSource
-    from .exporting import export as export
-    from .source import FileSource as FileSource
+    from tsckit_files.archive import ArchiveSource as ArchiveSource
+    from tsckit_files.exporting import export as export
+    from tsckit_files.source import FileSource as FileSource
 else:
     __getattr__ = lazy_exports(
         __name__, {"archive": "ArchiveSource", "exporting": "export", "source": "FileSource"}

@@ -3,7 +3,9 @@
 from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from ._numbers cimport LEAST_POWER, Powers, binary_exponent, likely, uint128_t, unlikely
+from tsckit_files._numbers cimport (
+    LEAST_POWER, Powers, binary_exponent, likely, uint128_t, unlikely,
+)
 
 cdef enum:
     WINDOW = 256

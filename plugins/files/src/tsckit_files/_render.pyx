@@ -5,9 +5,9 @@ from libc.math cimport INFINITY, fabs, signbit
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
-from ._digits cimport WINDOW, Digits, find_digits
-from ._numbers cimport Powers, leading_zeros, likely, powers_of_ten, unlikely
-from .dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
+from tsckit_files._digits cimport WINDOW, Digits, find_digits
+from tsckit_files._numbers cimport Powers, leading_zeros, likely, powers_of_ten, unlikely
+from tsckit_files.dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
 
 cdef const Powers* POWERS = powers_of_ten()
 cdef bint HAS_AVX2 = cpu_level() >= LEVEL_AVX2

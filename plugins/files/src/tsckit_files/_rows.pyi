@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ._memo import Memo
-from ._series import SeriesReader
-from .dialect import Dialect
+from tsckit_files._memo import Memo
+from tsckit_files._series import SeriesReader
+from tsckit_files.dialect import Dialect
 
 def unix_line_ends(block: bytes) -> bytes: ...
 

@@ -7,15 +7,17 @@ from cpython.object cimport PyObject
 from libc.math cimport NAN
 from libc.string cimport memchr, memcpy
 
-from ._cells cimport (
+from tsckit_files._cells cimport (
     BLANK, COMMENT, QUOTE, STOP, Cell, Syntax, cut_cell, has_kind, line_end, skip_blanks,
     without_quotes,
 )
-from ._memo cimport Memo, recall
-from ._numbers cimport Powers, Run, is_digit, likely, powers_of_ten, read_number, read_run
-from ._series cimport SeriesReader
+from tsckit_files._memo cimport Memo, recall
+from tsckit_files._numbers cimport (
+    Powers, Run, is_digit, likely, powers_of_ten, read_number, read_run,
+)
+from tsckit_files._series cimport SeriesReader
 
-from .problems import BadRow
+from tsckit_files.problems import BadRow
 
 cdef const Powers* POWERS = powers_of_ten()
 

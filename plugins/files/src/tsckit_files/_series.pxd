@@ -1,6 +1,6 @@
 cimport cython
 
-from ._memo cimport Memo
+from tsckit_files._memo cimport Memo
 
 
 @cython.final

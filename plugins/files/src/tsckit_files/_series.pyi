@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ._memo import Memo
+from tsckit_files._memo import Memo
 
 class SeriesReader:
     size: int

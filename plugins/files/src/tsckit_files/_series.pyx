@@ -4,12 +4,12 @@ cimport cython
 from libc.math cimport NAN
 from libc.string cimport memchr
 
-from ._memo cimport Memo, recall
-from ._numbers cimport Powers, Run, likely, powers_of_ten, read_number, read_run
+from tsckit_files._memo cimport Memo, recall
+from tsckit_files._numbers cimport Powers, Run, likely, powers_of_ten, read_number, read_run
 
 import numpy as np
 
-from .problems import BadCell, BadRow
+from tsckit_files.problems import BadCell, BadRow
 
 cdef const Powers* POWERS = powers_of_ten()
 

@@ -9,8 +9,7 @@ from typing import Self
 
 from tsckit import REQUIRED, Batch, DataError, Source, define, param, rules
 from tsckit.errors import suggest
-
-from .source import FileSource
+from tsckit_files.source import FileSource
 
 SUFFIXES = (".ts", ".tsv", ".arff", ".txt", "")  # in order of preference
 NAME = rules.Rule(
@@ -77,7 +76,7 @@ class ArchiveSource(Source):
 
     def _file(self) -> FileSource:
         if not (files := self._local()):
-            from .download import download
+            from tsckit_files.download import download
 
             mirror = self.mirror or os.environ.get("TSCKIT_UCR_MIRROR")
             record = zenodo_records().get(self.dataset)

@@ -8,20 +8,19 @@ import attrs
 
 from tsckit import DataError
 from tsckit.errors import listing
-
-from .blocks import Text
-from .cases import RowCases
-from .columns import Coder, Column, Kind, Side
-from .dialect import Dialect
-from .header import Header
-from .limits import MAX_COLUMNS
-from .names import ID_NAMES, ID_SUFFIX, LABEL_NAMES
-from .problems import BadCell
-from .scanning import SeriesSyntax, TextTable
-from .settings import AUTO, Settings
-from .spelling import NumberReader, read_number
-from .ts import header_lines
-from .ucr_text import ucr_label
+from tsckit_files.blocks import Text
+from tsckit_files.cases import RowCases
+from tsckit_files.columns import Coder, Column, Kind, Side
+from tsckit_files.dialect import Dialect
+from tsckit_files.header import Header
+from tsckit_files.limits import MAX_COLUMNS
+from tsckit_files.names import ID_NAMES, ID_SUFFIX, LABEL_NAMES
+from tsckit_files.problems import BadCell
+from tsckit_files.scanning import SeriesSyntax, TextTable
+from tsckit_files.settings import AUTO, Settings
+from tsckit_files.spelling import NumberReader, read_number
+from tsckit_files.ts import header_lines
+from tsckit_files.ucr_text import ucr_label
 
 DIALECT = Dialect(quotes="'\"", comments="%", arff=True)
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import itertools
 import math
 import select
 import time
@@ -9,14 +10,22 @@ from collections import deque
 from collections.abc import Iterator
 
 from tsckit import DataError
-
-from ._rows import unix_line_ends
-from .limits import MAX_GROWTH, MAX_LINE_BYTES, grows_too_much
+from tsckit_files._rows import unix_line_ends
+from tsckit_files.limits import MAX_GROWTH, MAX_LINE_BYTES, grows_too_much
 
 BLOCK_BYTES = 1 << 18  # stays in the processor's cache from reading to scanning
 MAX_HEAD_BYTES = 4 << 20  # fewer lines than were asked for will do, if they are this long
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 PIPE_PATIENCE = 0.2  # seconds from a pipe's first line during which more may join the sample
+
+
+def _encoding_of(sample: bytes) -> str:
+    """The first of `ENCODINGS` that fits. Tables are not prose, so readability is not ranked."""
+    from charset_normalizer import from_bytes
+
+    whole_pairs = sample + b" " * (len(sample) % 2)  # as UTF-16 needs
+    matches = from_bytes(whole_pairs, cp_isolation=ENCODINGS, threshold=math.inf)
+    return min((match.encoding for match in matches), key=ENCODINGS.index, default=ENCODINGS[0])
 
 
 class Text:
@@ -142,54 +151,27 @@ class Text:
         )
 
     def _utf8_chunks(self) -> Iterator[bytes]:
-        chunks = self._chunks()
-        chunk = b""
-        if self.encoding is None:
-            for chunk in chunks:
-                if not chunk.isascii():
-                    break
-                yield chunk
-            else:
+        chunks, start = self._chunks(), b""
+        for chunk in chunks:
+            start += chunk
+            if self.encoding is None and start.isascii():
+                yield start
+                start = b""
+            elif start[-1:].isascii() or len(start) > MAX_HEAD_BYTES:  # no character is cut
+                break
+        else:
+            if not start:
                 return
-            chunk = self._detect_encoding(chunk, chunks)
-        assert self.encoding is not None
-        decoder = codecs.getincrementaldecoder(self.encoding)()
+        self.encoding = self.encoding or _encoding_of(start)
         try:
-            yield decoder.decode(chunk or next(chunks, b"")).removeprefix("\ufeff").encode()
-            for chunk in chunks:
-                yield decoder.decode(chunk).encode()
-            yield decoder.decode(b"", final=True).encode()
+            pieces = codecs.iterdecode(itertools.chain([start], chunks), self.encoding)
+            yield next(pieces, "").removeprefix("\ufeff").encode()
+            yield from map(str.encode, pieces)
         except UnicodeError as error:
             raise DataError(
                 f"{self.name} is not all {self.encoding} text ({error}). "
                 "Name its encoding with encoding=, or save it as UTF-8"
             ) from None
-
-    def _detect_encoding(self, chunk: bytes, chunks: Iterator[bytes]) -> bytes:
-        """Set `encoding` from the first chunk that is not ASCII, and return what was read."""
-        from charset_normalizer import from_bytes
-
-        # The sample must hold that text, and stop at a line end so that no character is cut.
-        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
-        if chunk[: max(end, 0)].isascii():
-            for more in chunks:
-                end = max(more.rfind(b"\n"), more.rfind(b"\r"))
-                end += len(chunk) if end >= 0 else 0
-                chunk += more
-                if end >= 0 or len(chunk) > 16 * BLOCK_BYTES:
-                    break
-            else:
-                end = -1
-        sample = chunk[: (end + 1) // 2 * 2] if end >= 0 else chunk
-        # Tables are not prose, so the library's ranking by readability is of no use.
-        matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
-        self.encoding = min((m.encoding for m in matches), key=ENCODINGS.index, default=None)
-        if self.encoding is None:
-            raise DataError(
-                f"{self.name} is not UTF-8, UTF-16 or Windows-1252 text. "
-                "If it is text, name its encoding with encoding="
-            )
-        return chunk
 
     def _chunks(self) -> Iterator[bytes]:
         read = self._stream.read1 if self.live else self._stream.read

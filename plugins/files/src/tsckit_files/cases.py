@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema
 from tsckit.data import series_lengths
-
-from .columns import Coder, Column, Kind, Rows, Side, Table
-from .limits import MAX_GROWTH, grows_too_much
-from .names import SUMMARIES
+from tsckit_files.columns import Coder, Column, Kind, Rows, Side, Table
+from tsckit_files.limits import MAX_GROWTH, grows_too_much
+from tsckit_files.names import SUMMARIES
 
 TOTAL_ROW = "is a row of totals, not a case. Delete it"
 

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import notify
-
-from .limits import MAX_CATEGORIES
-from .problems import BadCell
+from tsckit_files.limits import MAX_CATEGORIES
+from tsckit_files.problems import BadCell
 
 BATCH_VALUES = 1 << 19  # bounds a batch, however many rows were asked for
 

@@ -4,23 +4,22 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from tsckit import DataError
-
-from .blocks import Text
-from .cases import TOTAL_ROW, RowCases
-from .columns import Coder, Column, Kind
-from .detection import find_roles
-from .dialect import Dialect
-from .long import LongCases
-from .names import TOTALS
-from .problems import BadRow
-from .roles import Draft, Roles
-from .sample import Content, Sample
-from .scanning import TextTable
-from .settings import SEPARATORS, Settings
-from .shape import Shape, find_shape, split_line
-from .spelling import MARK_NAMES
-from .tables import decimal_mark, table_cases
-from .ucr_text import is_ucr_name, series_cases, ucr_cases
+from tsckit_files.blocks import Text
+from tsckit_files.cases import TOTAL_ROW, RowCases
+from tsckit_files.columns import Coder, Column, Kind
+from tsckit_files.detection import find_roles
+from tsckit_files.dialect import Dialect
+from tsckit_files.long import LongCases
+from tsckit_files.names import TOTALS
+from tsckit_files.problems import BadRow
+from tsckit_files.roles import Draft, Roles
+from tsckit_files.sample import Content, Sample
+from tsckit_files.scanning import TextTable
+from tsckit_files.settings import SEPARATORS, Settings
+from tsckit_files.shape import Shape, find_shape, split_line
+from tsckit_files.spelling import MARK_NAMES
+from tsckit_files.tables import decimal_mark, table_cases
+from tsckit_files.ucr_text import is_ucr_name, series_cases, ucr_cases
 
 PROBED_ROWS = 200_000
 Reopen = Callable[[], AbstractContextManager[Text]]
@@ -33,10 +32,11 @@ def delimited_cases(
     expected = settings.trained.get("columns", ()) if settings.trained.get("named") else ()
     header = False if settings.format == "ucr" else settings.header
     separator = SEPARATORS.get(settings.separator or "")
+    _skip(text, settings.skip)
     is_ucr = not one_case and _is_ucr(text, settings)
-    shape = find_shape(text, separator, header, expected, glance=is_ucr)
+    shape = find_shape(text, separator, header, expected, is_ucr, glance=is_ucr)
     if is_ucr and (shape.names or shape.skipped or not shape.sample.size):
-        shape = find_shape(text, separator, header, expected)
+        shape = find_shape(text, separator, header, expected, is_ucr)
     if not shape.sample.size:
         raise DataError(f"{text.name} has no rows" + " below its header" * bool(shape.names))
     _skip(text, shape.first_line)
@@ -47,7 +47,7 @@ def delimited_cases(
         return cases
 
     def probe(column: int) -> list[str]:
-        return _probe(reopen, shape, column) if reopen else []
+        return _probe(reopen, settings.skip, shape, column) if reopen else []
 
     roles = find_roles(Draft(shape.names, shape.sample, settings, text.name, probe), one_case)
     mark = decimal_mark(roles, shape.sample, settings, shape.separator, text.name)
@@ -61,6 +61,10 @@ def delimited_cases(
         required = _required_cells(roles, text.live or settings.expected is not None)
         table = TextTable(text, dialect, required, check_last_row=_total_check(shape))
         found = table_cases(table, roles, shape.sample, settings, mark)
+    for line in shape.unit_lines:
+        found.notices.append(
+            f"skipping {text.row_word} {settings.skip + line}, which seems to give units"
+        )
     if roles.long and text.live and not text.ended:
         found.notices.append("a long table is read to its end first; layout=stream takes each row")
     found.facts = facts | found.facts
@@ -69,7 +73,8 @@ def delimited_cases(
 
 def _skip(text: Text, lines: int) -> None:
     for _ in range(lines):
-        text.pop_line()
+        if text.pop_line() is None:
+            return
 
 
 def _is_ucr(text: Text, settings: Settings) -> bool:
@@ -86,12 +91,12 @@ def _facts(shape: Shape) -> dict[str, str]:
     return facts | ({"skipped rows": ", ".join(shape.skipped)} if shape.skipped else {})
 
 
-def _probe(reopen: Reopen, shape: Shape, column: int) -> list[str]:
+def _probe(reopen: Reopen, skip: int, shape: Shape, column: int) -> list[str]:
     columns = [Column("", Kind.SKIP)] * shape.sample.width
     columns[column] = Column("", Kind.TEXT)
     texts: list[str] = []
     with reopen() as text:
-        _skip(text, shape.first_line)
+        _skip(text, skip + shape.first_line)
         table = TextTable(text, Dialect(shape.separator), required=0)
         for count, rows in enumerate(table.rows(columns, PROBED_ROWS // 4), 1):
             texts += filter(None, rows.texts)

@@ -1,7 +1,7 @@
 """Finds the label, id and time of a table, and whether it is long."""
 
-from . import guesses
-from .names import (
+from tsckit_files import guesses
+from tsckit_files.names import (
     CHANNEL_NAMES,
     ID_NAMES,
     ID_SUFFIX,
@@ -11,10 +11,10 @@ from .names import (
     ROW_NUMBER_NAMES,
     TIME_NAMES,
 )
-from .roles import ROLES, Draft, Roles
-from .sample import Content
-from .settings import AUTO
-from .values import choose_values
+from tsckit_files.roles import ROLES, Draft, Roles
+from tsckit_files.sample import Content
+from tsckit_files.settings import AUTO
+from tsckit_files.values import choose_values
 
 
 def find_roles(draft: Draft, one_case: bool = False) -> Roles:
@@ -38,6 +38,9 @@ def find_roles(draft: Draft, one_case: bool = False) -> Roles:
         draft.assign("time", header.usual(TIME_NAMES, "time", draft.spare()))
     if draft.is_open("id") and not one_case:
         draft.assign("id", _find_id(draft))
+    elif draft.is_open("id"):
+        named = header.usual(ID_NAMES, "id", draft.spare())
+        draft.ignore([] if named is None else [named], "since the file's name is the id")
     _drop_asides(draft)
     roles.long = one_case or _is_long(draft)
     if roles.long:
@@ -120,8 +123,8 @@ def _find_time(draft: Draft, one_case: bool) -> None:
     roles, spare = draft.roles, draft.spare()
     if roles.time is None:
         draft.assign("time", _time_column(draft))
-    unnamed = one_case and not roles.named and draft.is_open("time") and len(spare) > 1
-    if unnamed and guesses.rises_evenly(draft.sample, spare[0]):
+    unfound = one_case and draft.is_open("time") and len(spare) > 1
+    if unfound and guesses.rises_evenly(draft.sample, spare[0]):
         draft.assign("time", spare[0], "it rises in equal steps")
     dated = [n for n in draft.spare() if draft.sample.content[n] is Content.TIMES]
     if dated and roles.time is not None and guesses.is_time_of_day(draft.sample, roles.time):

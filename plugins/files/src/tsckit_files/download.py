@@ -15,10 +15,9 @@ import pooch
 
 from tsckit import DataError, notify, progress
 from tsckit.progress_bars import Progress
-
-from .archive import SUFFIXES, find_halves
-from .limits import MAX_ARCHIVE_BYTES, grows_too_much
-from .source import FileSource
+from tsckit_files.archive import SUFFIXES, find_halves
+from tsckit_files.limits import MAX_ARCHIVE_BYTES, grows_too_much
+from tsckit_files.source import FileSource
 
 ZENODO = "https://zenodo.org/api/records"
 ZIP_FILES = "https://timeseriesclassification.com/aeon-toolkit"

@@ -12,13 +12,12 @@ from typing import IO, Any
 import tsckit
 from tsckit import Batch, DataError, ParameterError, Source
 from tsckit.outputs import STANDARD_STREAM, PathLike
-
-from .ucr_text import is_ucr_name
-from .writers.arff import ArffWriter
-from .writers.base import Writer
-from .writers.csv import CsvWriter
-from .writers.ts import TsWriter
-from .writers.ucr import UcrWriter
+from tsckit_files.ucr_text import is_ucr_name
+from tsckit_files.writers.arff import ArffWriter
+from tsckit_files.writers.base import Writer
+from tsckit_files.writers.csv import CsvWriter
+from tsckit_files.writers.ts import TsWriter
+from tsckit_files.writers.ucr import UcrWriter
 
 WRITERS: dict[str, type[Writer]] = {
     "ts": TsWriter,

@@ -10,15 +10,14 @@ from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema, concatenate
 from tsckit.errors import listing
-
-from .cases import refuse_padding
-from .columns import BATCH_VALUES, Coder
-from .dialect import tidy
-from .formats import open_file, read_small_table
-from .header import Header
-from .names import LABEL_NAMES, key, natural_order
-from .settings import AUTO, Settings
-from .ucr_text import is_ucr_name
+from tsckit_files.cases import refuse_padding
+from tsckit_files.columns import BATCH_VALUES, Coder
+from tsckit_files.dialect import tidy
+from tsckit_files.formats import open_file, read_small_table
+from tsckit_files.header import Header
+from tsckit_files.names import LABEL_NAMES, key, natural_order
+from tsckit_files.settings import AUTO, Settings
+from tsckit_files.ucr_text import is_ucr_name
 
 SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".parquet", ".gz", ""}
 LABEL_TABLES = {"labels", "label", "classes", "targets"}

@@ -10,12 +10,11 @@ from typing import Any
 
 from tsckit import DataError
 from tsckit.errors import listing
-
-from .blocks import Text
-from .cases import Cases
-from .delimited import Reopen, delimited_cases
-from .settings import Settings
-from .shape import find_separator, split_rows
+from tsckit_files.blocks import Text
+from tsckit_files.cases import Cases
+from tsckit_files.delimited import Reopen, delimited_cases
+from tsckit_files.settings import Settings
+from tsckit_files.shape import find_separator, split_rows
 
 STANDARD_INPUT = "standard input"
 SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
@@ -50,7 +49,7 @@ def read_small_table(path: Path, settings: Settings) -> list[list[str]]:
     with _open(path) as stream:
         content, encoding = stream.read(), settings.encoding
     if SIGNATURES.get(content[:4]) == "xlsx":
-        from .workbook import sheet_as_csv
+        from tsckit_files.workbook import sheet_as_csv
 
         content, encoding = sheet_as_csv(content, str(path), None).text, "utf-8"
     text = b"".join(Text(io.BytesIO(content), str(path), False, encoding).blocks()).decode()
@@ -84,7 +83,7 @@ def understand(
     if kind == "xls":
         raise DataError(f"{name} is an old or encrypted workbook. Save it as .xlsx or CSV")
     if kind == "parquet":
-        from .frames import parquet_cases
+        from tsckit_files.frames import parquet_cases
 
         seekable = io.BytesIO(stream.read()) if live else stream
         cases: Cases = parquet_cases(seekable, settings, name, one_case)
@@ -95,11 +94,11 @@ def understand(
     text = Text(stream, name, live, settings.encoding)
     kind = kind or _text_format(text)
     if kind == "ts":
-        from .ts import ts_cases
+        from tsckit_files.ts import ts_cases
 
         cases = ts_cases(text)
     elif kind == "arff":
-        from .arff import arff_cases
+        from tsckit_files.arff import arff_cases
 
         cases = arff_cases(text, settings)
     else:
@@ -125,7 +124,7 @@ def _text_format(text: Text) -> str:
 
 
 def _workbook_cases(content: bytes, name: str, settings: Settings, one_case: bool) -> Cases:
-    from .workbook import sheet_as_csv
+    from tsckit_files.workbook import sheet_as_csv
 
     sheet, others, data = sheet_as_csv(content, name, settings.sheet)
 

@@ -9,17 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import DataError
-
-from .cases import RowCases
-from .columns import BATCH_VALUES, Column, Kind, Rows, Side, feature_count
-from .detection import find_roles
-from .dialect import tidy
-from .long import LongCases
-from .problems import BadCell
-from .roles import Draft
-from .sample import SAMPLE_ROWS, Content, Sample
-from .settings import Settings
-from .tables import decimal_mark, table_cases
+from tsckit_files.cases import RowCases
+from tsckit_files.columns import BATCH_VALUES, Column, Kind, Rows, Side, feature_count
+from tsckit_files.detection import find_roles
+from tsckit_files.dialect import tidy
+from tsckit_files.long import LongCases
+from tsckit_files.problems import BadCell
+from tsckit_files.roles import Draft
+from tsckit_files.sample import SAMPLE_ROWS, Content, Sample
+from tsckit_files.settings import Settings
+from tsckit_files.tables import decimal_mark, table_cases
 
 SAMPLE_CELLS = 4000
 

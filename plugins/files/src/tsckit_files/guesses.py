@@ -5,11 +5,10 @@ import re
 import numpy as np
 
 from tsckit import DataError
-
-from .names import CHANNEL_NAMES, positions_in_time, role_key
-from .roles import Roles
-from .sample import Content, Sample
-from .times import CLOCK
+from tsckit_files.names import CHANNEL_NAMES, positions_in_time, role_key
+from tsckit_files.roles import Roles
+from tsckit_files.sample import Content, Sample
+from tsckit_files.times import is_clock
 
 FEATURE_NAME = re.compile(r"[abcfvxyz]|\D+\d+|value", re.IGNORECASE)
 
@@ -31,7 +30,12 @@ def is_id(roles: Roles, free: list[int], sample: Sample, labelled: bool) -> bool
         return True
     before_series = sample.size > 2 and len(rest) > 2 and _is_series(roles, rest[:3])
     if sample.content[first] is not Content.WORDS:
-        return before_series and sample.is_whole(first)
+        if roles.named:
+            return before_series and sample.is_whole(first)
+        # A few different whole numbers may be classes, or a feature at the start of a pipe.
+        not_label = labelled or sample.content[rest[-1]] is Content.WORDS
+        enough = sample.size >= 30 or (sample.complete and sample.size > 2 and not_label)
+        return enough and len(rest) > 2 and sample.stands_out(first)
     if before_series or sample.size >= 30:
         return True
     return sample.size >= (10 if roles.named else 3) and (
@@ -49,7 +53,7 @@ def is_final_id(roles: Roles, free: list[int], sample: Sample) -> bool:
 
 def is_time_of_day(sample: Sample, column: int) -> bool:
     """Whether a column holds times without dates."""
-    return sample.content[column] is Content.TIMES and bool(CLOCK.match(sample.texts(column)[0]))
+    return sample.content[column] is Content.TIMES and is_clock(sample.texts(column)[0])
 
 
 def rises_evenly(sample: Sample, column: int) -> bool:

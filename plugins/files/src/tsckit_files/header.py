@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from tsckit import DataError
 from tsckit.errors import listing, suggest
-
-from .names import key, role_key
-from .settings import AUTO, Columns
+from tsckit_files.names import key, role_key
+from tsckit_files.settings import AUTO, Columns
 
 
 class Header:

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema, notify
-
-from .cases import label_codes, refuse_padding
-from .columns import BATCH_VALUES, Coder, Column, Side, Table
-from .names import natural_order
-from .times import BadTime, read_times
+from tsckit_files.cases import label_codes, refuse_padding
+from tsckit_files.columns import BATCH_VALUES, Coder, Column, Side, Table
+from tsckit_files.names import natural_order
+from tsckit_files.times import BadTime, is_clock, past_midnight, read_times
 
 Indices = NDArray[np.intp]
 KEYS = {Side.CASE: "id", Side.TIME: "time", Side.DATE: "date", Side.CHANNEL: "channel"}
@@ -97,6 +96,8 @@ class LongCases:
                 side[Side.DATE].astype(int)
             ]
             side[Side.TIME] += self._seconds(dates.tolist(), lines, "date")
+        elif stamps and is_clock(stamps[0]):
+            side[Side.TIME] = past_midnight(side[Side.TIME], self._codes(side, Side.CASE, "")[0])
         return np.concatenate([part.X for part in parts]), side
 
     def _error(self, line: float, message: str) -> DataError:

@@ -6,21 +6,28 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .problems import BadCell
-from .sample import numbers_in
-from .times import looks_like_time, read_times
+from tsckit_files.problems import BadCell
+from tsckit_files.sample import numbers_in
+from tsckit_files.times import is_clock, looks_like_time, past_midnight, read_times
 
 # Keys of the usual names. Within a role, an earlier group wins over a later one.
-LABEL_NAMES = [{"label", "class", "target"}, {"labels", "classlabel", "classval", "classname"}]
+LABEL_NAMES = [
+    {"label", "class", "target"},
+    {"labels", "classlabel", "classval", "classname"},
+    {"classid", "labelid"},
+]
 ID_NAMES = [
     {"id"},
     {"caseid", "seriesid", "sampleid", "instanceid", "uniqueid"},
-    {"case", "series", "instance"},
+    {"case", "series", "instance", "instances"},
 ]
-TIME_NAMES = [{"time", "timestamp", "datetime"}, {"timepoint", "timestep", "timeindex"}]
+TIME_NAMES = [
+    {"time", "timestamp", "datetime"},
+    {"timepoint", "timepoints", "timestep", "timeindex"},
+]
 LONG_TIME_NAMES = [{"date", "t", "step", "ds", "sample", "index", "frame", "seconds"}]
 CHANNEL_NAMES = [{"channel", "variable", "dimension", "dim", "signal"}]
-ROW_NUMBER_NAMES = {"", "unnamed0", "index", "no", "nr", "row", "sample"}
+ROW_NUMBER_NAMES = {"", "#", "unnamed0", "index", "no", "nr", "record", "row", "sample"}
 NOTE_NAMES = {"note", "notes", "remark", "remarks", "comment", "comments", "description"}
 
 
@@ -62,7 +69,8 @@ def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> lis
         return None if np.isnan(numbers).any() else list(numbers.tolist())
     if looks_like_time(names[0]):
         try:
-            return list(read_times(list(names), dayfirst).tolist())
+            times = read_times(list(names), dayfirst)
+            return list((past_midnight(times) if is_clock(names[0]) else times).tolist())
         except BadCell:
             return list(map(float, range(len(names)))) if looks_like_time(names[-1]) else None
     first = NUMBERED.fullmatch(names[0])

@@ -6,10 +6,9 @@ from typing import Any
 import attrs
 
 from tsckit.errors import listing
-
-from .header import Header
-from .sample import Content, Sample
-from .settings import AUTO, Settings
+from tsckit_files.header import Header
+from tsckit_files.sample import Content, Sample
+from tsckit_files.settings import AUTO, Settings
 
 ROLES = ("label", "id", "time", "channel")
 # Reads a column beyond the sample, as far as is cheap, and gives its cells that are not empty.

@@ -7,9 +7,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ._numbers import plain_numbers
-from .spelling import SPOILT_NUMBER, is_missing, read_any_number
-from .times import looks_like_time
+from tsckit_files._numbers import plain_numbers
+from tsckit_files.spelling import SPOILT_NUMBER, is_missing, read_any_number
+from tsckit_files.times import looks_like_time
 
 SAMPLE_ROWS = 1000
 MAX_GUESSED_CLASSES = 100
@@ -74,6 +74,11 @@ class Sample:
         """For each column, whether it has a number that is not whole."""
         return np.asarray((np.floor(self.numbers) < self.numbers).any(axis=0))
 
+    def has_numbers(self, column: int) -> bool:
+        """Whether a column holds numbers, and not only spoilt ones such as `2 sec`."""
+        readable = not np.isnan(self.numbers[:, column]).all()
+        return self.content[column] is Content.NUMBERS and readable
+
     def is_whole(self, column: int) -> bool:
         """Whether a column holds whole numbers."""
         return self.content[column] is Content.NUMBERS and not self.fractional[column]
@@ -115,7 +120,7 @@ class Sample:
         if not words:
             return Content.NUMBERS if numbers else Content.NOTHING
         # A stray word must never retype a column, and measurements are never categories.
-        if numbers >= len(words) or self.fractional[column]:
+        if numbers >= len(words) or self.fractional[column] or (numbers and len(set(words)) == 1):
             return Content.NUMBERS
         probes = words[:3]
         return (

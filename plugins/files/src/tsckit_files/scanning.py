@@ -7,15 +7,14 @@ import attrs
 import numpy as np
 
 from tsckit import DataError
-
-from ._memo import Memo
-from ._rows import RowScanner
-from ._series import SeriesReader
-from .blocks import Text
-from .columns import BATCH_VALUES, Column, Kind, Rows, Side, feature_count
-from .dialect import Dialect
-from .limits import MAX_QUOTED_BYTES
-from .problems import BadCell, BadRow
+from tsckit_files._memo import Memo
+from tsckit_files._rows import RowScanner
+from tsckit_files._series import SeriesReader
+from tsckit_files.blocks import Text
+from tsckit_files.columns import BATCH_VALUES, Column, Kind, Rows, Side, feature_count
+from tsckit_files.dialect import Dialect
+from tsckit_files.limits import MAX_QUOTED_BYTES
+from tsckit_files.problems import BadCell, BadRow
 
 
 @attrs.frozen

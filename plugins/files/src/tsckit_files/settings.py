@@ -68,6 +68,7 @@ class Settings(Source):
     encoding: str | None = param(None, "Unless it is UTF-8, UTF-16 or Windows-1252.", ENCODING)
     separator: str | None = param(None, "What separates cells.", rules.choice(*SEPARATORS))
     decimal: str | None = param(None, "The decimal mark.", rules.choice(*MARKS))
+    skip: int = param(0, "How many lines to pass over above a table.", rules.integer(0))
     header: bool | None = param(None, "Whether the first full row names the columns.", rules.flag)
     dayfirst: bool | None = param(None, "Whether 01/02/2024 is in February.", rules.flag)
     sheet: str | None = param(None, "The sheet; by default, the first with a table.", rules.text)

@@ -8,19 +8,27 @@ import attrs
 import numpy as np
 
 from tsckit import DataError
-
-from .blocks import Text
-from .dialect import tidy
-from .limits import MAX_COLUMNS
-from .names import ID_NAMES, LABEL_NAMES, TIME_NAMES, key, role_key
-from .sample import SAMPLE_ROWS, Content, Sample, is_word, numbers_in
-from .settings import SEPARATORS
+from tsckit_files.blocks import Text
+from tsckit_files.dialect import tidy
+from tsckit_files.limits import MAX_COLUMNS
+from tsckit_files.names import key
+from tsckit_files.row_kinds import (
+    count_units,
+    has_usual_name,
+    is_comment,
+    is_header,
+    is_title,
+    is_units,
+)
+from tsckit_files.sample import SAMPLE_ROWS, Sample, is_word, numbers_in
+from tsckit_files.settings import SEPARATORS
 
 SAMPLE_BYTES = 1 << 16
 SAMPLE_LINES = 40  # at least, however long they are
 MAX_TITLES = 100
-USUAL_NAMES = set().union(*LABEL_NAMES, *ID_NAMES, *TIME_NAMES)
 SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
+ROW_NAMES = re.compile(r'(".*")\n("1".*)')
+LAST_COMMENT = re.compile(r"^# (.*)\n([^#\n].*)", re.MULTILINE)
 
 
 @attrs.frozen
@@ -32,6 +40,7 @@ class Shape:
     sample: Sample
     first_line: int  # lines before the first row of data
     skipped: list[str]  # descriptions of the lines that are neither header nor data
+    unit_lines: list[int] = attrs.field(factory=list)  # the numbers of those that give units
 
 
 def find_shape(
@@ -39,10 +48,12 @@ def find_shape(
     separator: str | None,
     header: bool | None,
     expected: Collection[str] = (),
+    ucr: bool = False,
     glance: bool = False,
 ) -> Shape:
     """Look at the start of a text. `expected` holds column names that mark the header.
 
+    In `ucr` text, a regular first row is a series like any other.
     A `glance` takes in just enough to tell whether there is a header.
     """
     size, lines = (1 << 10, 6) if glance else (SAMPLE_BYTES, SAMPLE_LINES)
@@ -52,11 +63,24 @@ def find_shape(
         if hint:
             head = "\n" + head[hint.end() :]
         chosen = separator or (hint[1] if hint else find_separator(head))
-        rows = split_rows(head, chosen, text.name)
+        rows = split_rows(_align_header(head, chosen), chosen, text.name)
         complete = text.ended and len(rows) < SAMPLE_ROWS and len(head) < size // 2
-        shape = _find_header(rows, chosen, complete, header, set(map(key, expected)))
+        shape = _find_header(rows, chosen, complete, header, set(map(key, expected)), ucr)
         if shape.sample.size or len(head) > size // 2 or not text.read_ahead():
             return shape
+
+
+def _align_header(head: str, separator: str) -> str:
+    """Mend a header that has a cell too many (numpy.savetxt) or too few (R's write.table)."""
+    if separator == " " and (match := LAST_COMMENT.search(head)):
+        names = match[1].split()
+        if len(names) == len(match[2].split()) and has_usual_name(names):
+            return head[: match.start()] + head[match.start(1) :]
+    if separator != "," and (match := ROW_NAMES.match(head)):
+        names, cells = (split_line(line, separator) for line in match.groups())
+        if len(cells) == len(names) + 1 and cells[-1]:
+            return '""' + separator + head
+    return head
 
 
 def find_separator(head: str) -> str:
@@ -135,31 +159,33 @@ def _find_header(
     complete: bool,
     header: bool | None,
     expected: set[str],
+    ucr: bool,
     top: int | None = None,
 ) -> Shape:
     rows = [row for _, _, row in found]
     if not rows:
         return Shape(separator, None, Sample([], 0, complete), 0, [])
     top = _past_full_titles(found, _first_full_row(rows)) if top is None else top
-    first = list(rows[top])
-    first[0] = first[0].removeprefix("# ")  # as numpy.savetxt writes a header
+    first = [rows[top][0].removeprefix("# "), *rows[top][1:]]  # as numpy.savetxt writes a header
     start = top + 1
-    units = start + 1 < len(rows) and _is_units(rows[start], rows[start + 1])
+    units = count_units(rows, start)
     body = Sample(rows[start + units :], len(first), complete)
     if header is None:
-        header = _is_header(first, body, expected)
+        header = is_header(first, body, expected, ucr)
         if not header and top and _is_short_header(rows[top - 1], len(first)):
-            return _find_header(found[top - 1 :], separator, complete, True, expected, top=0)
+            return _find_header(found[top - 1 :], separator, complete, True, expected, ucr, top=0)
     if header:
         start += units
         titles = top
     else:
         # Without a header, a short row of numbers is a short series, not a title.
-        titles = start = next((n for n in range(top) if not _is_title(rows[n])), top)
+        titles = start = next((n for n in range(top) if not is_title(rows[n])), top)
         body = Sample(rows[start:], max(map(len, rows[start:])), complete)
-    skipped = [f"{titles} above the table"] * bool(titles) + ["1 of units"] * (header and units)
+    skipped = [f"{titles} above the table"] * bool(titles)
+    unit_lines = [start + 1 for start, _, _ in found[top + 1 : start]]
+    skipped += [f"{units} of units"] * bool(unit_lines)
     first_line = found[start][0] if start < len(found) else found[-1][1]
-    return Shape(separator, first if header else None, body, first_line, skipped)
+    return Shape(separator, first if header else None, body, first_line, skipped, unit_lines)
 
 
 def _first_full_row(rows: list[list[str]]) -> int:
@@ -169,13 +195,13 @@ def _first_full_row(rows: list[list[str]]) -> int:
     usual = lower[(len(lower) - 1) // 2]
     for top, row in enumerate(rows):
         below = rows[top + 1] if top + 1 < len(rows) else []
-        if _is_comment(row, below):
+        if is_comment(row, below):
             continue
         # A header may leave the column of row numbers unnamed.
-        if filled[top] + (row[0] == "" and filled[top] > 1) < usual:
+        if filled[top] + (row[0] == "" and (filled[top] > 1 or row[1] == "0")) < usual:
             continue
         outdone = _filled(below) > filled[top] + 1 or (_filled(below) > filled[top] and row[0])
-        if not (outdone and np.isnan(numbers_in(below)).all() and _is_title(row)):
+        if not (outdone and np.isnan(numbers_in(below)).all() and is_title(row)):
             return top
     return 0
 
@@ -183,20 +209,22 @@ def _first_full_row(rows: list[list[str]]) -> int:
 def _past_full_titles(found: list[tuple[int, int, list[str]]], top: int) -> int:
     """Titles may be as full as a narrow table. Then a later row is more plainly the header."""
     first = found[top][2]
-    if _has_usual_name(first):
+    if has_usual_name(first):
         return top
+    rows = [row for _, _, row in found]
     for index in range(top + 1, min(len(found) - 1, MAX_TITLES)):
-        (_, end, above), (start, _, row), (_, _, below) = found[index - 1 : index + 2]
+        (_, end, above), (start, _, row) = found[index - 1 : index + 1]
         if len(above) > 20 or row == first or not np.isnan(numbers_in(above[:1])[0]):
             break
+        below = rows[index + 1 + (count_units(rows, index + 1) if has_usual_name(row) else 0)]
         over_numbers = np.flatnonzero(~np.isnan(numbers_in(below[: len(row)]))).tolist()
         if not over_numbers or _filled(row) < _filled(below):
             continue
         if not np.isnan(numbers_in(row)).all() or not all(is_word(row[n]) for n in over_numbers):
             continue
-        later = {cell for _, _, cells in found[index + 1 : index + 50] for cell in cells[:20]}
-        titled = index == top + 1 and len(over_numbers) > 1 and not _is_units(row, below, True)
-        if (start > end or titled or _has_usual_name(row)) and later.isdisjoint(filter(None, row)):
+        later = {cell for cells in rows[index + 1 : index + 50] for cell in cells[:20]}
+        titled = index == top + 1 and len(over_numbers) > 1 and not is_units(row, below, True)
+        if (start > end or titled or has_usual_name(row)) and later.isdisjoint(filter(None, row)):
             return index
     return top
 
@@ -206,69 +234,4 @@ def _is_short_header(row: list[str], width: int) -> bool:
     names = list(filter(None, row))
     if len(names) < 2 or row[0].startswith("#") or not np.isnan(numbers_in(names)).all():
         return False
-    return len(names) >= width - 2 or _has_usual_name(names)
-
-
-def _has_usual_name(row: list[str]) -> bool:
-    return any(role_key(name) in USUAL_NAMES for name in row[:50] + row[50:][-50:])
-
-
-def _is_comment(row: list[str], below: list[str]) -> bool:
-    if not row[0].startswith("#") or not is_word(row[0]):
-        return False
-    return len(row) != len(below) or below[0].startswith("# ") or _filled(row) == 1 < len(row)
-
-
-def _is_title(row: list[str]) -> bool:
-    numbers = int((~np.isnan(numbers_in(row))).sum())
-    return not numbers or row[0].startswith("#") or (numbers == 1 and row[0].endswith(":"))
-
-
-def _is_units(row: list[str], below: list[str], strict: bool = False) -> bool:
-    """Whether a row has words wherever the next has numbers, and so gives their units.
-
-    Beside a single such word, or if `strict`, there must be no text that could be a label.
-    """
-    if not np.isnan(numbers_in(row[:50])).all():
-        return False
-    numeric = (~np.isnan(numbers_in(below))).tolist()
-    pairs = list(zip(row, numeric, strict=False))
-    units = [text for text, over_number in pairs if over_number and text]
-    beside = [text for text, over_number in pairs if not over_number and text]
-    if not units or not all(map(is_word, units)) or not np.isnan(numbers_in(units)).all():
-        return False
-    return (len(units) > 1 and not strict) or all(text[0] in "-([" for text in beside)
-
-
-def _is_header(row: list[str], body: Sample, expected: set[str]) -> bool:
-    numbers = numbers_in(row)
-    unread = np.flatnonzero(np.isnan(numbers)).tolist()
-    words = [column for column in unread if is_word(row[column])]
-    if expected and 2 * len(expected.intersection(map(key, row))) > max(len(expected), len(row)):
-        return True
-    recurring = {n for n in words if body.content[n] is Content.WORDS and row[n] in body.cells(n)}
-    if _has_usual_name([row[n] for n in words if n not in recurring]):
-        return True
-    steps = np.diff(numbers[~np.isnan(numbers)])
-    if len(unread) == len(row):
-        over_numbers = any(body.content[n] in (Content.NUMBERS, Content.TIMES) for n in words)
-        return bool(words) and (over_numbers or not recurring)
-    if recurring or not (body.size or words):
-        return False
-    if sum(body.content[n] is Content.NUMBERS for n in words) > len(steps) + 1:
-        return True
-    return _are_steps(numbers, steps, body, bool(words) or row[0] == "")
-
-
-def _are_steps(numbers: np.ndarray, steps: np.ndarray, body: Sample, named: bool) -> bool:
-    """Whether a first row of numbers is a time axis: regular, unlike the rows under it."""
-    if len(steps) < 2 or not ((steps > 0).all() or (steps < 0).all()):
-        return False
-    below = np.diff(body.numbers[:, ~np.isnan(numbers)], axis=1) * np.sign(steps[0])
-    if 2 * (below > 0).all(axis=1).sum() > body.size:
-        return False
-    even = bool(np.allclose(steps, steps[0], rtol=0.05, atol=0))
-    if named:
-        return even or len(steps) >= 8
-    from_origin = numbers[0] in (0, steps[0])
-    return even and (len(steps) >= 8 or (from_origin and bool(body.fractional.any())))
+    return len(names) >= width - 2 or has_usual_name(names)

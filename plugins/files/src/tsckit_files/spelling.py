@@ -6,8 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from tsckit import DataError
-
-from .problems import BadCell
+from tsckit_files.problems import BadCell
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "null"})
 INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
@@ -26,6 +25,7 @@ NUMBER = {mark: _number_pattern(mark) for mark in MARK_NAMES}
 SPOILT_NUMBER = re.compile(
     r"#[A-Z/0]+[!?]|#N/A|#{3,}|Err:\d+"
     r"|[-+]?[$€£¥] ?-?\d[\d.,]*|[-+]?\d[\d.,]* ?[%$€£¥]|\(\d[\d.,]*\)|\d[\d.,]*-"
+    r"|[-+]?\d+\.\d+(?:;|[dD][-+]\d+)"
     r"|[-+]?\d+(?:[.,]\d+ ?| )[^\W\d][^\s\d]{0,3}|[-+]?\d+[.,]\d+ ?°\w?"
 )
 

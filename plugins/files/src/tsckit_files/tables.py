@@ -5,17 +5,16 @@ from collections.abc import Callable
 from pathlib import PurePath
 
 from tsckit.errors import listing
-
-from ._numbers import plain_numbers
-from .cases import TOTAL_ROW, RowCases
-from .columns import Coder, Column, Kind, Side, Table
-from .long import LongCases
-from .names import SUMMARIES
-from .problems import BadCell
-from .roles import Roles
-from .sample import Content, Sample
-from .settings import MARKS, Settings
-from .spelling import NumberReader, find_mark
+from tsckit_files._numbers import plain_numbers
+from tsckit_files.cases import TOTAL_ROW, RowCases
+from tsckit_files.columns import Coder, Column, Kind, Side, Table
+from tsckit_files.long import LongCases
+from tsckit_files.names import SUMMARIES
+from tsckit_files.problems import BadCell
+from tsckit_files.roles import Roles
+from tsckit_files.sample import Content, Sample
+from tsckit_files.settings import MARKS, Settings
+from tsckit_files.spelling import NumberReader, find_mark
 
 
 def decimal_mark(
@@ -25,7 +24,7 @@ def decimal_mark(
     if settings.decimal:
         return MARKS[settings.decimal]
     numeric = [column for column in roles.values if column not in roles.nominal]
-    if roles.long and roles.time is not None and sample.content[roles.time] is Content.NUMBERS:
+    if roles.long and roles.time is not None and sample.has_numbers(roles.time):
         numeric.append(roles.time)
     return find_mark(map(sample.texts, numeric), separator, name)
 
@@ -53,7 +52,7 @@ def table_cases(
     if roles.long:
         coded |= {Side.CASE: roles.id, Side.DATE: roles.date, Side.CHANNEL: roles.channel}
         if roles.time is not None:
-            kind = Kind.NUMBER if sample.content[roles.time] is Content.NUMBERS else Kind.TEXT
+            kind = Kind.NUMBER if sample.has_numbers(roles.time) else Kind.TEXT
             columns[roles.time] = Column(names[roles.time], kind, ~Side.TIME, number)
     elif roles.id is not None:
         columns[roles.id] = Column(names[roles.id], Kind.TEXT)

@@ -7,13 +7,18 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from .problems import BadCell
+from tsckit_files.problems import BadCell
 
 CLOCK = re.compile(
     r"(?:^|[T ])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([AP]M)?"
     r" ?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?$",
     re.IGNORECASE,
 )
+# Elapsed time as pandas, spreadsheets and MATLAB write it.
+ELAPSED = re.compile(
+    r"(\d+) days (\d\d):(\d\d):(\d\d(?:\.\d+)?)|(\d+):(\d\d[.,]\d+)|(\d+(?:\.\d+)?) sec"
+)
+ELAPSED_UNITS = (86_400, 3600, 60, 1, 60, 1, 1)  # seconds in each of its groups
 PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.]+Z?)?")
 DATE = re.compile(
     r"\d{4}([-/.])\d\d?(\1\d\d?)?|\d\d?([-/.])\d\d?\3(\d\d|\d{4})"
@@ -30,6 +35,7 @@ DATE_FORMATS = [
     ),
 ]
 EPOCH = datetime(1970, 1, 1)
+DAY = 86_400  # seconds
 
 
 class BadTime(BadCell):
@@ -46,6 +52,27 @@ def looks_like_time(text: str) -> bool:
     if not date:
         return bool(text)
     return bool(DATE.fullmatch(date)) and any(_day(date, form) is not None for form in DATE_FORMATS)
+
+
+def is_clock(text: str) -> bool:
+    """Whether a text is a time of day without a date."""
+    return CLOCK.match(text) is not None
+
+
+def past_midnight(
+    clocks: NDArray[np.float64], case: NDArray[np.intp] | None = None
+) -> NDArray[np.float64]:
+    """Add days to times of day, if that makes each case's rows run one way in small steps."""
+    case = np.zeros(len(clocks), np.intp) if case is None else case
+    rows = np.argsort(case, kind="stable")
+    steps = np.diff(clocks[rows])
+    days = np.where(np.diff(case[rows]) == 0, -np.round(steps / DAY), 0)
+    steps = (steps + days * DAY)[np.diff(case[rows]) == 0]
+    if not days.any() or steps.min() < 0 < steps.max() or abs(steps).max() > DAY / 6:
+        return clocks
+    unwrapped = clocks.copy()
+    unwrapped[rows[1:]] += DAY * np.cumsum(days)
+    return unwrapped
 
 
 def read_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
@@ -99,6 +126,9 @@ def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.flo
 
 def _split(text: str) -> tuple[str, float]:
     """The date in a text, and the seconds from its midnight in UTC."""
+    if elapsed := ELAPSED.fullmatch(text):
+        counts = (float(count.replace(",", ".")) for count in elapsed.groups("0"))
+        return "", sum(count * unit for count, unit in zip(counts, ELAPSED_UNITS, strict=True))
     match = CLOCK.search(text)
     if match is None:
         return text, 0.0

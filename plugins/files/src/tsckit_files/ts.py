@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from tsckit import DataError
-
-from .blocks import Text
-from .cases import RowCases
-from .columns import Coder, Column, Kind, Side
-from .dialect import Dialect, tidy
-from .problems import BadCell
-from .scanning import SeriesSyntax, TextTable
-from .spelling import NumberReader, read_number
+from tsckit_files.blocks import Text
+from tsckit_files.cases import RowCases
+from tsckit_files.columns import Coder, Column, Kind, Side
+from tsckit_files.dialect import Dialect, tidy
+from tsckit_files.problems import BadCell
+from tsckit_files.scanning import SeriesSyntax, TextTable
+from tsckit_files.spelling import NumberReader, read_number
 
 DIALECT = Dialect(":", quotes="", comments="#%")
 MAX_HEADER_LINES = 2_000_000

@@ -2,15 +2,15 @@
 
 import re
 
-from .blocks import Text
-from .cases import RowCases
-from .columns import Coder, Column, Kind, Side
-from .dialect import Dialect
-from .sample import Content
-from .scanning import SeriesSyntax, TextTable
-from .settings import MARKS, Settings
-from .shape import Shape
-from .spelling import NumberReader, find_mark, read_any_number
+from tsckit_files.blocks import Text
+from tsckit_files.cases import RowCases
+from tsckit_files.columns import Coder, Column, Kind, Side
+from tsckit_files.dialect import Dialect
+from tsckit_files.sample import Content
+from tsckit_files.scanning import SeriesSyntax, TextTable
+from tsckit_files.settings import MARKS, Settings
+from tsckit_files.shape import Shape
+from tsckit_files.spelling import NumberReader, find_mark, read_any_number
 
 UCR_NAME = re.compile(r".*_(TRAIN|TEST)(\.\w+){0,2}", re.DOTALL)
 

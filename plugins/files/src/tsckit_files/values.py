@@ -2,14 +2,13 @@
 
 from tsckit import DataError
 from tsckit.errors import listing
-
-from . import guesses
-from .names import (
+from tsckit_files import guesses
+from tsckit_files.names import (
     positions_in_time,
 )
-from .roles import Draft
-from .sample import Content, Sample
-from .settings import AUTO
+from tsckit_files.roles import Draft
+from tsckit_files.sample import Content, Sample
+from tsckit_files.settings import AUTO
 
 
 def choose_values(draft: Draft) -> None:

@@ -9,8 +9,7 @@ import zlib
 from typing import Any, NamedTuple
 
 from tsckit import DataError
-
-from .limits import MAX_GROWTH, MAX_SHEET_CELLS, grows_too_much
+from tsckit_files.limits import MAX_GROWTH, MAX_SHEET_CELLS, grows_too_much
 
 FILLED_CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 

@@ -5,9 +5,8 @@ import re
 import numpy as np
 
 from tsckit import Batch
-
-from ..dialect import ESCAPES
-from .base import Writer, id_heads
+from tsckit_files.dialect import ESCAPES
+from tsckit_files.writers.base import Writer, id_heads
 
 ESCAPED = str.maketrans({"\\": "\\\\", "'": "\\'"} | {v: "\\" + k for k, v in ESCAPES.items()})
 

@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from tsckit import Batch, DataError, notify
 from tsckit.data import series_lengths
 from tsckit.errors import listing
-
-from .._render import render_rows
-from ..formats import understand
-from ..names import SUMMARIES
-from ..source import FileSource
+from tsckit_files._render import render_rows
+from tsckit_files.formats import understand
+from tsckit_files.names import SUMMARIES
+from tsckit_files.source import FileSource
 
 TRIAL_VALUES = 1 << 13
 

@@ -5,11 +5,10 @@ import numpy as np
 from tsckit import Batch
 from tsckit.csv_output import csv_cell
 from tsckit.data import series_lengths
-
-from ..dialect import Dialect
-from ..names import SUMMARIES
-from ..tables import is_measurement
-from .base import Writer, ends_missing, id_heads
+from tsckit_files.dialect import Dialect
+from tsckit_files.names import SUMMARIES
+from tsckit_files.tables import is_measurement
+from tsckit_files.writers.base import Writer, ends_missing, id_heads
 
 
 class CsvWriter(Writer):

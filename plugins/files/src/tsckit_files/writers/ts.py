@@ -6,9 +6,8 @@ import numpy as np
 
 from tsckit import Batch
 from tsckit.data import series_lengths
-
-from ..dialect import tidy
-from .base import Writer
+from tsckit_files.dialect import tidy
+from tsckit_files.writers.base import Writer
 
 
 class TsWriter(Writer):

@@ -3,10 +3,9 @@
 import re
 
 from tsckit import Batch, notify
-
-from ..dialect import tidy
-from ..ucr_text import is_ucr_name, ucr_label
-from .base import Writer
+from tsckit_files.dialect import tidy
+from tsckit_files.ucr_text import is_ucr_name, ucr_label
+from tsckit_files.writers.base import Writer
 
 
 class UcrWriter(Writer):
