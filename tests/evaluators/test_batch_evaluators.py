@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 from sklearn import metrics
 
 import tsckit
-from tests.toys import Nearest
+from tests.toys import Majority, Nearest
 from tsckit import Batch, Schema
 from tsckit_evaluators.resamplers import resample_rows
 from tsckit_evaluators.splits import stratified_folds
@@ -88,6 +88,19 @@ def test_resample_zero_is_the_given_split_and_each_resample_stands_alone():
 def test_each_fit_has_its_own_output_and_each_resample_its_own_seed(tmp_path, using, written):
     tsckit.evaluate(Nearest(log_path=tmp_path / "log.txt", random_state=5), "waves", using=using)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == written
+
+
+def test_an_online_learner_is_not_shown_one_class_after_another():
+    shown = []
+
+    class Watching(Majority):
+        def _learn(self, data):
+            shown.extend(data.ids.tolist())
+
+    tsckit.evaluate(Watching(), "waves", test="waves", using="resample:1,first=1")
+    assert len(shown) == 30
+    assert shown == sorted(shown)
+    assert max(shown) >= 30
 
 
 def test_cv_predicts_each_case_once_in_order(tmp_path):

@@ -108,7 +108,7 @@ size = Rule("a size such as 500MB", _parses(parse_size))
 duration = Rule("a duration such as 30s", _parses(parse_duration))
 seed = optional(
     Rule(
-        "a whole number from 0",
+        "a whole number from 0 to 2**63 - 1",
         lambda value: integer().accepts(value) or isinstance(value, np.random.RandomState),
         _parse_integer,
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 import tsckit
 from tsckit import Classifier, Result, Sink, Source, param, rules
 from tsckit_evaluators.holdout import Holdout
@@ -39,12 +41,13 @@ class Resample(Holdout):
         tallies: list[list[Tally]] = [[] for _ in classifiers]
         with tsckit.progress("Resamples", self.n) as bar:
             for number in range(self.first, self.first + self.n):
-                parts = [
-                    cases.take(rows)
-                    for rows in resample_rows(cases, len(train), number, self.method)
-                ]
+                train_rows, test_rows = resample_rows(cases, len(train), number, self.method)
+                held_out = cases.take(test_rows)
                 for position, classifier in enumerate(classifiers):
-                    trial = run_trial(_for_resample(classifier, number), *parts)
+                    # The resamplers group cases by class, which would mislead an online learner.
+                    online = isinstance(classifier, tsckit.OnlineClassifier)
+                    shown = cases.take(np.sort(train_rows) if online else train_rows)
+                    trial = run_trial(_for_resample(classifier, number), shown, held_out)
                     if sink:
                         sink(trial.predictions(position, number))
                     tallies[position].append(tally(trial))
