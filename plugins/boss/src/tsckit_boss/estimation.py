@@ -1,5 +1,6 @@
 """Predicts the memory and time of a fit before it starts."""
 
+import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,8 +47,10 @@ def estimate(classifier: Any, data: Any, y: Any = None) -> Estimate:
         batch = batch.take(np.flatnonzero(labelled))
     if not len(batch):
         raise DataError(f"{source.title} has no labelled cases")
+    started = time.thread_time()
     shape = learn_shape(batch, model.takes, model.name)
     batch = convert(batch, model.takes, batch.schema, shape, model.name)
+    seconds = time.thread_time() - started + _SECONDS_OVERHEAD
 
     footprint = model.footprint(given, batch, shape.ragged)
     plan = model.plan(footprint)
@@ -55,4 +58,4 @@ def estimate(classifier: Any, data: Any, y: Any = None) -> Estimate:
     if limit is None or peak + memory.progress_bytes() <= limit:
         peak += memory.progress_bytes()
     size = footprint.series_bytes(plan.cases) + _BYTES_PER_CASE * len(batch) + _MODEL_OVERHEAD
-    return Estimate(peak, size, model.predict_seconds(batch, plan) + _SECONDS_OVERHEAD)
+    return Estimate(peak, size, seconds + model.predict_seconds(batch, plan))

@@ -113,7 +113,10 @@ class RBOSS(DictionaryClassifier):
             return math.exp(_GUIDED_PULL * goal.guided * correct / len(queries))
 
         training = self._training_set(data.X, data.y, plan.sample)
-        seconds = timing.predict_seconds(training, plan, goal.candidates, probe, keeps_words=False)
+        tasks = goal.candidates
+        if self.train_estimate_path:  # which scores the members again
+            tasks += min(tasks, goal.members * data.X.shape[1])
+        seconds = timing.predict_seconds(training, plan, tasks, probe, keeps_words=False)
         return min(seconds, goal.seconds)
 
     def _build(self, data: Batch, footprint: memory.Footprint, seed: int, started: float) -> Fitted:
