@@ -104,7 +104,7 @@ def test_further_columns_are_a_longer_series_but_only_clutter_in_a_table():
         table([[1, 9, 0]], "cab"),
     )
     assert Lookup().fit(train).predict(wider).tolist() == ["y"]
-    with pytest.raises(DataError, match=r"has 3 columns .* had 2"):
+    with pytest.raises(DataError, match=r"length 3, .* had 2"):
         Nearest().fit(train).predict(wider)
 
 

@@ -139,7 +139,7 @@ def test_keys_follow_settings_and_content_but_not_place(tmp_path):
 
 def test_editing_a_class_that_is_in_no_plugin_changes_its_key():
     def key(body):
-        namespace = {"Waves": Waves}
+        namespace = {"Waves": Waves, "__name__": "notebook"}
         exec(f"class Mine(Waves):\n{body}", namespace)
         return identify(namespace["Mine"]()).key
 

@@ -37,11 +37,16 @@ def match_columns(batch: Batch, schema: Schema, *, time_steps: bool = False) -> 
         notify("no column has a name seen in training, so they are taken as time steps in order")
         return batch.replace(schema=attrs.evolve(batch.schema, columns=()))
     surplus = [name for name in extra if time_steps and position[name] not in batch.schema.nominal]
-    if missing or surplus:
+    if missing:
+        instead = f"; it has {listing(extra)}, which training did not" if extra else ""
         raise DataError(
-            f"the data lacks the column {listing(missing)}" * bool(missing)
-            + f"the data has the further column {listing(surplus)}" * (not missing)
-            + f": it has {len(theirs)} columns of values, and the training data had {len(ours)}"
+            f"the data lacks the column {listing(missing)}, "
+            f"and has {len(theirs)} where training had {len(ours)}{instead}"
+        )
+    if surplus:
+        raise DataError(
+            f"the data has the further column {listing(surplus)}: "
+            f"its series have length {len(theirs)}, and those in training had {len(ours)}"
         )
     if extra:
         notify(f"ignoring the column {listing(extra)}, which the training data did not have")

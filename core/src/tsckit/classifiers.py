@@ -70,7 +70,7 @@ class Classifier(Configurable):
             batch = batch.replace(
                 y=recode(batch.y, batch.schema.classes, classes)[0], schema=schema
             )
-            self._adopt(schema, learn_shape(batch, self.takes, type(self).__name__), labels[order])
+            self._adopt(schema, learn_shape(batch, self), labels[order])
             self._fit(self._converted(batch))
         except BaseException:
             self._forget()  # half a model must not pass for a whole one
@@ -109,11 +109,10 @@ class Classifier(Configurable):
 
     def check_data(self, train: Batch, test: Batch | None = None) -> None:
         """Raise, without training, the DataError that fitting and then predicting would."""
-        owner = type(self).__name__
         train, _ = self._training_batch(train, None)
-        shape = learn_shape(train, self.takes, owner)
+        shape = learn_shape(train, self)
         for batch in (train, test) if test is not None else (train,):
-            convert(batch, self.takes, train.schema, shape, owner)
+            convert(batch, train.schema, shape, self)
 
     def require_fitted(self) -> None:
         """Raise NotFittedError unless there is a model."""
@@ -152,7 +151,9 @@ class Classifier(Configurable):
         batch, labels = as_batch(X, y, sample_weight)
         if batch.weights is not None and not self.takes.weights:
             if len(np.unique(batch.weights)) > 1 or not batch.weights.all():
-                raise DataError(f"{self.name} cannot use weights (sample_weight), but the rows have them")
+                raise DataError(
+                    f"{self.name} cannot use weights (sample_weight), but the rows have them"
+                )
             batch = batch.replace(weights=None)
         return batch, labels
 
@@ -164,7 +165,7 @@ class Classifier(Configurable):
         self.schema_ = schema
 
     def _converted(self, batch: Batch) -> Batch:
-        return convert(batch, self.takes, self.schema_, self.shape_, type(self).__name__)
+        return convert(batch, self.schema_, self.shape_, self)
 
     def _learnt(self) -> list[str]:
         return [key for key in vars(self) if _is_learnt(key)]

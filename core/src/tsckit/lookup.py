@@ -72,7 +72,10 @@ def build(kind: str, spec: object, params: dict[str, Any]) -> Any:
     if isinstance(spec, BASES[kind]):
         return spec.clone().set_params(**params) if params else spec
     if not isinstance(spec, str):
-        raise ParameterError(f"expected a spec or a tsckit {kind}, not {spec!r}")
+        library = type(spec).__module__.partition(".")[0]
+        bridged = f'; name it as "{library}:{type(spec).__name__}"'
+        hint = bridged if library in known_names(kind) else ""
+        raise ParameterError(f"expected a spec or a tsckit {kind} object, not {spec!r}{hint}")
     parsed = parse_spec(spec)
     return load_class(kind, parsed.name).from_spec(parsed, params)
 

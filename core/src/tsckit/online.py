@@ -126,7 +126,7 @@ class OnlineClassifier(Classifier):
         """Convert a batch, and start the model at the first. A refused batch changes nothing."""
         if "schema_" in vars(self):
             return self._align(batch, labels, classes)
-        shape = learn_shape(batch, self.takes, type(self).__name__)
+        shape = learn_shape(batch, self)
         try:
             self._adopt(attrs.evolve(batch.schema, classes=(), declared=0), shape, labels[:0])
             data = self._align(batch, labels, classes)

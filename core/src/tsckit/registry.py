@@ -99,10 +99,12 @@ class Registry:
         raise ParameterError(message)
 
     def supplier_of(self, cls: type) -> Supplied | None:
-        """The entry for a class, or for a base of it in the same package."""
+        """The entry for a class, or for a base that a plugin varies within its own package."""
         package = cls.__module__.partition(".")[0]
         for base in cls.__mro__:
             for item in self._supplied.values() if base.__module__.startswith(package) else ():
+                if base is not cls and not item.distribution:
+                    continue
                 target = item.entry.target
                 # Names are compared first so that no unrelated plugin is imported.
                 named = isinstance(target, str) and target.endswith(f":{base.__name__}")

@@ -53,14 +53,9 @@ def _never(_: logging.LogRecord) -> bool:
     return False
 
 
-def checks_for(*parts: str | Configurable) -> list[Check]:
-    """Every check of some classifiers, sources or evaluators, given as specs or objects."""
-    built: list[Configurable] = [
-        lookup.build(lookup.kind_of_name(parse_spec(part).name), part, {})
-        if isinstance(part, str)
-        else part
-        for part in parts
-    ]
+def checks_for(*parts: str | Configurable | type[Configurable]) -> list[Check]:
+    """Every check of some classifiers, sources or evaluators, as specs, objects or classes."""
+    built = [_built(part) for part in parts]
     suites: dict[type, list[Promise]] = {
         lookup.BASES["classifier"]: classifiers.PROMISES,
         OnlineClassifier: online.PROMISES,
@@ -77,3 +72,10 @@ def checks_for(*parts: str | Configurable) -> list[Check]:
         for base in type(part).__mro__[::-1]
         for promise in suites.get(base, ())
     ]
+
+
+def _built(part: str | Configurable | type[Configurable]) -> Configurable:
+    if isinstance(part, str):
+        built: Configurable = lookup.build(lookup.kind_of_name(parse_spec(part).name), part, {})
+        return built
+    return part() if isinstance(part, type) else part

@@ -90,7 +90,7 @@ class DictionaryClassifier(Classifier):
     def check_data(self, train: Batch, test: Batch | None = None) -> None:
         """Raise, without training, the DataError that fitting and then predicting would."""
         super().check_data(train, test)
-        self._check_length(learn_shape(train, self.takes, self.name).length)
+        self._check_length(learn_shape(train, self).length)
 
     def footprint(self, given: Any, data: Batch, ragged: bool) -> memory.Footprint:
         """The memory model of a fit on `given`, which the core has converted to `data`."""

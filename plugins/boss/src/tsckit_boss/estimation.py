@@ -48,8 +48,8 @@ def estimate(classifier: Any, data: Any, y: Any = None) -> Estimate:
     if not len(batch):
         raise DataError(f"{source.title} has no labelled cases")
     started = time.thread_time()
-    shape = learn_shape(batch, model.takes, model.name)
-    batch = convert(batch, model.takes, batch.schema, shape, model.name)
+    shape = learn_shape(batch, model)
+    batch = convert(batch, batch.schema, shape, model)
     seconds = time.thread_time() - started + _SECONDS_OVERHEAD
 
     footprint = model.footprint(given, batch, shape.ragged)

@@ -56,6 +56,11 @@ class Bridge(tsckit.Classifier):
         return super().from_spec(spec._replace(texts=texts), kept)
 
     @property
+    def name(self) -> str:
+        """The library and the class."""
+        return f"{self.library}:{self.estimator}"
+
+    @property
     def spec(self) -> str:
         """The library, the class and its settings."""
         seed = {} if self.random_state is None else {"random_state": self.random_state}

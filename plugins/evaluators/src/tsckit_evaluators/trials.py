@@ -100,7 +100,8 @@ def report_unseen_classes(train: Batch, test: Batch) -> None:
     learnt = set(_present(train))
     if unseen := [label for label in _present(test) if label not in learnt]:
         tsckit.notify(
-            f"the test class {listing(unseen)} is not in the training data: counted wrong"
+            f"the test class {listing(unseen)} is not in the training data, "
+            f"which has {listing(sorted(learnt))}: counted wrong"
         )
 
 
