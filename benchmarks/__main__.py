@@ -4,21 +4,22 @@ import argparse
 import importlib
 import os
 
-PARTS = ["core", "boss", "streams", "files", "mcnn", "experiments"]
-HEADER = "| Work | tsckit | Peer | Peer's time | Ratio | Target | Peak memory | Note |"
+PARTS = ["core", "boss", "streams", "files", "experiments", "mcnn"]
+COLUMNS = ["Work", "tsckit", "Peer", "Its time", "Ratio", "AVX2", "Target", "Peak memory", "Note"]
+
+
+def ratio_text(ratio):
+    return f"{ratio:.{1 if ratio < 100 else 0}f}x"
 
 
 def line(row):
     from tsckit.units import format_duration, format_size
 
-    compared = ["", "", ""]
+    compared = [""] * 4
     if row.theirs is not None:
+        capped = ratio_text(row.theirs / row.avx2) if row.avx2 else ""
         verdict = f"{row.target:g}x" + " MISSED" * (row.ratio < row.target)
-        compared = [
-            format_duration(row.theirs),
-            f"{row.ratio:.{1 if row.ratio < 20 else 0}f}x",
-            verdict,
-        ]
+        compared = [format_duration(row.theirs), ratio_text(row.ratio), capped, verdict]
     memory = "" if row.peak_bytes is None else format_size(row.peak_bytes)
     cells = [row.work, format_duration(row.ours), row.peer, *compared, memory, row.note]
     return f"| {' | '.join(cells)} |"
@@ -32,7 +33,7 @@ def main():
     # Libraries' own pools get one thread on both sides; rows that use more ask for them.
     for pool in ("OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{pool}_NUM_THREADS"] = "1"
-    print(HEADER, "|" + " --- |" * 8, sep="\n")
+    print(f"| {' | '.join(COLUMNS)} |\n|" + " --- |" * len(COLUMNS))
     for part in arguments.parts:
         for row in importlib.import_module(f"benchmarks.{part}").rows(arguments.quick):
             print(line(row), flush=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import tsckit
-from benchmarks.harness import TSC, Row, best_command, best_time, data_folder, mean_row
+from benchmarks.harness import TSC, Row, best_command, best_time, data_folder, mean_row, on_avx2
 
 QUICK_SETS = ["ItalyPowerDemand", "GunPoint"]
 SETS = [
@@ -84,12 +84,21 @@ def compare(name, title, train, test, fit_target):
         fresh.predict(test)
         return time.perf_counter() - started
 
-    fit = row("fit", best_time(lambda: ours.fit(*train)), lambda: theirs.fit(*train), fit_target)
+    def our_times():
+        return best_time(lambda: ours.fit(*train)), min(first_prediction() for _ in range(5))
+
+    capped, (fitting, predicting) = on_avx2(our_times), our_times()
+    fit = row("fit", fitting, lambda: theirs.fit(*train), fit_target)._replace(avx2=capped[0])
     theirs.predict(test[:2])
-    first = min(first_prediction() for _ in range(3))
-    batch = row("first predict", first, lambda: theirs.predict(test), 2)
+    batch = row("first predict", predicting, lambda: theirs.predict(test), 2)
+    batch = batch._replace(avx2=capped[1])
     one = best_time(lambda: ours.predict(test[:1]))
     return [fit, batch, row("predict one", one, lambda: theirs.predict(test[:1]), 2)], ours, theirs
+
+
+def together(first, second):
+    sums = {key: getattr(first, key) + getattr(second, key) for key in ("ours", "theirs", "avx2")}
+    return first._replace(**sums)
 
 
 def saving_rows(name, ours, theirs, case, folder):
@@ -148,9 +157,11 @@ def rows(quick):
                 yield from found
                 if title == "GunPoint":
                     yield from saving_rows(name, ours, theirs, test[:1], Path(folder))
-            means = {"fit": 100, "first predict": 20, "predict one": 20}
+            means = {"fit": 100, "first predict": 20 if name == "rboss" else 2, "predict one": 2}
             for (work, target), column in zip(means.items(), zip(*table, strict=True), strict=True):
                 yield mean_row(f"{name} {work}, mean of {len(column)} sets", column, target)
+            both = [together(fit, batch) for fit, batch, _ in table]
+            yield mean_row(f"{name} fit and first predict, mean of {len(both)} sets", both, 2)
             yield from rows_without_aeon(name, quick)
             for title, train in untuned(quick):
                 test = train[0][:200, :, ::-1].copy()

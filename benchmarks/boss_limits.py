@@ -47,11 +47,12 @@ def checkpoints(quick):
                 path.unlink(missing_ok=True)
                 RBOSS(checkpoint_path=checkpoint_path).fit(*data)
 
-            return best_time(fit, 0.1 if quick else 3)
+            return best_time(fit, most=1)
 
         for name in ["OSULeaf"] if quick else ["OSULeaf", "SmallKitchenAppliances", "ACSF1"]:
             data = archive(name, "TRAIN")
-            plain, saving = seconds(data, None), seconds(data, path)
+            pairs = [(seconds(data, None), seconds(data, path)) for _ in range(1 if quick else 20)]
+            plain, saving = np.median(pairs, axis=0)  # taken in turns, so that drift hits both
             times = f"{format_duration(plain)} | {format_duration(saving)}"
             print(f"| {name} | {times} | {saving / plain - 1:.1%} |")
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import tsckit_experiments
+import tsckit_files
 from benchmarks.harness import TSC, Row, best_command, data_folder, run_command
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -121,7 +122,11 @@ def dask_cluster():
 
 
 def run_beside_aeon(folder, names, resamples):
-    archive = data_folder() / "ucr"
+    archive = folder / "archive"  # as .ts, which is what aeon reads
+    for name, split in itertools.product(names, ("TRAIN", "TEST")):
+        (archive / name).mkdir(parents=True, exist_ok=True)
+        original = min((data_folder() / "ucr" / name).glob(f"{name}_{split}.ts*"))
+        tsckit_files.export(original, archive / name / f"{name}_{split}.ts")
     plan = f"""
         classifiers = ["{NEIGHBOURS}"]
         data = [{{ folder = '{archive}', only = {names} }}]

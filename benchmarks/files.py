@@ -160,7 +160,9 @@ def command_rows(folder, rows, quick):
     ours, peak = best_command([*TSC, "evaluate", "ht", "--data", path], 1 if quick else 3)
     stream = f"(ArffFileStream -f {path})"
     task = f"EvaluatePrequential -l trees.HoeffdingTree -s {stream} -i {rows} -f {rows}"
-    theirs, _ = best_command(["java", "-cp", moa_jar(), "moa.DoTask", task], 1 if quick else 2)
+    theirs, _ = best_command(
+        ["java", "-cp", moa_jar(), "moa.DoTask", task, "-S"], 1 if quick else 2
+    )
     yield Row(f"tsc evaluate ht, ARFF of {rows:,} rows", ours, "MOA", theirs, 3, peak)
 
 

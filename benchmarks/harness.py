@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 TSC = [str(Path(sys.executable).with_name("tsc"))]
 
@@ -22,6 +23,7 @@ class Row(NamedTuple):
     target: float = 2
     peak_bytes: int | None = None
     note: str = ""
+    avx2: float | None = None  # our time with the kernels capped at AVX2
 
     @property
     def ratio(self):
@@ -32,7 +34,15 @@ def mean_row(work, rows, target):
     """The geometric mean of some rows."""
     ours = statistics.geometric_mean(row.ours for row in rows)
     theirs = statistics.geometric_mean(row.theirs for row in rows)
-    return Row(work, ours, "/".join(dict.fromkeys(row.peer for row in rows)), theirs, target)
+    peers = "/".join(dict.fromkeys(row.peer for row in rows))
+    avx2 = statistics.geometric_mean(row.avx2 for row in rows) if rows[0].avx2 else None
+    return Row(work, ours, peers, theirs, target, avx2=avx2)
+
+
+def on_avx2(measure):
+    """A measurement with our kernels capped at AVX2. Only models made within it are affected."""
+    with mock.patch.dict(os.environ, TSCKIT_CPU="avx2"):
+        return measure()
 
 
 def best_time(call, budget=1.0, most=25):

@@ -1,5 +1,6 @@
 """MCNN beside the same network built from torch's stock layers, on the same batches and threads."""
 
+import ctypes
 import functools
 import tempfile
 from collections.abc import Iterator
@@ -19,6 +20,13 @@ from tsckit_mcnn.voting import VOTERS
 
 PEER = "plain PyTorch"
 BATCH, CLASSES, BINS = 32, 5, 4
+
+
+def keep_freed_memory():
+    """By default glibc unmaps the peer's large tensors at each call, which would flatter us."""
+    trim_threshold, mmap_max = -1, -4
+    ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+    ctypes.CDLL(None).mallopt(mmap_max, 0)
 
 
 def warm_time(call, budget=0.7):
@@ -128,6 +136,7 @@ def untuned_inputs():
 
 
 def rows(quick: bool) -> Iterator[Row]:
+    keep_freed_memory()
     threads = torch.get_num_threads()
     for length in (140, 500):
         yield from network_rows(1, length, 1)

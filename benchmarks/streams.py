@@ -22,6 +22,7 @@ from benchmarks.harness import (
     data_folder,
     mean_row,
     moa_jar,
+    on_avx2,
     run_command,
 )
 
@@ -95,7 +96,8 @@ def kernel_rows(name, most_rows, shapes):
         )
         work = f"{name} test-then-train, {n:,} rows of {features}x{classes}"
         note = f"accuracy {np.mean(run() == y):.4f}, MOA {moa['accuracy']:.4f}"
-        found.append(Row(work, best_time(run), peer, theirs, LEAST_RATIO[name], note=note))
+        avx2 = on_avx2(lambda run=run: best_time(run))
+        found.append(Row(work, best_time(run), peer, theirs, LEAST_RATIO[name], None, note, avx2))
         yield found[-1]
         if name == "nb" and classes == 2:
             source = tsckit.source("rbf", n=n, features=features)
@@ -220,7 +222,7 @@ def file_rows(name, ours, river):
 def command_row(name, data, moa_stream, n, target, repeats):
     ours, peak = best_command([*TSC, "evaluate", name, "--data", data], repeats)
     task = f"EvaluatePrequential -l {MOA_LEARNERS[name]} -s ({moa_stream}) -i {n} -f {n}"
-    theirs, their_peak = best_command(["java", "-cp", moa_jar(), "moa.DoTask", task], repeats)
+    theirs, their_peak = best_command(["java", "-cp", moa_jar(), "moa.DoTask", task, "-S"], repeats)
     work = f"tsc evaluate {name} --data {Path(data).name}"
     return Row(work, ours, "MOA", theirs, target, peak, f"MOA peaks at {their_peak >> 20}MB")
 

@@ -7,7 +7,9 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 # Without -O3 the loops stay scalar; with fused multiply-add, results would differ between CPUs.
-FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi"]
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# Cython repeats a function's attributes on its result variable; wide vectors are always inlined.
+FLAGS += ["-Wno-attributes", "-Wno-psabi"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1", "-g1"]
 checked = os.environ.get("TSCKIT_CHECKED_BUILD") == "1"
 

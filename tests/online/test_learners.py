@@ -232,3 +232,20 @@ def test_fit_takes_weights_that_are_shares_as_boosting_gives_them(model, as_batc
     else:
         model.fit(X, y, sample_weight=shares)
     assert tape(model) == tape(plain)
+
+
+@pytest.mark.parametrize("name", ["nb", "ht"])
+@pytest.mark.parametrize("row", [0, 70_001])
+def test_an_infinity_deep_in_a_large_array_teaches_nothing(name, row):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(80_000, 20)), random.integers(3, size=80_000)
+    X[row, 4], y[0] = -np.inf, 2
+    fresh, started = tsckit.classifier(name), tsckit.classifier(name).fit(X[1:99], y[1:99] % 2)
+    before = tape(started)
+    for model in (fresh, started):
+        with pytest.raises(tsckit.DataError, match=f"row {row} .* infinite"):
+            model.test_then_train(X, y)
+    assert not hasattr(fresh, "classes_")
+    assert (started.classes_.tolist(), tape(started)) == ([0, 1], before)
+    started.learn_one(X[1], 1)
+    assert tape(started) != before

@@ -1,6 +1,8 @@
 """The `tsc` command: finds subcommands lazily, and turns every failure into one message."""
 
+import atexit
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -118,4 +120,7 @@ def tsc() -> None:
 def main() -> None:
     """Run `tsc`. A polite kill ends it as Ctrl-C does, leaving no temporary file."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make many objects and no garbage, so collecting among them, or at exit, is waste.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     tsc(prog_name="tsc")

@@ -184,8 +184,8 @@ class Text:
             chunk = read(BLOCK_BYTES)
 
     def _gunzip(self, packed: bytes) -> Iterator[bytes]:
-        # The gzip module would wait for a full buffer from a pipe.
-        import zlib
+        # The gzip module would wait for a full buffer from a pipe, and zlib is slower.
+        from isal import isal_zlib as zlib
 
         inflater, taken, given = zlib.decompressobj(wbits=31), len(packed), 0
         while packed:

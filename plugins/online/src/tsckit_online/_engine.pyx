@@ -123,6 +123,8 @@ cdef class Engine:
                 rows.answers = &answers[start]
             with nogil, self.lock:
                 status = RUNNERS[self.model.level](&self.model, &rows)
+            if status == MET_INFINITY:
+                raise FloatingPointError("a row to be learnt has an infinite value")
             allocated(status)
             PyErr_CheckSignals()
 

@@ -1,6 +1,7 @@
 """What the two classifiers share: driving the compiled engine."""
 
 import abc
+import copy
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -9,6 +10,9 @@ import numpy as np
 from tsckit import Batch, DataError, Input, OnlineClassifier, Schema, Shape
 from tsckit.data import Array, Codes, Floats
 from tsckit_online._engine import MOST_CATEGORIES, MOST_CLASSES, Engine, Shortcut, has_infinity
+
+_COPY_COST = 32  # copying a model takes as long as scanning this many times its bytes
+_LEAST_WORTH_A_COPY = 8 << 20
 
 
 class CompiledLearner(OnlineClassifier):
@@ -80,7 +84,21 @@ class CompiledLearner(OnlineClassifier):
         general = super().test_then_train_codes
         if sample_weight is not None or not self._are_plain(X, y):
             return general(X, y, classes, sample_weight)
-        # Only the first row of each class needs the general way.
+        # A refused call must teach nothing. Either look for infinities first, which is a pass
+        # over all of X, or let the engine meet them and be ready to undo its work.
+        own_bytes = self.engine_.n_bytes if "engine_" in vars(self) else 0
+        if X.nbytes < _COPY_COST * own_bytes + _LEAST_WORTH_A_COPY:
+            return (general if has_infinity(X) else self._test_then_train_plain)(X, y, classes)
+        before = copy.deepcopy(vars(self))
+        try:
+            return self._test_then_train_plain(X, y, classes)
+        except (FloatingPointError, DataError):
+            self.__dict__ = before
+        return general(X, y, classes)  # which names the row
+
+    def _test_then_train_plain(self, X: Floats, y: Array, classes: Any) -> Codes:
+        """Only the first row of each class needs the general way."""
+        general = super().test_then_train_codes
         labels = np.ascontiguousarray(y, dtype=np.int64)
         codes = np.empty(len(y), dtype=np.int32)  # each row's label, until its answer replaces it
         start = 0
@@ -173,7 +191,7 @@ class CompiledLearner(OnlineClassifier):
         return shortcut.step_table(X, y)
 
     def _are_plain(self, X: Any, y: Any) -> bool:
-        """Whether these are arrays of finite numbers and whole labels that need no conversion."""
+        """Whether these are arrays of numbers and whole labels that need no conversion."""
         if not (type(X) is type(y) is np.ndarray and X.ndim == 2 and y.shape == X.shape[:1]):
             return False
         if "engine_" in vars(self) and self.engine_.nominal != bytes(X.shape[1]):
@@ -182,4 +200,4 @@ class CompiledLearner(OnlineClassifier):
         floats = X.dtype == np.float64 and X.flags.c_contiguous and X.flags.aligned
         if not (whole and floats and X.size):
             return False
-        return int(y.max()) - int(y.min()) < MOST_CLASSES and not has_infinity(X)
+        return int(y.max()) - int(y.min()) < MOST_CLASSES

@@ -20,7 +20,9 @@ class CsvWriter(Writer):
     def __init__(self, first: Batch, output: str) -> None:
         super().__init__(first, output)
         self._long = self.channels > 1 or ends_missing(first) is not None
-        self._tried = False
+        # Steps that we name ourselves, beside nothing but the label, can only read as values.
+        plain = not (self._long or self.has_ids or self.schema.columns or self.schema.nominal)
+        self._tried = plain and self.width > 2
 
     def accept(self, batch: Batch) -> None:
         """Also check that the columns keep their roles and types."""

@@ -2,6 +2,7 @@
 
 cdef enum:
     BLOCK_ROWS = 64
+    MET_INFINITY = -2  # a run's status, beside 0 for done and -1 for out of memory
 
 
 cdef struct Example:
@@ -191,7 +192,10 @@ cdef inline int run_rows(Model* m, Shape shape, Rows rows, lanes* numbers) noexc
         read_row(m, shape, example.row, i < with_overrun, numbers)
         if rarely(<size_t>i % BLOCK_ROWS == 0):
             count = min(rows.count - i, <Py_ssize_t>BLOCK_ROWS)
-            m.extreme |= are_extreme(m, &rows, i, count)
+            if rarely(are_extreme(m, &rows, i, count)):
+                m.extreme = True
+                if any_beyond(example.row, count * m.n_features, DBL_MAX):
+                    return MET_INFINITY
             if shape.is_tree:
                 route_ahead(m, example.row, count, reached)
         if shape.is_tree:

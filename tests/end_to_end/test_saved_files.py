@@ -1,0 +1,54 @@
+"""Files written by earlier releases open and give the answers that they gave then.
+
+Never rewrite tests/saved/: a new format version gets a folder of its own.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tsckit
+
+VERSIONS = sorted((Path(__file__).resolve().parents[1] / "saved").glob("v*"))
+MODELS = ["boss", "rboss", "ht", "nb", "mcnn"]
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
+def answers(request, tmp_path, monkeypatch):
+    """What that version answered. The working folder is a copy of its files."""
+    shutil.copytree(request.param, tmp_path / "saved")
+    monkeypatch.chdir(tmp_path / "saved")
+    return json.loads(Path("answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model(answers, name):
+    model, then = tsckit.load(f"{name}.tsc"), answers[name]
+    cases = tsckit.source(then["data"]).expecting(model.schema_).read().take(slice(12))
+    assert model.spec == then["spec"]
+    assert model.predict(cases).tolist() == then["predictions"]
+    np.testing.assert_allclose(model.predict_proba(cases), then["probabilities"], atol=1e-5)
+
+
+def test_a_saved_tree_carries_on_learning(answers):
+    tree = tsckit.load("ht.tsc")
+    rows = tsckit.source("stream.csv").read()
+    assert (tree.test_then_train(rows) == rows.labels).sum() == answers["ht"]["right_next"]
+
+
+def test_a_checkpoint_of_rboss(answers, caplog):
+    model = tsckit.fit(answers["rboss"]["spec"] + ",checkpoint_path=rboss.ckpt", "series.ts")
+    assert "resuming from rboss.ckpt, after 12 candidates" in caplog.text
+    assert model.members_ == tsckit.load("rboss.tsc").members_
+
+
+def test_a_checkpoint_of_prequential(answers, caplog):
+    using = "prequential:checkpoint_path=prequential.ckpt"
+    results = tsckit.evaluate(["ht:grace_period=50,tau=0.3", "nb"], "rbf:n=3000", using=using)
+    assert "resuming after row 2,000" in caplog.text
+    assert [result.metrics for result in results] == list(
+        map(pytest.approx, answers["prequential"])
+    )
