@@ -1,6 +1,5 @@
 """Runs the real `tsc` command in a process of its own."""
 
-import signal
 import subprocess
 import sys
 
@@ -25,8 +24,3 @@ def tsc_error(*arguments, **options):
     assert done.returncode != 0, done.stdout
     assert "Traceback" not in done.stderr, done.stderr
     return done.stderr
-
-
-def allow_interrupts():
-    """A `preexec_fn`: a shell's background jobs, and so their children, ignore SIGINT."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from tests.support import TSC, allow_interrupts, tsc, tsc_error
+from tests.support import TSC, tsc, tsc_error
 
 HOOK = "import tsckit\n@tsckit.hookimpl\ndef {hook}():\n    return {entries}\n"
 TOYS = HOOK.format(
@@ -147,7 +147,7 @@ def test_an_interrupted_command_leaves_its_output_as_it_was(install, tmp_path, s
     tsc("fit", "near", "--data", "sines", "-o", "m.tsc")
     (tmp_path / "out.csv").write_text("old")
     command = [*TSC, "predict", "m.tsc", "--data", "sines:1e9", "-o", "out.csv"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=allow_interrupts) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         while process.poll() is None and not is_being_written(tmp_path):
             time.sleep(0.02)
         process.send_signal(stop)
