@@ -201,7 +201,7 @@ class Percent(Split):
 @breaks("no_case_is_scored_after_it_is_learnt")
 class Leaking(Split):
     def _evaluate(self, models, data, test, sink):
-        twice = tsckit.source(tsckit.join(data.read(), data.read()))
+        twice = tsckit.source(tsckit.concatenate([data.read(), data.read()]))
         return super()._evaluate(models, twice, test, sink)
 
 

@@ -78,7 +78,7 @@ def test_a_killed_run_resumes_to_the_result_of_an_unbroken_one(start, tmp_path):
         time.sleep(0.02)
     process.kill()
     process.wait()
-    rows = read_state(checkpoint, None)[1]["run"]["rows"] + 100_001
+    rows = read_state(checkpoint, "prequential checkpoint")["run"]["rows"] + 100_001
     data = f"rbf:n={rows},drift_speed=1e-4"
     resumed, unbroken = (
         [json.loads(line) | {"seconds": 0, "evaluator": ""} for line in output.splitlines()]

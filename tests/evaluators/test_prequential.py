@@ -261,7 +261,8 @@ def test_a_checkpoint_of_something_else_is_refused_and_kept(tmp_path):
 )
 def test_altered_scores_are_refused(tmp_path, change):
     tsckit.evaluate("echo", stream(), using=checkpointed(tmp_path))
-    kind, state = read_state(tmp_path / "run", None)
+    kind = "prequential checkpoint"
+    state = read_state(tmp_path / "run", kind)
     state["run"]["scores"][0] |= change
     write_state(tmp_path / "run", kind, state)
     with pytest.raises(tsckit.StateError, match="is damaged"):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tsckit.lazy import lazy_exports as lazy_exports
 
 if TYPE_CHECKING:
-    from tsckit.alignment import join as join, recode as recode
+    from tsckit.alignment import recode as recode
     from tsckit.arrays import as_batch as as_batch
     from tsckit.checks import CheckFailure as CheckFailure, checks_for as checks_for
     from tsckit.classifiers import Classifier as Classifier
@@ -52,7 +52,7 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "alignment": "join recode",
+            "alignment": "recode",
             "arrays": "as_batch",
             "checks": "CheckFailure checks_for",
             "classifiers": "Classifier",

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from tsckit.data import Batch, Codes, Floats, Schema, concatenate
+from tsckit.data import Batch, Codes, Floats, Schema
 from tsckit.errors import DataError, listing
 from tsckit.labels import label_text
 from tsckit.notices import notify
@@ -98,19 +98,6 @@ def _as_codes(batch: Batch, column: int, ours: Texts) -> tuple[Codes, Texts]:
         )
     codes[present] = values[present]
     return codes, texts
-
-
-def join(first: Batch, second: Batch) -> Batch:
-    """Append cases from another source, matching its columns, nominal values and classes."""
-    if first.X.ndim != second.X.ndim:
-        first, second = as_series(first), as_series(second)
-    second = match_nominal(match_columns(second, first.schema), first.schema)
-    y, classes = recode(second.y, second.schema.classes, first.schema.classes)
-    schema = attrs.evolve(first.schema, classes=classes, nominal=second.schema.nominal)
-    second = second.replace(y=y, schema=schema, start=first.start + len(first))
-    if first.X.ndim == 2 and first.X.shape[1] != second.X.shape[1]:
-        first, second = as_series(first), as_series(second)
-    return concatenate([first, second])
 
 
 def as_series(batch: Batch) -> Batch:

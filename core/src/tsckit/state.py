@@ -118,14 +118,14 @@ def is_state_file(path: PathLike) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
-def read_state(path: PathLike, kind: str | None) -> Any:
-    """Read a file of the given kind. With None, read any kind, and give (kind, state)."""
+def read_state(path: PathLike, kind: str) -> Any:
+    """Read a file of the given kind."""
     with Path(path).open("rb") as file:
         _header_bytes(file.read(_PREFIX.size), path, kind)  # before reading a huge foreign file
     return parse_state(np.fromfile(path, dtype=np.uint8), path, kind)
 
 
-def parse_state(whole: Array, path: PathLike, kind: str | None) -> Any:
+def parse_state(whole: Array, path: PathLike, kind: str) -> Any:
     """`read_state` on bytes already read. `path` names them in messages."""
     header_bytes = _header_bytes(whole[: _PREFIX.size].tobytes(), path, kind)
     content = whole[:-_DIGEST_BYTES]
@@ -139,14 +139,14 @@ def parse_state(whole: Array, path: PathLike, kind: str | None) -> Any:
         found, state = tree["kind"], tree["state"]
     except MALFORMED as error:
         raise StateError(f"{path} is damaged: {error}") from error
-    if kind is not None and found != kind:
+    if found != kind:
         raise StateError(f"{path} holds a {found}, not a {kind}")
-    return state if kind else (found, state)
+    return state
 
 
-def _header_bytes(prefix: bytes, path: PathLike, kind: str | None) -> int:
+def _header_bytes(prefix: bytes, path: PathLike, kind: str) -> int:
     if not prefix or not prefix.startswith(MAGIC[: len(prefix)]):
-        raise StateError(f"{path} is not a tsckit {kind or 'file'}")
+        raise StateError(f"{path} is not a tsckit {kind}")
     _, version, header_bytes = _PREFIX.unpack(prefix.ljust(_PREFIX.size, b"\0"))
     if version > FORMAT_VERSION:
         raise StateError(

@@ -8,7 +8,7 @@ import tsckit
 from tsckit import Classifier, Result, Sink, Source, param, rules
 from tsckit_evaluators.holdout import Holdout
 from tsckit_evaluators.resamplers import resample_rows
-from tsckit_evaluators.splits import divisible, labelled
+from tsckit_evaluators.splits import divisible, join, labelled
 from tsckit_evaluators.trials import Tally, result_of, run_trial, tally
 
 
@@ -37,7 +37,7 @@ class Resample(Holdout):
         sink: Sink | None,
     ) -> list[Result]:
         train, unseen = map(labelled, self._read(classifiers, data, test))
-        cases = divisible(tsckit.join(train, unseen), data.title)
+        cases = divisible(join(train, unseen), data.title)
         tallies: list[list[Tally]] = [[] for _ in classifiers]
         with tsckit.progress("Resamples", self.n) as bar:
             for number in range(self.first, self.first + self.n):

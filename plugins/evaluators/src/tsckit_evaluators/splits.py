@@ -5,7 +5,8 @@ import numpy as np
 
 import tsckit
 from tsckit import Batch, DataError, Source
-from tsckit.data import UNLABELLED, Array, Codes, series_lengths
+from tsckit.alignment import as_series, match_columns, match_nominal, recode
+from tsckit.data import UNLABELLED, Array, Codes, concatenate, series_lengths
 
 
 def read_train_and_test(
@@ -29,6 +30,19 @@ def read_train_and_test(
         if not (scored if batch.weights is None else batch.weights[scored]).any():
             raise DataError(f"{source.title} has no labelled cases; `tsc predict` needs none")
     return train, unseen
+
+
+def join(first: Batch, second: Batch) -> Batch:
+    """Append cases from another source, matching its columns, nominal values and classes."""
+    if first.X.ndim != second.X.ndim:
+        first, second = as_series(first), as_series(second)
+    second = match_nominal(match_columns(second, first.schema), first.schema)
+    y, classes = recode(second.y, second.schema.classes, first.schema.classes)
+    schema = attrs.evolve(first.schema, classes=classes, nominal=second.schema.nominal)
+    second = second.replace(y=y, schema=schema, start=first.start + len(first))
+    if first.X.ndim == 2 and first.X.shape[1] != second.X.shape[1]:
+        first, second = as_series(first), as_series(second)
+    return concatenate([first, second])
 
 
 def divisible(cases: Batch, title: str) -> Batch:
