@@ -25,7 +25,12 @@ def lower_bounds(names: list[str]) -> list[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+")
-    parser.add_argument("--oldest", action="store_true", help="use the oldest dependencies")
+    parser.add_argument(
+        "--oldest",
+        nargs="+",
+        metavar="REQUIREMENTS",
+        help="use the oldest dependencies, with these",
+    )
     parser.add_argument("--checked", action="store_true", help="compile with the sanitizers")
     options = parser.parse_args()
     names = [f"tsckit-{part.partition('[')[0]}" for part in options.parts]
@@ -37,4 +42,6 @@ if __name__ == "__main__":
         pip_install(*fresh, "--no-binary", ",".join(names), TSCKIT_CHECKED_BUILD="1")
     else:
         pip_install(*fresh)
-    pip_install(*pins, *(lower_bounds(names) if options.oldest else ()))
+    if options.oldest:  # the tests' libraries step back too, if they need newer ones
+        pins += [*lower_bounds(names), *(f"--requirement={path}" for path in options.oldest)]
+    pip_install(*pins)

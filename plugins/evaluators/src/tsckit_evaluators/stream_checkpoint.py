@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tsckit import Batch, StateError
+from tsckit.data import Array
 from tsckit.state import MALFORMED, fingerprint, read_state, write_state
 from tsckit_evaluators.stream_run import StreamRun
 
@@ -26,7 +27,7 @@ class _RowDigest:
     def add(self, batch: Batch) -> None:
         values = batch.X.reshape(len(batch), -1).view(np.uint64)
         # Odd factors make the sum depend on where each value stands. Overflow wraps around.
-        per_row = values @ np.arange(1, 2 * values.shape[1], 2, dtype=np.uint64)
+        per_row: Array = values @ np.arange(1, 2 * values.shape[1], 2, dtype=np.uint64)
         per_row += np.asarray(1.0 if batch.weights is None else batch.weights).view(np.uint64)
         per_row ^= per_row >> np.uint64(32)
         first, self.n_rows = self.n_rows, self.n_rows + len(batch)

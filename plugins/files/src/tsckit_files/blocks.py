@@ -193,7 +193,7 @@ class Text:
                 inflater = zlib.decompressobj(wbits=31)
             try:
                 chunk = inflater.decompress(packed, BLOCK_BYTES)
-            except zlib.error as error:
+            except zlib.error as error:  # type: ignore[misc]  # isal's stub calls it an instance
                 raise DataError(f"{self.name} is a damaged gzip file ({error})") from None
             given += len(chunk)
             if grows_too_much(taken, given):
