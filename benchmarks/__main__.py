@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 
-PARTS = ["core", "boss", "streams", "files", "experiments", "mcnn"]
+PARTS = ["core", "boss", "streams", "files", "mcnn", "experiments"]  # Dask leaves threads capped
 COLUMNS = ["Work", "tsckit", "Peer", "Its time", "Ratio", "AVX2", "Target", "Peak memory", "Note"]
 
 
