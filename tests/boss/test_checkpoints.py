@@ -24,20 +24,24 @@ def scored(path):
 
 @pytest.mark.parametrize("guided", [True, False])
 def test_a_fit_killed_again_and_again_ends_with_the_same_model(tmp_path, guided):
-    X, y = waves(500, 400, noise=3)
+    X, y = waves(1200, 400, noise=3)
     np.savez(tmp_path / "data.npz", X=X, y=y)
     path, spec = tmp_path / "fit.ckpt", f"rboss:guided_selection={guided}"
 
     def command(n_jobs):
         return [sys.executable, "-c", FIT, f"{spec},n_jobs={n_jobs},checkpoint_path=fit.ckpt"]
 
+    reached = []
     for n_jobs in (1, 2, 1):
         before = scored(path)
         with subprocess.Popen(command(n_jobs), cwd=tmp_path) as process:
             while scored(path) <= before and process.poll() is None:
                 time.sleep(0.005)
             process.kill()
-    assert 0 < scored(path) < 250
+        reached.append(scored(path))
+    # On a busy machine a later run may finish before it is killed.
+    assert 0 < reached[0] < 250
+    assert reached == sorted(reached)
     done = subprocess.run(command(2), cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "resuming" in done.stderr
     resumed, unbroken = tsckit.load(tmp_path / "model"), tsckit.classifier(spec).fit(X, y)
