@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
+from tsckit.api.describe import default_text
+from tsckit.base.lookup import BASES, load_class
 from tsckit.cli import tsc
-from tsckit.description import default_text
-from tsckit.lookup import BASES, load_class
-from tsckit.params import parameters
-from tsckit.registry import installed
+from tsckit.config.params import parameters
+from tsckit.discovery.registry import installed
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
 INTRODUCTION = """\

@@ -13,7 +13,7 @@ import pytest
 import tsckit
 from tests.boss import reference
 from tests.boss.cases import archive, waves
-from tsckit.state import read_state, write_state
+from tsckit.storage.container import read_state, write_state
 from tsckit_boss import BOSS, RBOSS
 
 pytestmark = pytest.mark.parametrize("kind", [BOSS, RBOSS])

@@ -7,7 +7,7 @@ import pytest
 
 import tsckit
 from tests.boss.cases import waves
-from tsckit.state import read_state, write_state
+from tsckit.storage.container import read_state, write_state
 from tsckit_boss import RBOSS
 from tsckit_boss.checkpoint import KIND
 

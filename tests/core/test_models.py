@@ -10,7 +10,7 @@ from hypothesis.extra import numpy as arrays
 import tsckit
 from tests.toys import Nearest
 from tsckit import StateError
-from tsckit.state import read_state, write_state
+from tsckit.storage.container import read_state, write_state
 
 plain_arrays = arrays.arrays(
     st.sampled_from(["?", "i1", ">i4", "u8", "f4", "f8", "U3", "M8[s]"]),

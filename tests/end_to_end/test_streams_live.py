@@ -11,7 +11,7 @@ import time
 import pytest
 
 from tests.support import TSC, tsc, tsc_error
-from tsckit.state import read_state
+from tsckit.storage.container import read_state
 
 ROWS = b"heat,valve,state\n" + b"1.0,shut,ok\n9.0,open,hot\n1.2,shut,ok\n9.3,open,hot\n" * 5
 

@@ -7,8 +7,8 @@ import pytest
 import tsckit
 from tests.toys import Majority
 from tsckit import Batch, Schema
-from tsckit.sources import MemorySource
-from tsckit.state import read_state, write_state
+from tsckit.base.source import MemorySource
+from tsckit.storage.container import read_state, write_state
 from tsckit_evaluators.scoreboard import MOST_CURVE_POINTS, Scoreboard
 
 

@@ -7,7 +7,7 @@ import tsckit
 from tests.files.tables import NAN, as_text, assert_same, decoded, long, stream, wide
 from tests.support import tsc, tsc_error
 from tsckit import Batch, Schema
-from tsckit.data import series_lengths
+from tsckit.data.batch import series_lengths
 from tsckit_files import export
 
 NAMES = ["out.ts", "out.arff", "out_TRAIN.tsv", "out.csv"]

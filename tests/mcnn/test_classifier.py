@@ -15,7 +15,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tsckit
-from tsckit.state import read_state, write_state
+from tsckit.storage.container import read_state, write_state
 from tsckit_mcnn import MCNNClassifier
 from tsckit_mcnn.scaling import Scaling
 from tsckit_mcnn.search import GRID, hold_out, search_grid

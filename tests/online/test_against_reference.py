@@ -1,4 +1,4 @@
-"""The screens and bounds must never change a decision, on any instruction set."""
+"""The approximations and bounds must never change a decision, on any instruction set."""
 
 import numpy as np
 import pytest
@@ -73,7 +73,7 @@ def test_near_ties_are_settled_exactly(monkeypatch):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_lagging_costs_change_no_answer(monkeypatch, seed):
-    """Long enough for Naive Bayes to use slack, and with classes that are hard to tell apart."""
+    """Long enough for Naive Bayes to let variances lag, and with classes that are hard to tell apart."""
     random = np.random.default_rng(seed)
     rows, features = 30_000, random.choice([1, 3, 10, 30])
     X = random.standard_t(random.choice([2, 30]), (rows, features)) * 10.0 ** random.integers(-3, 3)
@@ -81,7 +81,7 @@ def test_lagging_costs_change_no_answer(monkeypatch, seed):
     X[: rows * 2 // 3, 1:2] = random.choice([0, np.nan])  # no spread until late
     X[random.random(X.shape) < random.choice([0, 0.2])] = np.nan
     batch = as_stream(X, random.choice(3, rows, p=[0.5, 0.499, 0.001]))
-    eager = NaiveBayes()  # weighted rows get no slack
+    eager = NaiveBayes()  # weighted rows get no lag
     expected = eager.test_then_train_codes(batch, sample_weight=np.ones(rows)).tolist()
     model = run_on_every_level(monkeypatch, NaiveBayes(), batch, expected)
     for other in (model, NaiveBayes().fit(batch)):

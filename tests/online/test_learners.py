@@ -19,7 +19,7 @@ def model(request):
     return HoeffdingTree(grace_period=20, delta=0.1, tau=0.2)
 
 
-def tape(model):
+def saved(model):
     return model.get_state()["tape"].tobytes()
 
 
@@ -29,7 +29,7 @@ def test_the_batch_size_changes_nothing(model, size, seed):
     batch, pieces = awkward(seed), model.clone()
     answers = [pieces.test_then_train(part) for part in tsckit.source(batch).batches(size)]
     assert np.concatenate(answers).tolist() == model.test_then_train(batch).tolist()
-    assert tape(pieces) == tape(model)
+    assert saved(pieces) == saved(model)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_before_any_row_it_answers_the_first_declared_class(model):
 @pytest.mark.parametrize("infinity", [np.inf, -np.inf])
 def test_an_infinite_value_is_refused_by_row_and_nothing_is_learnt(model, infinity):
     X, y = blobs(100)
-    before = tape(model.fit(X, y))
+    before = saved(model.fit(X, y))
     X[71, 2] = infinity
     for call in (model.partial_fit, model.test_then_train, lambda X, _: model.predict(X)):
         with pytest.raises(tsckit.DataError, match=r"row 71 .* infinite value in column 2"):
@@ -116,7 +116,7 @@ def test_an_infinite_value_is_refused_by_row_and_nothing_is_learnt(model, infini
             call(X[71:72], y[71:72])
     with pytest.raises(tsckit.DataError, match="infinite"):
         model.learn_one(X[71].tolist(), 0)
-    assert tape(model) == before
+    assert saved(model) == before
 
 
 @pytest.mark.parametrize("shape", [(1, 3), (1, 5), (9, 3), (4,), (1, 2, 2)])
@@ -169,7 +169,7 @@ def test_a_copy_learns_on_as_the_original_does(model, seed, tmp_path):
     for other in copies:
         np.testing.assert_array_equal(other.predict_proba(tail), proba)
         assert other.test_then_train(tail).tolist() == answers
-        assert (tape(other), other.engine_.n_bytes) == (tape(model), model.engine_.n_bytes)
+        assert (saved(other), other.engine_.n_bytes) == (saved(model), model.engine_.n_bytes)
 
 
 def test_an_altered_state_is_refused_or_harmless(model):
@@ -231,7 +231,7 @@ def test_fit_takes_weights_that_are_shares_as_boosting_gives_them(model, as_batc
         model.fit(tsckit.source((X, y)).read().replace(weights=shares))
     else:
         model.fit(X, y, sample_weight=shares)
-    assert tape(model) == tape(plain)
+    assert saved(model) == saved(plain)
 
 
 @pytest.mark.parametrize("name", ["nb", "ht"])
@@ -241,11 +241,11 @@ def test_an_infinity_deep_in_a_large_array_teaches_nothing(name, row):
     X, y = random.normal(size=(80_000, 20)), random.integers(3, size=80_000)
     X[row, 4], y[0] = -np.inf, 2
     fresh, started = tsckit.classifier(name), tsckit.classifier(name).fit(X[1:99], y[1:99] % 2)
-    before = tape(started)
+    before = saved(started)
     for model in (fresh, started):
         with pytest.raises(tsckit.DataError, match=f"row {row} .* infinite"):
             model.test_then_train(X, y)
     assert not hasattr(fresh, "classes_")
-    assert (started.classes_.tolist(), tape(started)) == ([0, 1], before)
+    assert (started.classes_.tolist(), saved(started)) == ([0, 1], before)
     started.learn_one(X[1], 1)
-    assert tape(started) != before
+    assert saved(started) != before

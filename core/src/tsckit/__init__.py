@@ -2,15 +2,41 @@
 
 from typing import TYPE_CHECKING
 
-from tsckit.lazy import lazy_exports as lazy_exports
+from tsckit.discovery.lazy import lazy_exports as lazy_exports
 
 if TYPE_CHECKING:
-    from tsckit.alignment import recode as recode
-    from tsckit.arrays import as_batch as as_batch
+    from tsckit.api.describe import describe as describe
+    from tsckit.api.evaluate import evaluate as evaluate
+    from tsckit.api.fit_predict import fit as fit, predict as predict
+    from tsckit.api.result_text import format_results as format_results
+    from tsckit.api.save_load import load as load, save as save
+    from tsckit.base.classifier import Classifier as Classifier
+    from tsckit.base.evaluator import (
+        Evaluator as Evaluator,
+        Predictions as Predictions,
+        Result as Result,
+        Sink as Sink,
+    )
+    from tsckit.base.lookup import (
+        classifier as classifier,
+        evaluator as evaluator,
+        register as register,
+        source as source,
+    )
+    from tsckit.base.online import OnlineClassifier as OnlineClassifier
+    from tsckit.base.source import Source as Source
     from tsckit.checks import CheckFailure as CheckFailure, checks_for as checks_for
-    from tsckit.classifiers import Classifier as Classifier
-    from tsckit.data import Batch as Batch, Schema as Schema, concatenate as concatenate
-    from tsckit.description import describe as describe
+    from tsckit.config.params import REQUIRED as REQUIRED, define as define, param as param
+    from tsckit.config.resources import (
+        resolve_seed as resolve_seed,
+        resolve_threads as resolve_threads,
+    )
+    from tsckit.data.alignment import recode as recode
+    from tsckit.data.arrays import as_batch as as_batch
+    from tsckit.data.batch import Batch as Batch, Schema as Schema, concatenate as concatenate
+    from tsckit.data.convert import Input as Input, Shape as Shape
+    from tsckit.discovery.hookspecs import Entry as Entry, hookimpl as hookimpl
+    from tsckit.discovery.registry import list_plugins as list_plugins
     from tsckit.errors import (
         DataError as DataError,
         LimitError as LimitError,
@@ -21,62 +47,39 @@ if TYPE_CHECKING:
         StateError as StateError,
         TsckitError as TsckitError,
     )
-    from tsckit.evaluation import evaluate as evaluate
-    from tsckit.evaluators import (
-        Evaluator as Evaluator,
-        Predictions as Predictions,
-        Result as Result,
-        Sink as Sink,
-    )
-    from tsckit.hookspecs import Entry as Entry, hookimpl as hookimpl
-    from tsckit.intake import Input as Input, Shape as Shape
-    from tsckit.lookup import (
-        classifier as classifier,
-        evaluator as evaluator,
-        register as register,
-        source as source,
-    )
-    from tsckit.modelling import fit as fit, predict as predict
-    from tsckit.models import load as load, save as save
-    from tsckit.notices import notify as notify
-    from tsckit.online import OnlineClassifier as OnlineClassifier
-    from tsckit.outputs import atomic_write as atomic_write, check_outputs as check_outputs
-    from tsckit.params import REQUIRED as REQUIRED, define as define, param as param
-    from tsckit.progress_bars import progress as progress
-    from tsckit.registry import list_plugins as list_plugins
-    from tsckit.resources import resolve_seed as resolve_seed, resolve_threads as resolve_threads
-    from tsckit.result_text import format_results as format_results
     from tsckit.scaffold import new_plugin as new_plugin
-    from tsckit.sources import Source as Source
+    from tsckit.storage.atomic import atomic_write as atomic_write, check_outputs as check_outputs
+    from tsckit.terminal.notices import notify as notify
+    from tsckit.terminal.progress import progress as progress
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "alignment": "recode",
-            "arrays": "as_batch",
+            "data.alignment": "recode",
+            "data.arrays": "as_batch",
             "checks": "CheckFailure checks_for",
-            "classifiers": "Classifier",
-            "data": "Batch Schema concatenate",
-            "description": "describe",
+            "base.classifier": "Classifier",
+            "data.batch": "Batch Schema concatenate",
+            "api.describe": "describe",
             "errors": "DataError LimitError NotFittedError OutputError ParameterError "
             "PluginError StateError TsckitError",
-            "evaluation": "evaluate",
-            "evaluators": "Evaluator Predictions Result Sink",
-            "hookspecs": "Entry hookimpl",
-            "intake": "Input Shape",
-            "lazy": "lazy_exports",
-            "lookup": "classifier evaluator register source",
-            "modelling": "fit predict",
-            "models": "load save",
-            "notices": "notify",
-            "online": "OnlineClassifier",
-            "outputs": "atomic_write check_outputs",
-            "params": "REQUIRED define param",
-            "progress_bars": "progress",
-            "registry": "list_plugins",
-            "resources": "resolve_seed resolve_threads",
-            "result_text": "format_results",
+            "api.evaluate": "evaluate",
+            "base.evaluator": "Evaluator Predictions Result Sink",
+            "discovery.hookspecs": "Entry hookimpl",
+            "data.convert": "Input Shape",
+            "discovery.lazy": "lazy_exports",
+            "base.lookup": "classifier evaluator register source",
+            "api.fit_predict": "fit predict",
+            "api.save_load": "load save",
+            "terminal.notices": "notify",
+            "base.online": "OnlineClassifier",
+            "storage.atomic": "atomic_write check_outputs",
+            "config.params": "REQUIRED define param",
+            "terminal.progress": "progress",
+            "discovery.registry": "list_plugins",
+            "config.resources": "resolve_seed resolve_threads",
+            "api.result_text": "format_results",
             "scaffold": "new_plugin",
-            "sources": "Source",
+            "base.source": "Source",
         },
     )

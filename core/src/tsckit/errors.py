@@ -44,17 +44,17 @@ def not_fitted(name: str) -> NotFittedError:
     return kind(f"{name} is not fitted yet: call fit first")
 
 
-def suggest(wrong: str, known: Iterable[str]) -> str:
+def suggest_name(wrong: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else the choices."""
     import difflib
 
     names = {name.lower(): name for name in known}
     if nearest := difflib.get_close_matches(wrong.lower(), names, n=1):
         return f"did you mean {names[nearest[0]]!r}?"
-    return f"choose from {listing(sorted(names.values()), 20)}" if names else "there are none"
+    return f"choose from {quote_list(sorted(names.values()), 20)}" if names else "there are none"
 
 
-def listing(names: Iterable[object], most: int = 5) -> str:
+def quote_list(names: Iterable[object], most: int = 5) -> str:
     """Quote names for a message, cutting a long list short."""
     items = list(names)
     shown = ", ".join(map(repr, items[:most]))

@@ -8,12 +8,12 @@ def test_conformance(check):
 import logging
 from typing import NamedTuple
 
-from tsckit import lookup
+from tsckit.base import lookup
+from tsckit.base.online import OnlineClassifier
 from tsckit.checks import classifiers, evaluators, online, sources
 from tsckit.checks.promises import Broken, NotApplicable, Promise
+from tsckit.config.params import Configurable
 from tsckit.errors import ParameterError
-from tsckit.online import OnlineClassifier
-from tsckit.params import Configurable
 from tsckit.specs import parse_spec
 
 

@@ -5,10 +5,10 @@ import itertools
 
 import numpy as np
 
+from tsckit.base.classifier import Classifier
 from tsckit.checks.promises import Broken, NotApplicable, Promises, require, require_same
 from tsckit.checks.samples import LABELS, LENGTH, fitted, fresh, reloaded, sample, unseen
-from tsckit.classifiers import Classifier
-from tsckit.data import Array
+from tsckit.data.batch import Array
 from tsckit.errors import NotFittedError
 
 PROMISES = Promises()

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tsckit import lookup
+from tsckit.base import lookup
+from tsckit.base.evaluator import Evaluator, Predictions, Result, Sink
+from tsckit.base.online import OnlineClassifier
 from tsckit.checks.promises import Promises, require
-from tsckit.data import Batch, Floats
+from tsckit.config.params import define, param
+from tsckit.data.batch import Batch, Floats
 from tsckit.errors import ParameterError
-from tsckit.evaluators import Evaluator, Predictions, Result, Sink
-from tsckit.online import OnlineClassifier
-from tsckit.params import define, param
 
 PROMISES = Promises()
 

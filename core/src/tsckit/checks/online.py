@@ -4,10 +4,10 @@ from typing import cast
 
 import numpy as np
 
+from tsckit.base.online import OnlineClassifier
 from tsckit.checks.promises import Promises, require_same
 from tsckit.checks.samples import LABELS, fresh, reloaded, sample, unseen
-from tsckit.data import Array, Floats
-from tsckit.online import OnlineClassifier
+from tsckit.data.batch import Array, Floats
 
 PROMISES = Promises()
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tsckit.api.save_load import load, save
+from tsckit.base.classifier import Classifier
 from tsckit.checks.promises import NotApplicable
-from tsckit.classifiers import Classifier
-from tsckit.data import Array, Floats
+from tsckit.data.batch import Array, Floats
 from tsckit.errors import StateError
-from tsckit.models import load, save
 
 LENGTH = 32
 # Sorted order, order of appearance and order as text all differ.

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tsckit.base.source import Source
 from tsckit.checks.promises import NotApplicable, Promises, require, require_same
-from tsckit.data import Batch, concatenate
-from tsckit.sources import Source
+from tsckit.data.batch import Batch, concatenate
 
 PROMISES = Promises()
 ROWS = 300

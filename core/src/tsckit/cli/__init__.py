@@ -11,10 +11,10 @@ from typing import Any
 
 import click
 
+from tsckit.discovery.registry import CORE, installed
 from tsckit.errors import TsckitError
-from tsckit.notices import each_notice_once
-from tsckit.registry import CORE, installed
-from tsckit.tables import printable
+from tsckit.terminal.notices import each_notice_once
+from tsckit.terminal.tables import printable
 
 INTERRUPTED = 128 + signal.SIGINT
 PIPE_CLOSED = 141

@@ -5,8 +5,8 @@ import textwrap
 import click
 
 import tsckit
-from tsckit.cli.options import completing
 from tsckit.scaffold import KINDS
+from tsckit.toolkit.options import completing
 
 
 @click.command()

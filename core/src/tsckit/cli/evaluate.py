@@ -6,7 +6,7 @@ import click
 
 import tsckit
 from tsckit.cli import INTERRUPTED
-from tsckit.cli.options import completing, data_option, json_option
+from tsckit.toolkit.options import completing, data_option, json_option
 
 
 @click.command()

@@ -5,9 +5,9 @@ import json
 import click
 
 import tsckit
-from tsckit.cli.options import completing, json_option
-from tsckit.registry import HOOKS, installed
-from tsckit.tables import format_table, printable
+from tsckit.discovery.registry import HOOKS, installed
+from tsckit.terminal.tables import format_table, printable
+from tsckit.toolkit.options import completing, json_option
 
 
 @click.command()

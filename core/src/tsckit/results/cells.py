@@ -14,12 +14,12 @@ from typing import Any, BinaryIO
 import attrs
 import numpy as np
 
-from tsckit.data import Array
+from tsckit.base.evaluator import Predictions, Result
+from tsckit.data.batch import Array
 from tsckit.errors import StateError
-from tsckit.evaluators import Predictions, Result
-from tsckit.outputs import PathLike, atomic_write
 from tsckit.results.provenance import software_versions
-from tsckit.state import MALFORMED, parse_state, state_blocks
+from tsckit.storage.atomic import PathLike, atomic_write
+from tsckit.storage.container import MALFORMED, parse_state, state_blocks
 
 _LENGTH = struct.Struct("<Q")
 

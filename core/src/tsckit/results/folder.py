@@ -14,11 +14,11 @@ from pathlib import Path
 
 import attrs
 
-from tsckit.errors import OutputError, StateError, listing
-from tsckit.outputs import PathLike, atomic_write, check_outputs
+from tsckit.errors import OutputError, StateError, quote_list
 from tsckit.results.cells import Cell, read_cell
 from tsckit.results.identity import KEY_LENGTH, key_of
-from tsckit.state import MALFORMED, read_state, write_state
+from tsckit.storage.atomic import PathLike, atomic_write, check_outputs
+from tsckit.storage.container import MALFORMED, read_state, write_state
 
 FOLDER_VERSION = 1
 _MARKER = "tsckit-results"
@@ -86,7 +86,7 @@ class ResultsFolder:
                 if clashes:
                     raise OutputError(
                         f"cannot keep results in {path}: it is not a results folder, and its "
-                        f"{listing(clashes)} would be replaced"
+                        f"{quote_list(clashes)} would be replaced"
                     )
                 root.mkdir(parents=True, exist_ok=True)
                 with atomic_write(root / _MARKER) as file:

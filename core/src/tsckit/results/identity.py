@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tsckit import rules
+from tsckit.api.save_load import plain_params
+from tsckit.base.evaluator import Evaluator
+from tsckit.base.source import Source
+from tsckit.config.params import Configurable, parameters
 from tsckit.errors import StateError
-from tsckit.evaluators import Evaluator
-from tsckit.models import saved_params
-from tsckit.params import Configurable, parameters
 from tsckit.results.provenance import provenance
-from tsckit.sources import Source
 from tsckit.specs import format_spec
-from tsckit.state import fingerprint
+from tsckit.storage.container import fingerprint
 
 KEY_LENGTH = 32
 _RESAMPLE_RANGE = ("first", "n")
@@ -34,7 +34,7 @@ def key_of(state: Any) -> str:
 
 def identify(part: Configurable) -> Identity:
     """A part's name, the software behind it, and all its settings."""
-    params = {key: _recordable(value) for key, value in saved_params(part).items()}
+    params = {key: _recordable(value) for key, value in plain_params(part).items()}
     record = {"name": part.name, **provenance(type(part)), "params": params}
     return Identity(key_of(record), record)
 

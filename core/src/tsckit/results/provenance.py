@@ -10,8 +10,8 @@ from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
-from tsckit.registry import CORE, installed
-from tsckit.state import fingerprint
+from tsckit.discovery.registry import CORE, installed
+from tsckit.storage.container import fingerprint
 
 _SOURCE_SUFFIXES = (".py", ".pyx", ".pxi", ".pxd")
 _PLAIN_VALUES = (bool, int, float, str, bytes, tuple, list, dict, frozenset, set, CodeType)

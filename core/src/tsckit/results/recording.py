@@ -3,10 +3,9 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from tsckit.classifiers import Classifier
-from tsckit.evaluators import Evaluator, Predictions, Result
-from tsckit.notices import notify
-from tsckit.outputs import PathLike
+from tsckit.base.classifier import Classifier
+from tsckit.base.evaluator import Evaluator, Predictions, Result
+from tsckit.base.source import Source
 from tsckit.results.cells import CellWriter, write_cell
 from tsckit.results.folder import ResultsFolder, Slot
 from tsckit.results.identity import (
@@ -17,7 +16,8 @@ from tsckit.results.identity import (
     method_of,
     resample_numbers,
 )
-from tsckit.sources import Source
+from tsckit.storage.atomic import PathLike
+from tsckit.terminal.notices import notify
 
 
 class _Unfinished(Exception):

@@ -6,11 +6,11 @@ import string
 from importlib import resources
 from pathlib import Path
 
-from tsckit import catalogue
-from tsckit.errors import OutputError, ParameterError, suggest
-from tsckit.hookspecs import API_VERSION
-from tsckit.outputs import PathLike
-from tsckit.registry import CORE, HOOKS
+from tsckit.discovery import catalogue
+from tsckit.discovery.hookspecs import API_VERSION
+from tsckit.discovery.registry import CORE, HOOKS
+from tsckit.errors import OutputError, ParameterError, suggest_name
+from tsckit.storage.atomic import PathLike
 
 # For each kind: what it registers as, and a command that uses it.
 KINDS = {
@@ -32,7 +32,7 @@ _FILES = {
 def new_plugin(name: str, kind: str = "classifier", parent: PathLike = ".") -> Path:
     """Write the package `parent/name`, which must not exist, and return its path."""
     if kind not in KINDS:
-        raise ParameterError(f"there is no kind of plugin {kind!r}; {suggest(kind, KINDS)}")
+        raise ParameterError(f"there is no kind of plugin {kind!r}; {suggest_name(kind, KINDS)}")
     _check_name(name, KINDS[kind][0])
     folder = Path(parent, name)
     try:

@@ -4,7 +4,7 @@ import numpy as np
 
 import tsckit
 from tsckit import rules
-from tsckit.data import Floats
+from tsckit.data.batch import Floats
 
 
 @tsckit.define

@@ -8,16 +8,21 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from tsckit import rules
-from tsckit.classifiers import Classifier
-from tsckit.data import Array, Batch, Floats
-from tsckit.errors import DataError, ParameterError
-from tsckit.intake import Input, learn_shape
-from tsckit.outputs import PathLike
-from tsckit.params import define, param
-from tsckit.resources import resolve_seed, resolve_threads
-from tsckit.tables import format_table
-from tsckit.tsml import write_tsml_results
+from tsckit import (
+    Batch,
+    Classifier,
+    DataError,
+    Input,
+    ParameterError,
+    define,
+    param,
+    resolve_seed,
+    resolve_threads,
+    rules,
+)
+from tsckit.data import Array, Floats
+from tsckit.data.convert import learn_shape
+from tsckit.toolkit import PathLike, format_table, write_tsml_results
 from tsckit.units import format_size
 from tsckit_boss import memory
 from tsckit_boss._kernels import MAX_LENGTH, Bags, Brake, Matcher

@@ -4,10 +4,8 @@ import itertools
 
 import numpy as np
 
-from tsckit.data import Array, Batch
-from tsckit.params import define
-from tsckit.progress_bars import progress
-from tsckit.resources import resolve_threads
+from tsckit import Batch, define, progress, resolve_threads
+from tsckit.data import Array
 from tsckit_boss import memory, timing
 from tsckit_boss._kernels import Workspace
 from tsckit_boss.base import DictionaryClassifier, Fitted

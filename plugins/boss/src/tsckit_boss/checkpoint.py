@@ -7,10 +7,9 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tsckit.data import Batch
-from tsckit.errors import StateError
-from tsckit.outputs import PathLike
-from tsckit.state import MALFORMED, fingerprint, read_state, write_state
+from tsckit import Batch, StateError
+from tsckit.storage.container import MALFORMED, fingerprint, read_state, write_state
+from tsckit.toolkit import PathLike
 from tsckit_boss.members import Member, from_table, to_table
 
 KIND = "checkpoint of rboss"

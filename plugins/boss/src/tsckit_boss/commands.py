@@ -5,8 +5,7 @@ import json
 import click
 
 import tsckit_boss
-from tsckit.cli.options import completing, data_option, json_option
-from tsckit.tables import format_table, printable
+from tsckit.toolkit import completing, data_option, format_table, json_option, printable
 from tsckit.units import format_duration, format_size
 
 

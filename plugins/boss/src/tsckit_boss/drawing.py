@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tsckit.errors import ParameterError
-from tsckit.outputs import PathLike, atomic_write
-from tsckit.tables import printable
+from tsckit import ParameterError, atomic_write
+from tsckit.toolkit import PathLike, printable
 from tsckit_boss.explanation import Explanation
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from tsckit import progress
 from tsckit.data import Floats
-from tsckit.progress_bars import progress
 from tsckit_boss import memory
 from tsckit_boss._kernels import Bags, Brake, Matcher, Workspace
 from tsckit_boss.crew import Crew, useful_threads

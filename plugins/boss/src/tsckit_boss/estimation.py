@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsckit import lookup
+from tsckit import DataError, ParameterError
+from tsckit.base import lookup
 from tsckit.data import UNLABELLED
-from tsckit.errors import DataError, ParameterError
-from tsckit.intake import convert, learn_shape
+from tsckit.data.convert import convert, learn_shape
 from tsckit_boss import memory
 from tsckit_boss.base import DictionaryClassifier
 

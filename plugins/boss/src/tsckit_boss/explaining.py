@@ -2,13 +2,9 @@
 
 from typing import Any
 
-from tsckit import lookup
-from tsckit.classifiers import Classifier
-from tsckit.data import Batch
-from tsckit.errors import ParameterError
-from tsckit.models import load
-from tsckit.outputs import PathLike, check_outputs
-from tsckit.sources import Source
+from tsckit import Batch, Classifier, ParameterError, Source, check_outputs, load
+from tsckit.base import lookup
+from tsckit.toolkit import PathLike
 from tsckit_boss.base import DictionaryClassifier
 from tsckit_boss.drawing import picture_format
 from tsckit_boss.explanation import Explanation

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tsckit.data import Array, Batch, Codes, Floats
-from tsckit.outputs import PathLike
+from tsckit import Batch
+from tsckit.data import Array, Codes, Floats
+from tsckit.toolkit import PathLike
 from tsckit_boss._kernels import Bags, Brake, Matcher
 
 if TYPE_CHECKING:

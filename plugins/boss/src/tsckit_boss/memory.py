@@ -13,9 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsckit.data import Batch
-from tsckit.errors import LimitError
-from tsckit.notices import notify
+from tsckit import Batch, LimitError, notify
 from tsckit.units import format_size
 from tsckit_boss._kernels import MAX_VALUES, matcher_bytes, most_bags_bytes, workspace_bytes
 from tsckit_boss.members import pool_size, windows

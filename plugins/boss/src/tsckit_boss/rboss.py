@@ -4,13 +4,9 @@ import math
 import sys
 from typing import Any
 
-from tsckit import rules
-from tsckit.data import Array, Batch
-from tsckit.models import saved_params
-from tsckit.notices import notify
-from tsckit.outputs import PathLike
-from tsckit.params import define, param
-from tsckit.resources import resolve_threads
+from tsckit import Batch, define, notify, param, resolve_threads, rules
+from tsckit.data import Array
+from tsckit.toolkit import PathLike, plain_params
 from tsckit.units import format_size, parse_duration, parse_size
 from tsckit_boss import memory, timing
 from tsckit_boss._kernels import Workspace
@@ -177,7 +173,7 @@ class RBOSS(DictionaryClassifier):
     def _checkpoint(self, data: Batch, seed: int) -> Checkpoint | None:
         if not self.checkpoint_path:
             return None
-        settings = {k: value for k, value in saved_params(self).items() if k not in _UNCHECKED}
+        settings = {k: value for k, value in plain_params(self).items() if k not in _UNCHECKED}
         settings["random_state"] = None if self.random_state is None else seed
         settings["time_limit"] = None if self.time_limit is None else self._seconds
         settings["memory_limit"] = self.allowance().memory_limit

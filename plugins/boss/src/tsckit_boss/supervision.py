@@ -3,8 +3,8 @@
 import math
 import time
 
-from tsckit.notices import notify
-from tsckit.progress_bars import Progress, progress
+from tsckit import notify, progress
+from tsckit.toolkit import Progress
 from tsckit.units import format_duration
 from tsckit_boss import memory, timing
 from tsckit_boss._kernels import Brake, Workspace

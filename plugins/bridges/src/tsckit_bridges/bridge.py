@@ -11,10 +11,10 @@ import numpy as np
 
 import tsckit
 from tsckit import Batch, ParameterError, PluginError, param, rules
+from tsckit.config.params import parameters
 from tsckit.data import Array, Floats
-from tsckit.errors import suggest
-from tsckit.params import parameters
-from tsckit.specs import Spec, format_spec, parse_value
+from tsckit.specs import parse_value
+from tsckit.toolkit import Spec, format_spec, suggest_name
 from tsckit_bridges.discovery import exported_classes
 
 
@@ -74,13 +74,13 @@ class Bridge(tsckit.Classifier):
         if self.estimator not in known:
             raise ParameterError(
                 f"{self.distribution} has no classifier {self.estimator!r}; "
-                + suggest(self.estimator, exported_classes(self.package, self.base))
+                + suggest_name(self.estimator, exported_classes(self.package, self.base))
             )
         accepted = inspect.signature(known[self.estimator]).parameters
         settings = defaults | (self.settings or {})
         for key in settings.keys() - accepted.keys():
             raise ParameterError(
-                f"{self.estimator} has no parameter {key!r}; {suggest(key, accepted)}"
+                f"{self.estimator} has no parameter {key!r}; {suggest_name(key, accepted)}"
             )
         if self.random_state is not None and self.seed_name in accepted:
             settings.setdefault(self.seed_name, self.random_state)

@@ -8,7 +8,7 @@ import numpy as np
 import tsckit
 from tsckit import Batch
 from tsckit.data import Array, Floats
-from tsckit.specs import Spec
+from tsckit.toolkit import Spec
 from tsckit_bridges.bridge import ArrayBridge
 
 # scikit-learn must know every class at its first row. A class that appears within this many rows

@@ -7,7 +7,7 @@ from typing import Any
 
 import tsckit
 from tsckit import Batch, Classifier, OnlineClassifier, Result, Sink, Source, param, rules
-from tsckit.models import check_saveable, saved_params
+from tsckit.toolkit import plain_params, require_saveable
 from tsckit_evaluators.interrupts import Interrupts
 from tsckit_evaluators.scoreboard import MOST_CURVE_POINTS, Scoreboard
 from tsckit_evaluators.stream_checkpoint import Checkpoint
@@ -50,7 +50,7 @@ class Prequential(tsckit.Evaluator):
                     "from a whole batch, not one row at a time: use cv or holdout"
                 )
             if self.checkpoint_path:
-                check_saveable(classifier)
+                require_saveable(classifier)
         if test is not None:
             raise tsckit.ParameterError(
                 "prequential tests on the stream itself and takes no test data: use holdout"
@@ -77,7 +77,7 @@ class Prequential(tsckit.Evaluator):
         checkpoint = None
         if self.checkpoint_path:
             tsckit.check_outputs([self.checkpoint_path], data.inputs())
-            learners = [(item.name, saved_params(item)) for item in online]
+            learners = [(item.name, plain_params(item)) for item in online]
             checkpoint = Checkpoint(
                 Path(self.checkpoint_path), settings | {"classifiers": learners}, data.title
             )

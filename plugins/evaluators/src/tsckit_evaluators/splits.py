@@ -4,9 +4,9 @@ import attrs
 import numpy as np
 
 import tsckit
-from tsckit import Batch, DataError, Source
-from tsckit.alignment import as_series, match_columns, match_nominal, recode
-from tsckit.data import UNLABELLED, Array, Codes, concatenate, series_lengths
+from tsckit import Batch, DataError, Source, concatenate, recode
+from tsckit.data import UNLABELLED, Array, Codes, series_lengths
+from tsckit.data.alignment import as_series, match_columns, match_nominal
 
 
 def read_train_and_test(

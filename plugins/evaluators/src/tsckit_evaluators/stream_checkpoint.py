@@ -10,7 +10,7 @@ import numpy as np
 
 from tsckit import Batch, StateError
 from tsckit.data import Array
-from tsckit.state import MALFORMED, fingerprint, read_state, write_state
+from tsckit.storage.container import MALFORMED, fingerprint, read_state, write_state
 from tsckit_evaluators.stream_run import StreamRun
 
 _KIND = "prequential checkpoint"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tsckit import Batch, OnlineClassifier, Predictions, Result, Sink, recode
-from tsckit.models import model_from_state, model_to_state
+from tsckit.toolkit import model_from_state, model_to_state
 from tsckit_evaluators.scoreboard import Scoreboard
 
 

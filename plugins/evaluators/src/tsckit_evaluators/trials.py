@@ -9,7 +9,7 @@ import numpy as np
 import tsckit
 from tsckit import Batch, Classifier, Predictions, Result
 from tsckit.data import UNLABELLED, Array, Codes, Floats
-from tsckit.errors import listing
+from tsckit.toolkit import quote_list
 from tsckit_evaluators import metrics
 
 
@@ -100,8 +100,8 @@ def report_unseen_classes(train: Batch, test: Batch) -> None:
     learnt = set(_present(train))
     if unseen := [label for label in _present(test) if label not in learnt]:
         tsckit.notify(
-            f"the test class {listing(unseen)} is not in the training data, "
-            f"which has {listing(sorted(learnt))}: counted wrong"
+            f"the test class {quote_list(unseen)} is not in the training data, "
+            f"which has {quote_list(sorted(learnt))}: counted wrong"
         )
 
 

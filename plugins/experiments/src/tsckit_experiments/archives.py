@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tsckit import DataError, ParameterError
-from tsckit.errors import suggest
+from tsckit.toolkit import suggest_name
 
 # The archives hold each data set in several formats. The first that is there is used.
 _FORMATS = (".ts", ".tsv", ".arff", ".csv", ".txt", "")
@@ -22,7 +22,7 @@ def archive_pairs(folder: Path, only: object = None) -> dict[str, tuple[Path, Pa
         raise ParameterError(f"only must be a list of names, not {only!r}")
     for name in names:
         if name not in found:
-            raise DataError(f"{folder} has no data set {name!r}; {suggest(name, found)}")
+            raise DataError(f"{folder} has no data set {name!r}; {suggest_name(name, found)}")
     return {name: _pair(name, found[name]) for name in names}
 
 

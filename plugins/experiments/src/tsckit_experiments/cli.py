@@ -3,7 +3,7 @@
 import click
 
 import tsckit_experiments
-from tsckit.tables import printable
+from tsckit.toolkit import printable
 
 
 @click.command()

@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 
 from tsckit import PluginError, TsckitError, atomic_write, notify
-from tsckit.registry import CORE
+from tsckit.discovery.registry import CORE
 from tsckit.results.provenance import installed_version
 from tsckit_experiments import cluster_worker, shipping
 from tsckit_experiments.cluster_worker import Needs

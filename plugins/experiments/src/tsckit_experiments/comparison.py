@@ -10,8 +10,8 @@ import numpy as np
 
 from tsckit import Result, StateError
 from tsckit.data import Array, Floats
-from tsckit.outputs import PathLike
 from tsckit.results import Cell, ResultsFolder, Slot
+from tsckit.toolkit import PathLike
 
 OK = "ok"
 # Means that differ only by the order of their sums must count as ties.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tsckit import atomic_write
-from tsckit.csv_output import csv_row
+from tsckit.toolkit import csv_row
 from tsckit_experiments.comparison import Comparison
 
 

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 import tsckit
 from tsckit import Classifier, Evaluator, ParameterError, Source, TsckitError
-from tsckit.errors import suggest
-from tsckit.outputs import PathLike
-from tsckit.registry import installed
-from tsckit.specs import format_value, parse_spec
+from tsckit.discovery.registry import installed
+from tsckit.specs import parse_spec
+from tsckit.toolkit import PathLike, format_value, suggest_name
 from tsckit.units import parse_duration
 from tsckit_experiments.archives import archive_pairs
 
@@ -170,7 +169,7 @@ def _settings(values: Mapping[str, Any]) -> list[str]:
 def _allow_only(table: Mapping[str, Any], keys: str) -> None:
     for key in table:
         if key not in keys.split():
-            raise ParameterError(f"unknown key {key!r}; {suggest(key, keys.split())}")
+            raise ParameterError(f"unknown key {key!r}; {suggest_name(key, keys.split())}")
 
 
 def _required(table: Mapping[str, Any], key: str) -> Any:

@@ -5,7 +5,7 @@ import math
 import statistics
 from typing import Any, NamedTuple
 
-from tsckit.specs import format_spec
+from tsckit.toolkit import format_spec
 from tsckit.units import format_duration
 from tsckit_experiments.comparison import OK, Comparison, Pairing
 from tsckit_experiments.gallery import score_title

@@ -7,9 +7,8 @@ from typing import Any
 
 import tsckit
 from tsckit import ParameterError, rules
-from tsckit.errors import suggest
-from tsckit.outputs import PathLike
 from tsckit.results import ResultsFolder
+from tsckit.toolkit import PathLike, suggest_name
 from tsckit_experiments import gallery, report_tables
 from tsckit_experiments.comparison import OK, Comparison, compare
 from tsckit_experiments.csv_export import write_csv
@@ -54,7 +53,9 @@ def report(
 def _check_settings(comparisons: list[Comparison], metric: str, alpha: float, most: int) -> None:
     known = {name for comparison in comparisons for name in comparison.score_names()}
     if known and metric not in known:
-        raise ParameterError(f"the results have no metric {metric!r}; {suggest(metric, known)}")
+        raise ParameterError(
+            f"the results have no metric {metric!r}; {suggest_name(metric, known)}"
+        )
     for name, value, rule in (
         ("alpha", alpha, rules.real(above=0, below=1)),
         ("confusion", most, rules.integer()),

@@ -10,11 +10,10 @@ import filelock
 
 import tsckit
 from tsckit import ParameterError, StateError, rules
-from tsckit.notices import each_notice_once
-from tsckit.outputs import PathLike
 from tsckit.results import ResultsFolder, Slot, write_cell
 from tsckit.results.identity import resample_numbers
 from tsckit.results.provenance import look_again
+from tsckit.toolkit import PathLike, each_notice_once
 from tsckit_experiments.computing import Outcome
 from tsckit_experiments.local import run_locally
 from tsckit_experiments.plan import Plan, load_plan

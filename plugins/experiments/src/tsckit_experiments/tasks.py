@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import tsckit
 from tsckit import Classifier, Evaluator, ParameterError, Source
-from tsckit.evaluation import default_evaluator
 from tsckit.results import Identity, Slot, identify, identify_data
 from tsckit.results.identity import cell_header, input_files, method_of, resample_numbers
+from tsckit.toolkit import default_evaluator
 from tsckit_experiments.plan import MOST_CELLS, Contender, DataSet, Plan, blaming
 
 _ROWS_CHECKED = 64

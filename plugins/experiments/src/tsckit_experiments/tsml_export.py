@@ -9,10 +9,8 @@ import numpy as np
 import tsckit
 from tsckit import Predictions, StateError
 from tsckit.data import UNLABELLED
-from tsckit.outputs import PathLike
 from tsckit.results import Cell, ResultsFolder
-from tsckit.specs import format_spec
-from tsckit.tsml import write_tsml_results
+from tsckit.toolkit import PathLike, format_spec, write_tsml_results
 from tsckit_experiments.comparison import OK, Comparison, Observation, compare
 from tsckit_experiments.file_names import FileNames
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from tsckit import REQUIRED, Batch, DataError, Source, define, param, rules
-from tsckit.errors import suggest
+from tsckit.toolkit import suggest_name
 from tsckit_files.source import FileSource
 
 SUFFIXES = (".ts", ".tsv", ".arff", ".txt", "")  # in order of preference
@@ -80,7 +80,7 @@ class ArchiveSource(Source):
 
             mirror = self.mirror or os.environ.get("TSCKIT_UCR_MIRROR")
             record = zenodo_records().get(self.dataset)
-            hint = "" if record else f"; {suggest(self.dataset, self._known_names())}"
+            hint = "" if record else f"; {suggest_name(self.dataset, self._known_names())}"
             if not record and not mirror:
                 raise DataError(f"the archive has no data set {self.dataset!r}{hint}")
             try:

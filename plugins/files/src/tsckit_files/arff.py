@@ -7,7 +7,7 @@ from typing import NamedTuple
 import attrs
 
 from tsckit import DataError
-from tsckit.errors import listing
+from tsckit.toolkit import quote_list
 from tsckit_files.blocks import Text
 from tsckit_files.cases import RowCases
 from tsckit_files.columns import Coder, Column, Kind, Side
@@ -52,13 +52,13 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
     if settings.label == AUTO:
         label = header.take(_find_label(header, attributes, settings, features, notices))
     if dates := [column for column in header.free if attributes[column].type == "date"]:
-        notices.append(f"ignoring the dates in {listing(header.names[n] for n in dates)}")
+        notices.append(f"ignoring the dates in {quote_list(header.names[n] for n in dates)}")
     values = [column for column in header.free if column not in dates]
     relational = [column for column in values if attributes[column].type == "relational"]
     if not values or (relational and len(values) > 1):
         raise DataError(
             f"{text.name} must have either plain attributes or one relational attribute as "
-            f"values, but has {listing(header.names[n] for n in values) or 'none'}. See ignore="
+            f"values, but has {quote_list(header.names[n] for n in values) or 'none'}. See ignore="
         )
     columns = [Column(attribute.name, Kind.SKIP) for attribute in attributes]
     number, nominal = NumberReader("."), {}

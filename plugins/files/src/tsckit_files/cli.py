@@ -3,7 +3,7 @@
 import click
 
 import tsckit_files
-from tsckit.cli.options import completing
+from tsckit.toolkit import completing
 
 
 @click.command()

@@ -14,7 +14,7 @@ import attrs
 import pooch
 
 from tsckit import DataError, notify, progress
-from tsckit.progress_bars import Progress
+from tsckit.toolkit import Progress
 from tsckit_files.archive import SUFFIXES, find_halves
 from tsckit_files.limits import MAX_ARCHIVE_BYTES, grows_too_much
 from tsckit_files.source import FileSource

@@ -11,7 +11,8 @@ from typing import IO, Any
 
 import tsckit
 from tsckit import Batch, DataError, ParameterError, Source
-from tsckit.outputs import STANDARD_STREAM, PathLike
+from tsckit.storage.atomic import STANDARD_STREAM
+from tsckit.toolkit import PathLike
 from tsckit_files.ucr_text import is_ucr_name
 from tsckit_files.writers.arff import ArffWriter
 from tsckit_files.writers.base import Writer

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema, concatenate
-from tsckit.errors import listing
+from tsckit.toolkit import quote_list
 from tsckit_files.cases import refuse_padding
 from tsckit_files.columns import BATCH_VALUES, Coder
 from tsckit_files.dialect import tidy
@@ -68,7 +68,7 @@ class FolderCases:
         if not files:
             raise DataError(f"the folder {self.folder} has no data files")
         if skipped:
-            self.notices.append(f"ignoring {listing(skipped)}")
+            self.notices.append(f"ignoring {quote_list(skipped)}")
         return [files[index] for index in natural_order(list(map(str, files)))], table
 
     def _labels_from_subfolders(self) -> list[str]:
@@ -97,7 +97,7 @@ class FolderCases:
                 raise DataError(f"{table} gives conflicting labels for {name!r}")
         unlisted = [path.name for index, path in enumerate(self.files) if index not in labels]
         if unlisted and self.settings.expected is None:
-            raise DataError(f"{table} has no label for {listing(unlisted)}")
+            raise DataError(f"{table} has no label for {quote_list(unlisted)}")
         return [labels.get(index, "") for index in range(len(self.files))]
 
     def _table_columns(
@@ -187,7 +187,7 @@ def _match_channels(case: Batch, first: Batch, path: Path) -> NDArray[np.float64
         return case.X
     if sorted(ours) != sorted(theirs):
         raise DataError(
-            f"{path} has the channels {listing(case.schema.columns)}, "
-            f"but the first file has {listing(first.schema.columns)}"
+            f"{path} has the channels {quote_list(case.schema.columns)}, "
+            f"but the first file has {quote_list(first.schema.columns)}"
         )
     return case.X[:, [theirs.index(name) for name in ours]]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tsckit import DataError
-from tsckit.errors import listing
+from tsckit.toolkit import quote_list
 from tsckit_files.blocks import Text
 from tsckit_files.cases import Cases
 from tsckit_files.delimited import Reopen, delimited_cases
@@ -137,6 +137,6 @@ def _workbook_cases(content: bytes, name: str, settings: Settings, one_case: boo
     )
     del cases.facts["separator"]
     if others and settings.sheet is None:
-        cases.notices.append(f"reading the sheet {sheet!r}; sheet= chooses {listing(others)}")
+        cases.notices.append(f"reading the sheet {sheet!r}; sheet= chooses {quote_list(others)}")
     cases.facts["format"] = f"workbook, sheet {sheet!r}"
     return cases

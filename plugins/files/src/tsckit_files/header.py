@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterable
 
 from tsckit import DataError
-from tsckit.errors import listing, suggest
+from tsckit.toolkit import quote_list, suggest_name
 from tsckit_files.names import key, role_key
 from tsckit_files.settings import AUTO, Columns
 
@@ -20,7 +20,7 @@ class Header:
         if len(self._exact) < len(names):
             counts = collections.Counter(filter(None, names))
             if repeated := [name for name, count in counts.items() if count > 1]:
-                raise DataError(f"{owner} has more than one column named {listing(repeated)}")
+                raise DataError(f"{owner} has more than one column named {quote_list(repeated)}")
 
     @functools.cached_property
     def _by_key(self) -> dict[str, int]:
@@ -51,7 +51,7 @@ class Header:
             column = int(text) - 1
         if column is None:
             raise DataError(
-                f"{self.owner} has no column {text!r} for {option}=; {suggest(text, self.names)}"
+                f"{self.owner} has no column {text!r} for {option}=; {suggest_name(text, self.names)}"
             )
         return column
 
@@ -77,7 +77,7 @@ class Header:
             if len(found) > 1:
                 names = [self.names[column] for column in found]
                 raise DataError(
-                    f"{self.owner}: each of {listing(names)} could be the {option}. "
+                    f"{self.owner}: each of {quote_list(names)} could be the {option}. "
                     f"Choose one with {option}=, and leave the others out with ignore="
                 )
             if found:

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from tsckit.errors import listing
+from tsckit.toolkit import quote_list
 from tsckit_files.header import Header
 from tsckit_files.sample import Content, Sample
 from tsckit_files.settings import AUTO, Settings
@@ -124,7 +124,7 @@ class Draft:
     def ignore(self, columns: list[int], reason: str) -> None:
         """Leave columns out, and tell the user why."""
         if columns:
-            names = listing(self.roles.names[column] for column in columns)
+            names = quote_list(self.roles.names[column] for column in columns)
             self.roles.notices.append(f"ignoring the column {names}, {reason}")
         for column in columns:
             self.header.take(column)

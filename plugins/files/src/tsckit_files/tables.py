@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from pathlib import PurePath
 
-from tsckit.errors import listing
+from tsckit.toolkit import quote_list
 from tsckit_files._numbers import plain_numbers
 from tsckit_files.cases import TOTAL_ROW, RowCases
 from tsckit_files.columns import Coder, Column, Kind, Side, Table
@@ -129,5 +129,5 @@ def _facts(roles: Roles) -> dict[str, str]:
         roles.channel,
     }
     if ignored := [name for column, name in enumerate(roles.names) if column not in used]:
-        facts["ignored columns"] = listing(ignored, 12)
+        facts["ignored columns"] = quote_list(ignored, 12)
     return facts

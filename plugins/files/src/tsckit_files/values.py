@@ -1,7 +1,7 @@
 """Chooses, orders and types the columns that hold a table's values."""
 
 from tsckit import DataError
-from tsckit.errors import listing
+from tsckit.toolkit import quote_list
 from tsckit_files import guesses
 from tsckit_files.names import (
     positions_in_time,
@@ -67,7 +67,7 @@ def _order_in_time(draft: Draft) -> None:
     if positions is None:
         if strangers := guesses.outside_the_series(names):
             roles.notices.append(
-                f"the column {listing(strangers)} is read as a value beside the numbered "
+                f"the column {quote_list(strangers)} is read as a value beside the numbered "
                 "ones; ignore= leaves it out"
             )
     elif positions != sorted(positions) and draft.settings.layout != "stream":

@@ -3,7 +3,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit.data import Array, Codes, Floats, Schema
+from tsckit import Schema
+from tsckit.data import Array, Codes, Floats
 
 MOST_CLASSES: int
 MOST_CATEGORIES: int
@@ -16,7 +17,7 @@ class Engine:
     n_bytes: int
     limit_reached: bool
     def __init__(
-        self, nominal: bytes, growth: dict[str, Any] | None, tape: Floats | None = None
+        self, nominal: bytes, growth: dict[str, Any] | None, saved: Floats | None = None
     ) -> None: ...
     def leaf_bytes(self, n_classes: int) -> int: ...
     def reserve_classes(self, count: int) -> None: ...
@@ -28,7 +29,7 @@ class Engine:
         answers: Codes | None = None,
     ) -> None: ...
     def probabilities(self, X: Floats) -> Floats: ...
-    def tape(self) -> Floats: ...
+    def serialise(self) -> Floats: ...
     def node(self, index: int) -> tuple[str, list[float], int, float, list[int]]: ...
 
 class Shortcut:

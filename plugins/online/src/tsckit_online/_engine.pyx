@@ -17,12 +17,13 @@ from tsckit_online.lanes cimport (
 
 import numpy as np
 
-from tsckit.labels import is_missing, label_text
+from tsckit.data import is_missing
+from tsckit.data import label_text
 
 include "kernel/layout.pxi"
 include "kernel/storage.pxi"
-include "kernel/screen.pxi"
-include "kernel/slack.pxi"
+include "kernel/approximate_vote.pxi"
+include "kernel/lazy_variance.pxi"
 include "kernel/statistics.pxi"
 include "kernel/votes.pxi"
 include "kernel/normal.pxi"
@@ -31,7 +32,7 @@ include "kernel/bounds.pxi"
 include "kernel/memory.pxi"
 include "kernel/growth.pxi"
 include "kernel/rows.pxi"
-include "kernel/tape.pxi"
+include "kernel/serialise.pxi"
 include "kernel/shortcut.pxi"
 
 MOST_CLASSES, MOST_CATEGORIES = MAX_CLASSES, MAX_CATEGORIES
@@ -48,8 +49,8 @@ cdef class Engine:
     cdef readonly bytes nominal
     cdef dict growth
 
-    def __cinit__(self, bytes nominal not None, dict growth, const double[::1] tape=None):
-        cdef Tape reader
+    def __cinit__(self, bytes nominal not None, dict growth, const double[::1] saved=None):
+        cdef Cursor reader
         require(0 < len(nominal) <= INT32_MAX)
         self.nominal, self.growth = nominal, growth
         self.model.level = cpu_level()
@@ -58,16 +59,16 @@ cdef class Engine:
             self.model.is_tree = True
             self.model.growth = growth
         allocated(open_model(&self.model, nominal, len(nominal)))
-        if tape is not None:
-            require(tape.shape[0] > 0)
-            reader = Tape(<double*>&tape[0], 0, tape.shape[0])
+        if saved is not None:
+            require(saved.shape[0] > 0)
+            reader = Cursor(<double*>&saved[0], 0, saved.shape[0])
             read_model(&self.model, &reader)
 
     def __dealloc__(self):
         close_model(&self.model)
 
     def __reduce__(self):
-        return Engine, (self.nominal, self.growth, self.tape())
+        return Engine, (self.nominal, self.growth, self.serialise())
 
     @property
     def n_classes(self):
@@ -154,15 +155,15 @@ cdef class Engine:
             PyErr_CheckSignals()
         return result
 
-    def tape(self):
+    def serialise(self):
         """The state, as the constructor takes it."""
-        cdef Tape writer = Tape(NULL, 0, 0)
+        cdef Cursor writer = Cursor(NULL, 0, 0)
         cdef double[::1] numbers
         with self.lock:
             write_model(&self.model, &writer)
             result = np.empty(writer.position)
             numbers = result
-            writer = Tape(&numbers[0], 0, 0)
+            writer = Cursor(&numbers[0], 0, 0)
             write_model(&self.model, &writer)
         return result
 
@@ -184,7 +185,7 @@ cdef class Engine:
         return X.shape[0]
 
     cdef Py_ssize_t rows_at_a_time(self) noexcept:
-        """Few enough for Ctrl-C to be prompt, and for the slack to keep pace with the weight."""
+        """Few enough for Ctrl-C to be prompt, and for the lag to keep pace with the weight."""
         return min(1 + (1 << 24) // (self.model.n_features * self.model.n_classes), 4096)
 
 

@@ -1,7 +1,7 @@
 """Naive Bayes."""
 
 from tsckit import define
-from tsckit.tables import format_table
+from tsckit.toolkit import format_table
 from tsckit_online.learner import CompiledLearner
 
 

@@ -126,7 +126,7 @@ class CompiledLearner(OnlineClassifier):
 
     def get_state(self) -> dict[str, Any]:
         """The engine's state, as one array."""
-        return {"tape": self.engine_.tape()}
+        return {"tape": self.engine_.serialise()}
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         """The engine checks the array as it reads it."""
@@ -143,10 +143,10 @@ class CompiledLearner(OnlineClassifier):
             self.set_state(self.get_state())
         return self
 
-    def _new_engine(self, tape: Floats | None = None) -> Engine:
+    def _new_engine(self, saved: Floats | None = None) -> Engine:
         nominal = np.zeros(self.shape_.length, dtype=bool)
         nominal[list(self.schema_.nominal)] = True
-        engine = Engine(nominal.tobytes(), self._growth(), tape)
+        engine = Engine(nominal.tobytes(), self._growth(), saved)
         engine.reserve_classes(len(self.labels_))
         return engine
 

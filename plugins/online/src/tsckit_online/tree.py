@@ -6,8 +6,8 @@ from tsckit import Batch, LimitError, ParameterError, define, notify, param, rul
 from tsckit.data import Codes, Floats
 from tsckit.units import format_size, parse_size
 from tsckit_online._engine import LEAF_RULES
+from tsckit_online.describe import TreeSize, measure, rule_lines
 from tsckit_online.learner import CompiledLearner
-from tsckit_online.outline import TreeSize, measure, rule_lines
 
 
 @define

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, notify
 from tsckit.data import series_lengths
-from tsckit.errors import listing
+from tsckit.toolkit import quote_list
 from tsckit_files._render import render_rows
 from tsckit_files.formats import understand
 from tsckit_files.names import SUMMARIES
@@ -136,13 +136,13 @@ class Writer(abc.ABC):
             raise self.refusal(f"this data so that it reads back ({error})", instead) from None
         if lost := [name for name in names if name not in found.columns]:
             raise self.refusal(
-                f"the column {listing(lost)} as values: it would read as an id, time or label",
+                f"the column {quote_list(lost)} as values: it would read as an id, time or label",
                 "another name",
             )
         nominal = {found.columns[column] for column in found.nominal}
         if retyped := [names[n] for n in self.schema.nominal if names[n] not in nominal]:
             raise self.refusal(
-                f"the nominal column {listing(retyped)}, whose values would read as numbers",
+                f"the nominal column {quote_list(retyped)}, whose values would read as numbers",
                 instead,
             )
 

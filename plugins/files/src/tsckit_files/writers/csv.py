@@ -3,8 +3,8 @@
 import numpy as np
 
 from tsckit import Batch
-from tsckit.csv_output import csv_cell
 from tsckit.data import series_lengths
+from tsckit.toolkit import csv_cell
 from tsckit_files.dialect import Dialect
 from tsckit_files.names import SUMMARIES
 from tsckit_files.tables import is_measurement

@@ -98,7 +98,7 @@ cdef inline void bound_group(
 cdef inline int bound_all(Model* m, const Node* leaf, double before, lanes* sums) noexcept nogil:
     """Fills Model.lower and Model.upper. `before` is the leaf's entropy."""
     cdef size_t v
-    for v in range(shape_of(m, sums).n_vectors):
+    for v in range(variant_of(m, sums).n_vectors):
         bound_group(m, leaf, v * lane_count(sums), before, sums)
     return 0
 

@@ -30,9 +30,9 @@ cdef enum LeafRule:
     ADAPTIVE
 
 
-cdef struct Tally:
+cdef struct Counts:
     # One class's weight for each category of one nominal feature.
-    double* counts  # counts[length] exists and is 0
+    double* weights  # weights[length] exists and is 0
     Py_ssize_t length  # the highest category seen, plus 1
     double total
     double inverse  # derived: 1 / (total + length), 0 while empty
@@ -40,9 +40,9 @@ cdef struct Tally:
 
 cdef struct ClassRecord:
     double weight
-    double prior_cost  # derived: see screen.pxi
-    double peak  # derived: see screen.pxi
-    double* block  # the numeric groups, then a Tally per nominal feature; Model.blank if unseen
+    double prior_cost  # derived: see approximate_vote.pxi
+    double peak  # derived: see approximate_vote.pxi
+    double* block  # the numeric groups, then a Counts per nominal feature; Model.blank if unseen
 
 
 cdef struct Node:
@@ -97,9 +97,9 @@ cdef struct Model:
     int32_t* places  # per feature: its index among the numeric ones, or ~index among the nominal
     int32_t* columns  # the numeric features, then the nominal ones
     Py_ssize_t padded  # n_numeric, rounded up to whole groups
-    Py_ssize_t tallies_at  # in a block, in doubles
+    Py_ssize_t counts_at  # in a block, in doubles
     double* blank
-    double cost_error  # see screen.pxi
+    double cost_error  # see approximate_vote.pxi
 
     Node* nodes  # the root first; children after their parent
     Hop* hops
@@ -109,7 +109,7 @@ cdef struct Model:
     int64_t rows_to_review  # until the leaves are ranked for memory again
     int64_t review_above  # bytes
     bint limit_reached
-    bint extreme  # has met numbers so large or small that the screens' error bounds do not hold
+    bint extreme  # has met numbers too large or small for the approximations' error bounds
 
     # Working space.
     double* numbers  # the row's numeric features, padded with NaN
@@ -131,14 +131,14 @@ cdef struct Rows:
     int32_t* answers  # NULL to learn only; may be `labels`
 
 
-cdef struct Slack:
-    # How far derived fields may lag: see slack.pxi.
+cdef struct Lag:
+    # How far derived fields may lag: see lazy_variance.pxi.
     double fraction  # 0 when the derived fields are up to date
     double doubt  # the lead to ask for, per unit of the bound
     double base  # what the bound adds to a cost with its offset, and a peak
 
 
-cdef struct Shape:
+cdef struct Variant:
     # What the loop over rows branches on. Passed by value, so that it can be compiled in.
     bint is_tree
     bint has_nominal
@@ -149,8 +149,8 @@ cdef inline size_t lane_count(const lanes* _like) noexcept nogil:
     return sizeof(lanes) // sizeof(double)
 
 
-cdef inline Shape shape_of(const Model* m, const lanes* like) noexcept nogil:
-    return Shape(
+cdef inline Variant variant_of(const Model* m, const lanes* like) noexcept nogil:
+    return Variant(
         m.is_tree, m.n_nominal > 0, (m.n_numeric + lane_count(like) - 1) // lane_count(like)
     )
 
@@ -165,8 +165,8 @@ cdef inline double* cell_of(double* block, size_t index) noexcept nogil:
     return block + index // GROUP * GROUP_SIZE + index % GROUP
 
 
-cdef inline Tally* tallies_of(const Model* m, double* block) noexcept nogil:
-    return <Tally*>(block + m.tallies_at)
+cdef inline Counts* counts_in(const Model* m, double* block) noexcept nogil:
+    return <Counts*>(block + m.counts_at)
 
 
 cdef inline bint is_leaf(const Node* node) noexcept nogil:

@@ -63,11 +63,11 @@ cdef double weight_in_branch(
         return record.weight
     if split.kind == THRESHOLD_SPLIT:
         return weight_beside(cell_of(record.block, m.places[split.feature]), split.value, branch)
-    cdef const Tally* tally = tallies_of(m, record.block) + ~m.places[split.feature]
+    cdef const Counts* seen = counts_in(m, record.block) + ~m.places[split.feature]
     cdef Py_ssize_t category = branch if split.kind == MULTIWAY_SPLIT else <Py_ssize_t>split.value
     if split.kind == EQUALITY_SPLIT and branch == 1:
-        return sum_except(tally, category) if tally.length > (category == 0) else -1
-    return tally.counts[category] if category < tally.length else -1
+        return sum_except(seen, category) if seen.length > (category == 0) else -1
+    return seen.weights[category] if category < seen.length else -1
 
 
 cdef Py_ssize_t weigh_branch(
@@ -149,7 +149,7 @@ cdef Split propose_categories(
     cdef Split best = Split(MULTIWAY_SPLIT, feature, 0, 0, NAN)
     cdef Py_ssize_t c, category, count = 0
     for c in range(leaf.length):
-        count = max(count, tallies_of(m, leaf.classes[c].block)[~m.places[feature]].length)
+        count = max(count, counts_in(m, leaf.classes[c].block)[~m.places[feature]].length)
     if not m.growth.binary_splits:
         consider(m, leaf, Split(MULTIWAY_SPLIT, feature, 0, count, NAN), before, &best)
     for category in range(count):

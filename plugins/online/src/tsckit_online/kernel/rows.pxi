@@ -65,13 +65,13 @@ cdef inline void route_ahead(
 
 
 cdef inline Verdict judge(
-    Model* m, Shape shape, Slack slack, const Node* leaf, const double* row, const lanes* numbers
+    Model* m, Variant variant, Lag lag, const Node* leaf, const double* row, const lanes* numbers
 ) noexcept nogil:
     cdef Verdict exact
-    cdef int32_t winner = screen(m, shape, slack, leaf, numbers)
-    if rarely(winner == UNSURE) and slack.fraction:
-        catch_up(m, shape, numbers)
-        winner = screen(m, shape, no_slack(), leaf, numbers)
+    cdef int32_t winner = approximate_vote(m, variant, lag, leaf, numbers)
+    if rarely(winner == UNSURE) and lag.fraction:
+        catch_up(m, variant, numbers)
+        winner = approximate_vote(m, variant, no_lag(), leaf, numbers)
     if not rarely(winner == UNSURE):
         return Verdict(winner, winner)
     vote_exactly(m, leaf, row, &exact)
@@ -79,20 +79,20 @@ cdef inline Verdict judge(
 
 
 cdef inline int learn_at(
-    Model* m, Shape shape, Slack slack, Node* leaf, Example example, const lanes* numbers
+    Model* m, Variant variant, Lag lag, Node* leaf, Example example, const lanes* numbers
 ) noexcept nogil:
     cdef ClassRecord* record = &leaf.classes[example.label]
     if rarely(record.block == m.blank) and open_block(m, leaf, record) < 0:
         return -1
-    cdef bint stale = not slack.fraction or would_drift(
-        shape, record.block, slack.fraction, numbers
+    cdef bint stale = not lag.fraction or would_drift(
+        variant, record.block, lag.fraction, numbers
     )
-    learn_numbers(shape, record.block, example.weight, numbers)
+    learn_numbers(variant, record.block, example.weight, numbers)
     add_weight(leaf, example.label, example.weight)
     record.prior_cost = prior_cost(record.weight)
     if stale:
-        derive_costs(shape, record, numbers)
-    return learn_readings(m, leaf, record.block, example.weight) if shape.has_nominal else 0
+        derive_costs(variant, record, numbers)
+    return learn_readings(m, leaf, record.block, example.weight) if variant.has_nominal else 0
 
 
 cdef inline double weight_if(double weight, bint condition) noexcept nogil:
@@ -101,7 +101,7 @@ cdef inline double weight_if(double weight, bint condition) noexcept nogil:
 
 
 cdef inline int32_t visit_leaf(
-    Model* m, Shape shape, int32_t index, Example example, const lanes* numbers
+    Model* m, Variant variant, int32_t index, Example example, const lanes* numbers
 ) noexcept nogil:
     """Tests and then trains at an active leaf. Returns the answer."""
     cdef Node* leaf = &m.nodes[index]
@@ -110,7 +110,7 @@ cdef inline int32_t visit_leaf(
     cdef bint keeps_score = m.growth.leaf == ADAPTIVE and example.label >= 0
     cdef Verdict verdict = Verdict(0, 0)
     if keeps_score or bayes:
-        verdict = judge(m, shape, no_slack(), leaf, example.row, numbers)
+        verdict = judge(m, variant, no_lag(), leaf, example.row, numbers)
         answer += (verdict.answer - answer) & -bayes
     if example.label < 0:
         return answer
@@ -118,7 +118,7 @@ cdef inline int32_t visit_leaf(
         leaf.bayes_hits += weight_if(example.weight, verdict.raw == example.label)
         if leaf.length:
             leaf.majority_hits += weight_if(example.weight, leaf.majority == example.label)
-    if learn_at(m, shape, no_slack(), leaf, example, numbers) < 0:
+    if learn_at(m, variant, no_lag(), leaf, example, numbers) < 0:
         return -1
     cdef double total = total_weight(m, leaf)
     if rarely(total - leaf.attempted_at >= m.growth.grace_period):
@@ -129,7 +129,7 @@ cdef inline int32_t visit_leaf(
 
 
 cdef inline int32_t visit_tree(
-    Model* m, Shape shape, int32_t start, Example example, const lanes* numbers
+    Model* m, Variant variant, int32_t start, Example example, const lanes* numbers
 ) noexcept nogil:
     cdef int32_t stop = route(m, start, example.row), leaf = stop
     cdef int32_t majority = m.nodes[stop].majority, answer = majority
@@ -138,7 +138,7 @@ cdef inline int32_t visit_tree(
         if leaf <= 0:
             return -1 if leaf else majority
     if m.nodes[leaf].kind == ACTIVE_LEAF:
-        answer = visit_leaf(m, shape, leaf, example, numbers)
+        answer = visit_leaf(m, variant, leaf, example, numbers)
     elif example.label >= 0:
         add_weight(&m.nodes[leaf], example.label, example.weight)
     if example.label >= 0:
@@ -170,57 +170,57 @@ cdef inline bint are_extreme(
 
 
 cdef inline int32_t visit_bayes(
-    Model* m, Shape shape, Slack slack, Example example, bint answering, const lanes* numbers
+    Model* m, Variant variant, Lag lag, Example example, bint answering, const lanes* numbers
 ) noexcept nogil:
     cdef int32_t answer = 0
     if answering:
-        answer = judge(m, shape, slack, m.nodes, example.row, numbers).answer
-    if example.label >= 0 and learn_at(m, shape, slack, m.nodes, example, numbers) < 0:
+        answer = judge(m, variant, lag, m.nodes, example.row, numbers).answer
+    if example.label >= 0 and learn_at(m, variant, lag, m.nodes, example, numbers) < 0:
         return -1
     return answer
 
 
-cdef inline int run_rows(Model* m, Shape shape, Rows rows, lanes* numbers) noexcept nogil:
+cdef inline int run_rows(Model* m, Variant variant, Rows rows, lanes* numbers) noexcept nogil:
     cdef int32_t[BLOCK_ROWS] reached
     cdef Py_ssize_t i, count
     cdef Py_ssize_t with_overrun = rows.count - (GROUP + m.n_features - 1) // m.n_features
-    cdef Slack slack = no_slack() if shape.is_tree else choose_slack(m, &rows)
+    cdef Lag lag = no_lag() if variant.is_tree else choose_lag(m, &rows)
     cdef Example example
     cdef int32_t answer = 0
     for i in range(rows.count):
         example = example_at(m, &rows, i)
-        read_row(m, shape, example.row, i < with_overrun, numbers)
+        read_row(m, variant, example.row, i < with_overrun, numbers)
         if rarely(<size_t>i % BLOCK_ROWS == 0):
             count = min(rows.count - i, <Py_ssize_t>BLOCK_ROWS)
             if rarely(are_extreme(m, &rows, i, count)):
                 m.extreme = True
                 if any_beyond(example.row, count * m.n_features, DBL_MAX):
                     return MET_INFINITY
-            if shape.is_tree:
+            if variant.is_tree:
                 route_ahead(m, example.row, count, reached)
-        if shape.is_tree:
-            answer = visit_tree(m, shape, reached[<size_t>i % BLOCK_ROWS], example, numbers)
+        if variant.is_tree:
+            answer = visit_tree(m, variant, reached[<size_t>i % BLOCK_ROWS], example, numbers)
         else:
-            answer = visit_bayes(m, shape, slack, example, rows.answers != NULL, numbers)
+            answer = visit_bayes(m, variant, lag, example, rows.answers != NULL, numbers)
         if rarely(answer < 0):
             break
         if rows.answers:
             rows.answers[i] = answer
-    if slack.fraction:
-        catch_up(m, shape, numbers)
+    if lag.fraction:
+        catch_up(m, variant, numbers)
     return min(answer, 0)
 
 
 cdef inline int run_learner(Model* m, bint is_tree, Rows rows, lanes* numbers) noexcept nogil:
     """Narrow rows get loops of their own, as looping over so few vectors would be half the work."""
-    cdef Shape shape = shape_of(m, numbers)
-    if not shape.has_nominal and shape.n_vectors == 1:
-        return run_rows(m, Shape(is_tree, False, 1), rows, numbers)
-    if not shape.has_nominal and shape.n_vectors == 2:
-        return run_rows(m, Shape(is_tree, False, 2), rows, numbers)
-    if not shape.has_nominal and shape.n_vectors == 3:
-        return run_rows(m, Shape(is_tree, False, 3), rows, numbers)
-    return run_rows(m, Shape(is_tree, shape.has_nominal, shape.n_vectors), rows, numbers)
+    cdef Variant variant = variant_of(m, numbers)
+    if not variant.has_nominal and variant.n_vectors == 1:
+        return run_rows(m, Variant(is_tree, False, 1), rows, numbers)
+    if not variant.has_nominal and variant.n_vectors == 2:
+        return run_rows(m, Variant(is_tree, False, 2), rows, numbers)
+    if not variant.has_nominal and variant.n_vectors == 3:
+        return run_rows(m, Variant(is_tree, False, 3), rows, numbers)
+    return run_rows(m, Variant(is_tree, variant.has_nominal, variant.n_vectors), rows, numbers)
 
 
 cdef inline int run(Model* m, const Rows* rows, lanes* numbers) noexcept nogil:

@@ -1,13 +1,13 @@
 # Learning a row at a leaf. The stored statistics are exact: they round as MOA's do.
 
 cdef inline void read_row(
-    Model* m, Shape shape, const double* row, bint overrun, lanes* numbers
+    Model* m, Variant variant, const double* row, bint overrun, lanes* numbers
 ) noexcept nogil:
     """Fills Model.numbers and Model.readings. With `overrun`, a group may be read past the row."""
     cdef Py_ssize_t k, count = 0, category
     cdef size_t v, ahead = <size_t>row + BLOCK_ROWS * m.n_features * sizeof(double)
-    if overrun and not shape.has_nominal:
-        for v in range(shape.n_vectors):
+    if overrun and not variant.has_nominal:
+        for v in range(variant.n_vectors):
             numbers[v] = (<const lanes*>row)[v] + (<lanes*>m.padding)[v]
             prefetch(<const void*>(ahead + v * sizeof(lanes)), 0, 2)
         return
@@ -29,12 +29,12 @@ cdef inline void add_weight(Node* node, int32_t label, double weight) noexcept n
 
 
 cdef inline void learn_numbers(
-    Shape shape, double* block, double w, const lanes* numbers
+    Variant variant, double* block, double w, const lanes* numbers
 ) noexcept nogil:
     cdef lanes x, weight, old, step, mean, squares
     cdef double* cell
     cdef size_t v
-    for v in range(shape.n_vectors):
+    for v in range(variant.n_vectors):
         cell = vector_cell(block, v, numbers)
         x = numbers[v]
         weight = (<lanes*>(cell + WEIGHT))[0]
@@ -48,31 +48,31 @@ cdef inline void learn_numbers(
         (<lanes*>(cell + WEIGHT))[0] = weight
         (<lanes*>(cell + MEAN))[0] = mean
         (<lanes*>(cell + SQUARES))[0] = squares
-        if shape.is_tree:
+        if variant.is_tree:
             (<lanes*>(cell + LOW))[0] = smaller(x, (<lanes*>(cell + LOW))[0])
             (<lanes*>(cell + HIGH))[0] = larger(x, (<lanes*>(cell + HIGH))[0])
 
 
 cdef inline int learn_readings(Model* m, Node* leaf, double* block, double weight) noexcept nogil:
     cdef Py_ssize_t k, category
-    cdef Tally* tally
+    cdef Counts* seen
     for k in range(m.n_readings):
-        tally = tallies_of(m, block) + m.readings[k].index
+        seen = counts_in(m, block) + m.readings[k].index
         category = m.readings[k].category
-        if rarely(category >= tally.length) and extend_tally(m, leaf, tally, category + 1) < 0:
+        if rarely(category >= seen.length) and extend_counts(m, leaf, seen, category + 1) < 0:
             return -1
-        tally.counts[category] += weight
-        set_total(tally, tally.total + weight)
+        seen.weights[category] += weight
+        set_total(seen, seen.total + weight)
     return 0
 
 
-cdef inline void set_total(Tally* tally, double total) noexcept nogil:
-    tally.total = total
-    tally.inverse = 1 / (total + tally.length)
+cdef inline void set_total(Counts* seen, double total) noexcept nogil:
+    seen.total = total
+    seen.inverse = 1 / (total + seen.length)
 
 
-cdef inline double count_of(const Tally* tally, Py_ssize_t category) noexcept nogil:
-    return tally.counts[min(category, tally.length)]
+cdef inline double count_of(const Counts* seen, Py_ssize_t category) noexcept nogil:
+    return seen.weights[min(category, seen.length)]
 
 
 cdef inline double deviation_of(const double* cell) noexcept nogil:

@@ -24,7 +24,7 @@ cdef void free_aligned(double* aligned) noexcept nogil:
 
 
 cdef inline size_t block_size(const Model* m) noexcept nogil:
-    return m.tallies_at * sizeof(double) + m.n_nominal * sizeof(Tally)
+    return m.counts_at * sizeof(double) + m.n_nominal * sizeof(Counts)
 
 
 cdef inline int64_t block_bytes(const Model* m) noexcept nogil:
@@ -52,7 +52,7 @@ cdef void fill_blank(Model* m) noexcept nogil:
         cell[MEAN] = cell[PRECISION] = cell[LOW] = INFINITY
         cell[HIGH] = -INFINITY
     for k in range(m.n_nominal):
-        tallies_of(m, m.blank)[k] = Tally(&NO_COUNTS, 0, 0, 0)
+        counts_in(m, m.blank)[k] = Counts(&NO_COUNTS, 0, 0, 0)
 
 
 cdef rare_int open_block(Model* m, Node* leaf, ClassRecord* record) noexcept nogil:
@@ -71,17 +71,17 @@ cdef inline size_t counts_size(Py_ssize_t length) noexcept nogil:
     return capacity * sizeof(double) if length else 0
 
 
-cdef rare_int extend_tally(Model* m, Node* leaf, Tally* tally, Py_ssize_t length) noexcept nogil:
-    cdef size_t old = counts_size(tally.length), new = counts_size(length)
+cdef rare_int extend_counts(Model* m, Node* leaf, Counts* seen, Py_ssize_t length) noexcept nogil:
+    cdef size_t old = counts_size(seen.length), new = counts_size(length)
     cdef char* counts
     if new > old:
-        counts = <char*>realloc(tally.counts if old else NULL, new)
+        counts = <char*>realloc(seen.weights if old else NULL, new)
         if counts == NULL:
             return -1
         memset(counts + old, 0, new - old)
-        tally.counts = <double*>counts
+        seen.weights = <double*>counts
         charge(m, leaf, new - old + (0 if old else MALLOC_OVERHEAD))
-    tally.length = length
+    seen.length = length
     return 0
 
 
@@ -103,8 +103,8 @@ cdef void reset_node(Model* m, Node* node, Kind kind) noexcept nogil:
         record = &node.classes[c]
         if record.block != m.blank:
             for k in range(m.n_nominal):
-                if tallies_of(m, record.block)[k].length:
-                    free(tallies_of(m, record.block)[k].counts)
+                if counts_in(m, record.block)[k].length:
+                    free(counts_in(m, record.block)[k].weights)
             free_aligned(record.block)
         record[0] = new_record(m, record.weight)
     free(node.dropped)
@@ -205,7 +205,7 @@ cdef int open_model(Model* m, const uint8_t* nominal, Py_ssize_t n_features) noe
         m.n_nominal += nominal[j] != 0
     m.n_numeric = n_features - m.n_nominal
     m.padded = (m.n_numeric + GROUP - 1) // GROUP * GROUP
-    m.tallies_at = m.padded // GROUP * GROUP_SIZE
+    m.counts_at = m.padded // GROUP * GROUP_SIZE
     m.cost_error = COST_ERROR * (m.n_numeric + 4)
     m.places = <int32_t*>malloc(2 * n_features * sizeof(int32_t))
     m.readings = <Reading*>malloc((m.n_nominal + 1) * sizeof(Reading))

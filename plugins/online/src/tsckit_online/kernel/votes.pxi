@@ -29,29 +29,29 @@ cdef inline double density(const double* cell, double deviation, double x) noexc
     )
 
 
-cdef inline double sum_except(const Tally* tally, Py_ssize_t skipped) noexcept nogil:
+cdef inline double sum_except(const Counts* seen, Py_ssize_t skipped) noexcept nogil:
     """Summed in order, as MOA does, unless that would take quadratic time over many categories."""
     cdef double total = 0
     cdef Py_ssize_t category
-    if tally.length > 256:
-        return max(tally.total - count_of(tally, skipped), 0.0)
-    for category in range(tally.length):
-        total += tally.counts[category] if category != skipped else 0
+    if seen.length > 256:
+        return max(seen.total - count_of(seen, skipped), 0.0)
+    for category in range(seen.length):
+        total += seen.weights[category] if category != skipped else 0
     return total
 
 
 cdef double likelihood_of(const Model* m, double* block, Py_ssize_t j, double x) noexcept nogil:
     cdef const double* cell
-    cdef const Tally* tally
+    cdef const Counts* seen
     if m.places[j] >= 0:
         cell = cell_of(block, m.places[j])
         return density(cell, deviation_of(cell), x) if x == x else 1
     if category_of(x) < 0:
         return 1
-    tally = tallies_of(m, block) + ~m.places[j]
-    if not tally.length:
+    seen = counts_in(m, block) + ~m.places[j]
+    if not seen.length:
         return 0
-    return (count_of(tally, category_of(x)) + 1) / (sum_except(tally, tally.length) + tally.length)
+    return (count_of(seen, category_of(x)) + 1) / (sum_except(seen, seen.length) + seen.length)
 
 
 cdef bint multiply_votes(Model* m, const Node* leaf, const double* row) noexcept nogil:
@@ -75,7 +75,7 @@ cdef double log_vote(const Model* m, const ClassRecord* record, const double* ro
     cdef LogSum scales = LogSum(0, 1), chances = LogSum(0, 1)
     cdef double squares = 0, distance, score
     cdef const double* cell
-    cdef const Tally* tally
+    cdef const Counts* seen
     cdef Py_ssize_t k, category
     for k in range(m.n_numeric):
         cell = cell_of(record.block, k)
@@ -91,8 +91,8 @@ cdef double log_vote(const Model* m, const ClassRecord* record, const double* ro
     for k in range(m.n_nominal):
         category = category_of(row[m.columns[m.n_numeric + k]])
         if category >= 0:
-            tally = tallies_of(m, record.block) + k
-            multiply(&chances, (count_of(tally, category) + 1) * tally.inverse)
+            seen = counts_in(m, record.block) + k
+            multiply(&chances, (count_of(seen, category) + 1) * seen.inverse)
     multiply(&chances, sqrt(scales.pending))
     score = chances.total + log(chances.pending) + (scales.total - squares) / 2
     return score if score < INFINITY else -INFINITY

@@ -1,0 +1,129 @@
+"""The base of all evaluators, and what they produce."""
+
+import abc
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+
+from tsckit.base.classifier import Classifier
+from tsckit.base.source import Source
+from tsckit.config.params import Configurable
+from tsckit.data.batch import Array, Codes, Floats
+from tsckit.errors import PluginError
+from tsckit.terminal.notices import each_notice_once
+
+
+@attrs.frozen(eq=False)
+class Predictions:
+    """Some cases' predictions by one classifier. Codes index `classes`, which only ever grows.
+
+    Attributes:
+        classifier: Its position in the list given to the evaluator.
+        ids: The cases' ids.
+        classes: The labels, as text.
+        y: The true codes, -1 if unlabelled.
+        predicted: The predicted codes, -1 if there was no answer.
+        proba: Cases x classes, if the evaluator asks for probabilities.
+        resample: The number of the resample, where a case can be predicted more than once.
+    """
+
+    classifier: int
+    ids: Array
+    classes: tuple[str, ...]
+    y: Codes
+    predicted: Codes
+    proba: Floats | None = None
+    resample: int | None = None
+
+
+Sink = Callable[[Predictions], None]
+
+
+@attrs.frozen(eq=False)
+class Result:
+    """How one classifier did.
+
+    Attributes:
+        classifier: Its spec.
+        data: The title of the source.
+        evaluator: The evaluator's spec.
+        n_scored: The number of labelled predictions.
+        metrics: Scores by name, NaN where undefined. `accuracy` is always there.
+        seconds: Timings by name.
+        classes: The labels of the confusion matrix, as text.
+        confusion: True class x predicted class.
+        curves: Equally long arrays along a stream; `rows` is the position of each point.
+        resamples: The scores and timings of each resample, where there are several.
+        interrupted: The user stopped the run, and this is the result so far.
+    """
+
+    classifier: str
+    data: str
+    evaluator: str
+    n_scored: int
+    metrics: dict[str, float]
+    seconds: dict[str, float] = attrs.field(factory=dict)
+    classes: tuple[str, ...] = ()
+    confusion: Array | None = attrs.field(default=None, repr=False)
+    curves: dict[str, Array] = attrs.field(factory=dict, repr=False)
+    resamples: list[dict[str, float]] = attrs.field(factory=list, repr=False)
+    interrupted: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        """The result as JSON values, with null for an undefined number."""
+        converted: dict[str, Any] = _json_value(attrs.asdict(self, recurse=False))
+        return converted
+
+
+def _json_value(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _json_value(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_value(item) for item in value]
+    return None if isinstance(value, float) and value - value != 0 else value
+
+
+class Evaluator(Configurable):
+    """Write `_evaluate`, and `check` if some classifiers or sources must be refused."""
+
+    @abc.abstractmethod
+    def _evaluate(
+        self,
+        classifiers: Sequence[Classifier],
+        data: Source,
+        test: Source | None,
+        sink: Sink | None,
+        /,
+    ) -> list[Result]:
+        """One Result per classifier. Train clones, and pass predictions to the sink as they come.
+
+        `test` is the test data that the user named; `data.test_split()` is the source's own.
+        """
+
+    def check(self, classifiers: Sequence[Classifier], data: Source, test: Source | None) -> None:
+        """Raise ParameterError, without reading any data, if these cannot be evaluated."""
+
+    def evaluate(
+        self,
+        classifiers: Sequence[Classifier],
+        data: Source,
+        test: Source | None = None,
+        sink: Sink | None = None,
+    ) -> list[Result]:
+        """Score each classifier. Those given are left as they were."""
+        self.check(classifiers, data, test)
+        with each_notice_once():
+            results = self._evaluate(classifiers, data, test, sink)
+        if not (
+            isinstance(results, list)
+            and len(results) == len(classifiers)
+            and all(isinstance(item, Result) and "accuracy" in item.metrics for item in results)
+        ):
+            raise PluginError(
+                f"the evaluator {self.name!r} must give a list of one Result per classifier, "
+                f"each with an accuracy, but gave {results!r}"
+            )
+        return results

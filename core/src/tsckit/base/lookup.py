@@ -1,0 +1,113 @@
+"""Builds classifiers, sources and evaluators from specs."""
+
+import inspect
+import os
+from typing import Any, TypeVar
+
+from tsckit.base.classifier import Classifier
+from tsckit.base.evaluator import Evaluator
+from tsckit.base.source import MemorySource, Source
+from tsckit.config.params import Configurable, parameters
+from tsckit.data.arrays import as_batch
+from tsckit.data.batch import Batch
+from tsckit.discovery.catalogue import known_names
+from tsckit.discovery.hookspecs import Entry
+from tsckit.discovery.registry import NAME, installed
+from tsckit.errors import ParameterError, PluginError, suggest_name
+from tsckit.specs import Spec, parse_spec
+
+BASES: dict[str, type[Configurable]] = {
+    "classifier": Classifier,
+    "source": Source,
+    "evaluator": Evaluator,
+}
+_Part = TypeVar("_Part", bound=type[Configurable])
+
+
+def classifier(spec: str | Classifier, /, **params: Any) -> Classifier:
+    """Build a classifier from a spec such as `rboss:time_limit=30s`; keywords add to it."""
+    built: Classifier = build("classifier", spec, params)
+    return built
+
+
+def evaluator(spec: str | Evaluator, /, **params: Any) -> Evaluator:
+    """Build an evaluator from a spec such as `resample:n=30`; keywords add to it."""
+    built: Evaluator = build("evaluator", spec, params)
+    return built
+
+
+def source(spec: Any, /, **params: Any) -> Source:
+    """Build a source from a spec, a path, `-`, a DataFrame, a Batch or a pair `(X, y)`."""
+    if isinstance(spec, tuple):
+        spec = as_batch(*spec)[0]
+    if isinstance(spec, Batch):
+        spec = MemorySource(batch=spec)
+    if isinstance(spec, str) and not _names_a_source(spec):
+        if os.path.lexists(spec) or "=" not in spec:
+            return _file(spec, params)
+        spec = f"file:{spec}"
+    if not isinstance(spec, str | Source):
+        return _file(spec, params)
+    built: Source = build("source", spec, params)
+    return built
+
+
+def _names_a_source(text: str) -> bool:
+    """A word that is no file is taken as a name, so that a typo gets the nearest one."""
+    name = text.partition(":")[0]
+    if name in installed().of_kind("source") or name in known_names("source"):
+        return True
+    return len(name) > 1 and NAME.fullmatch(name) is not None and not os.path.lexists(text)
+
+
+def _file(value: object, params: dict[str, Any]) -> Source:
+    cls: Any = load_class("source", "file")
+    key = next(item.name for item in parameters(cls).values() if item.bare)
+    built: Source = cls.from_spec(Spec("file", None, {}), {key: value, **params})
+    return built
+
+
+def build(kind: str, spec: object, params: dict[str, Any]) -> Any:
+    """Build any kind of part. An object passes through, or is copied if there are settings."""
+    if isinstance(spec, BASES[kind]):
+        return spec.clone().set_params(**params) if params else spec
+    if not isinstance(spec, str):
+        library = type(spec).__module__.partition(".")[0]
+        bridged = f'; name it as "{library}:{type(spec).__name__}"'
+        hint = bridged if library in known_names(kind) else ""
+        raise ParameterError(f"expected a spec or a tsckit {kind} object, not {spec!r}{hint}")
+    parsed = parse_spec(spec)
+    return load_class(kind, parsed.name).from_spec(parsed, params)
+
+
+def load_class(kind: str, name: str) -> type[Configurable]:
+    """The class registered under a name."""
+    supplied = installed().find(kind, name)
+    cls = supplied.load()
+    owner = f"the {kind} {name!r} from {supplied.distribution or 'this program'}"
+    if not (isinstance(cls, type) and issubclass(cls, BASES[kind])):
+        raise PluginError(f"{owner} must be a subclass of tsckit.{BASES[kind].__name__}")
+    if inspect.isabstract(cls):
+        raise PluginError(f"{owner} must define {', '.join(sorted(cls.__abstractmethods__))}")
+    return cls
+
+
+def kind_of_name(name: str) -> str:
+    """Whether a name is a classifier, source or evaluator; the first, if it is several."""
+    names = {kind: {*installed().of_kind(kind), *known_names(kind)} for kind in BASES}
+    for kind in BASES:
+        if name in names[kind]:
+            return kind
+    raise ParameterError(
+        f"there is nothing named {name!r}; {suggest_name(name, set().union(*names.values()))}"
+    )
+
+
+def register(name: str, cls: _Part) -> _Part:
+    """Give a class a name in this process, without packaging, so that specs and models find it."""
+    for kind, base in BASES.items():
+        if issubclass(cls, base):
+            summary = (inspect.getdoc(cls) or "").partition("\n")[0]
+            installed().add(kind, Entry(name, summary, cls))
+            return cls
+    raise ParameterError(f"{cls.__name__} is not a Classifier, Source or Evaluator")

@@ -1,0 +1,30 @@
+"""Cases and their meaning: Batch and Schema, labels, conversion, joining and splitting.
+
+It may use `config`, `discovery`, `terminal` and the top-level modules. The names below are public;
+the modules inside are not.
+"""
+
+from tsckit.data.batch import (
+    UNLABELLED,
+    Array,
+    Batch,
+    Codes,
+    Floats,
+    Schema,
+    concatenate,
+    series_lengths,
+)
+from tsckit.data.labels import is_missing, label_text
+
+__all__ = [
+    "UNLABELLED",
+    "Array",
+    "Batch",
+    "Codes",
+    "Floats",
+    "Schema",
+    "concatenate",
+    "is_missing",
+    "label_text",
+    "series_lengths",
+]

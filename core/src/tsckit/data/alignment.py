@@ -1,0 +1,112 @@
+"""Matches data from one source to the schema of another: columns by name, codes by text."""
+
+import attrs
+import numpy as np
+
+from tsckit.data.batch import Batch, Codes, Floats, Schema
+from tsckit.data.labels import label_text
+from tsckit.errors import DataError, quote_list
+from tsckit.terminal.notices import notify
+
+Texts = tuple[str, ...]
+
+
+def recode(codes: Codes, theirs: Texts, ours: Texts) -> tuple[Codes, Texts]:
+    """Translate codes into `ours`, extended by the texts that it lacks. -1 stays -1."""
+    shared = min(len(theirs), len(ours))
+    if theirs[:shared] == ours[:shared]:
+        return codes, max(ours, theirs, key=len)
+    index = {text: code for code, text in enumerate(ours)}
+    table = [index.setdefault(text, len(index)) for text in theirs]
+    return np.array([*table, -1], dtype=np.int32)[codes], tuple(index)
+
+
+def match_columns(batch: Batch, schema: Schema, *, time_steps: bool = False) -> Batch:
+    """Put named columns in the schema's order. Unnamed ones are taken by position.
+
+    With `time_steps` the columns are the points of a series, which changes two things: names that
+    have nothing in common (other dates) are taken in order, and more numbers are a longer series.
+    """
+    ours, theirs = schema.columns, batch.schema.columns
+    if not ours or not theirs or ours == theirs:
+        return batch
+    position = {name: index for index, name in enumerate(theirs)}
+    missing = [name for name in ours if name not in position]
+    extra = sorted(position.keys() - set(ours), key=position.__getitem__)
+    if time_steps and len(missing) == len(ours):
+        notify("no column has a name seen in training, so they are taken as time steps in order")
+        return batch.replace(schema=attrs.evolve(batch.schema, columns=()))
+    surplus = [name for name in extra if time_steps and position[name] not in batch.schema.nominal]
+    if missing:
+        instead = f"; it has {quote_list(extra)}, which training did not" if extra else ""
+        raise DataError(
+            f"the data lacks the column {quote_list(missing)}, "
+            f"and has {len(theirs)} where training had {len(ours)}{instead}"
+        )
+    if surplus:
+        raise DataError(
+            f"the data has the further column {quote_list(surplus)}: "
+            f"its series have length {len(theirs)}, and those in training had {len(ours)}"
+        )
+    if extra:
+        notify(f"ignoring the column {quote_list(extra)}, which the training data did not have")
+    order = [position[name] for name in ours]
+    values = batch.schema.nominal
+    nominal = {new: values[old] for new, old in enumerate(order) if old in values}
+    matched = attrs.evolve(batch.schema, columns=ours, nominal=nominal)
+    return batch.replace(X=batch.X[:, order], schema=matched)
+
+
+def match_nominal(batch: Batch, schema: Schema) -> Batch:
+    """Recode a table's nominal columns to the schema's values. New values get further codes."""
+    theirs = batch.schema.nominal
+    if theirs is schema.nominal or not (theirs or schema.nominal):
+        return batch
+    X = batch.X
+    for column in theirs.keys() - schema.nominal.keys():
+        if not np.isnan(X[:, column]).all():
+            raise DataError(
+                f"column {schema.column_name(column)} holds text such as "
+                f"{quote_list(theirs[column], 3)}, but held numbers in training"
+            )
+    nominal = {}
+    for column, ours in schema.nominal.items():
+        if column in theirs and theirs[column][: len(ours)] == ours[: len(theirs[column])]:
+            nominal[column] = max(ours, theirs[column], key=len)
+            continue
+        codes, texts = _as_codes(batch, column, ours)
+        codes, nominal[column] = recode(codes, texts, ours)
+        X = X.copy() if X is batch.X else X
+        X[:, column] = np.where(codes < 0, np.nan, codes)
+    return batch.replace(X=X, schema=attrs.evolve(batch.schema, nominal=nominal))
+
+
+def _as_codes(batch: Batch, column: int, ours: Texts) -> tuple[Codes, Texts]:
+    """Read a column that is nominal in the model, though it may have come as numbers."""
+    values: Floats = batch.X[:, column]
+    present = ~np.isnan(values)
+    codes = np.full(len(values), -1, dtype=np.int32)
+    texts = batch.schema.nominal.get(column)
+    if texts is None and batch.schema.columns:
+        numbers, codes[present] = np.unique(values[present], return_inverse=True)
+        return codes, tuple(map(label_text, numbers.tolist()))
+    texts = ours if texts is None else texts  # a plain array holds the model's own codes
+    if not np.isin(values[present], np.arange(len(texts))).all():
+        raise DataError(
+            f"column {batch.schema.column_name(column)} is nominal: give its values as text, "
+            f"or as codes from 0 to {len(texts) - 1}"
+        )
+    codes[present] = values[present]
+    return codes, texts
+
+
+def as_series(batch: Batch) -> Batch:
+    """View a numeric table as univariate series."""
+    if batch.X.ndim == 3:
+        return batch
+    for column, values in batch.schema.nominal.items():
+        raise DataError(
+            f"series must be numbers, but column {batch.schema.column_name(column)} "
+            f"holds text such as {quote_list(values, 3)}"
+        )
+    return batch.replace(X=batch.X[:, None, :], schema=attrs.evolve(batch.schema, columns=()))

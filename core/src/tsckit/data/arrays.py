@@ -1,0 +1,125 @@
+"""Turns what people pass as `X` and `y` into a Batch."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema
+from tsckit.data.labels import encode_labels, is_missing, label_text, object_array
+from tsckit.errors import DataError
+
+
+def as_batch(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Batch, Array]:
+    """A Batch, and the labels as given that its codes index.
+
+    `X` is a Batch, an array, a DataFrame, or a list of series of any lengths. `y` and
+    `sample_weight`, if given, replace those of a Batch.
+    """
+    batch = X if isinstance(X, Batch) else _unlabelled_batch(X)
+    if sample_weight is not None:
+        batch = batch.replace(weights=sample_weight)
+    if batch.weights is not None:
+        valid = np.isfinite(batch.weights) & (batch.weights >= 0)
+        if not valid.all():
+            row = int(valid.argmin())
+            raise DataError(f"{batch.row_name(row)} has the weight {batch.weights[row]}")
+    if y is None:
+        return batch, object_array(batch.schema.classes)
+    codes, labels = encode_labels(y)
+    schema = attrs.evolve(batch.schema, classes=tuple(map(label_text, labels)), declared=0)
+    return batch.replace(y=codes, schema=schema), labels
+
+
+def _unlabelled_batch(X: Any) -> Batch:
+    if hasattr(X, "toarray"):
+        raise DataError("sparse input is not supported: pass X.toarray()")
+    lengths = None
+    nominal: dict[int, tuple[str, ...]] = {}
+    array = _as_array(X)
+    if array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]):
+        array, lengths = _pad([_numbers(_as_array(case)) for case in array])
+    elif array.ndim not in (2, 3):
+        raise DataError(
+            f"X has shape {array.shape}, but must be rows x features or cases x channels x length. "
+            "Reshape your data: one case is [x], and one feature is x.reshape(-1, 1)"
+        )
+    elif array.ndim == 2 and array.dtype.kind in "OUT":
+        array, nominal = _typed_columns(array)
+    names = tuple(getattr(X, "columns", ()))
+    if not all(isinstance(name, str) for name in names) or len(set(names)) != array.shape[1]:
+        names = ()
+    y = np.full(len(array), UNLABELLED, dtype=np.int32)
+    return Batch(_numbers(array), y, Schema(columns=names, nominal=nominal), lengths=lengths)
+
+
+def _as_array(X: Any) -> Array:
+    if not isinstance(X, list | tuple):
+        return np.asarray(X)
+    try:
+        array = np.asarray(X)
+    except ValueError:  # cases of different lengths
+        return object_array(X)
+    # NumPy would turn the numbers of a mixed row into text.
+    return np.asarray(X, dtype=object) if array.dtype.kind == "U" else array
+
+
+def _numbers(array: Array) -> Floats:
+    if array.dtype.kind == "c":
+        raise DataError("Complex data not supported")
+    try:
+        return np.ascontiguousarray(array, dtype=np.float64)
+    except ValueError as error:
+        raise DataError(f"series must be numbers, with one length per case: {error}") from error
+
+
+def _pad(cases: list[Floats]) -> tuple[Floats, Codes]:
+    cases = [np.atleast_2d(case) for case in cases]
+    for row, case in enumerate(cases):
+        if case.shape[:-1] != (len(cases[0]),):
+            raise DataError(
+                f"case {row} (counting from 0) has shape {case.shape}, "
+                f"but must be {len(cases[0])} channels x length like the first"
+            )
+    lengths = np.array([case.shape[1] for case in cases], dtype=np.int32)
+    X = np.full((len(cases), len(cases[0]), lengths.max()), np.nan)
+    for padded, case in zip(X, cases, strict=True):
+        padded[:, : case.shape[1]] = case
+    return X, lengths
+
+
+def _typed_columns(table: Array) -> tuple[Floats, dict[int, tuple[str, ...]]]:
+    """Columns of text become nominal, coded by first appearance."""
+    X = np.empty(table.shape)
+    nominal = {}
+    for column in range(table.shape[1]):
+        cells = table[:, column].tolist()
+        kinds = set(map(type, cells))
+        if table.dtype != object and _fills_as_numbers(X[:, column], cells):
+            continue
+        if any(issubclass(kind, str) for kind in kinds):
+            X[:, column], nominal[column] = _code_texts(cells, column)
+        elif kinds <= {int, float, bool}:
+            X[:, column] = cells
+        else:
+            X[:, column] = [np.nan if is_missing(cell) else float(cell) for cell in cells]
+    return X, nominal
+
+
+def _fills_as_numbers(column: Floats, cells: list[str]) -> bool:
+    try:
+        column[:] = [float(cell) for cell in cells]
+    except ValueError:
+        return False
+    return True
+
+
+def _code_texts(cells: list[Any], column: int) -> tuple[list[float], tuple[str, ...]]:
+    distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
+    if not all(isinstance(cell, str) for cell in distinct):
+        row = next(row for row, cell in enumerate(cells) if isinstance(cell, str))
+        raise DataError(
+            f"column {column} mixes numbers and text: row {row} (counting from 0) is {cells[row]!r}"
+        )
+    index = {text: float(code) for code, text in enumerate(distinct)}
+    return [index.get(cell, np.nan) for cell in cells], tuple(map(str, distinct))

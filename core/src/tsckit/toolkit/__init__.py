@@ -1,0 +1,53 @@
+"""The public helpers for plugins. Names load on first use.
+
+It may use every layer but `checks`, `scaffold` and `cli`. Its own modules are not public.
+"""
+
+from typing import TYPE_CHECKING
+
+from tsckit.discovery.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from tsckit.api.evaluate import default_evaluator as default_evaluator
+    from tsckit.api.save_load import (
+        model_from_state as model_from_state,
+        model_to_state as model_to_state,
+        plain_params as plain_params,
+        require_saveable as require_saveable,
+    )
+    from tsckit.data.splitting import Stratified as Stratified
+    from tsckit.errors import quote_list as quote_list, suggest_name as suggest_name
+    from tsckit.specs import Spec as Spec, format_spec as format_spec, format_value as format_value
+    from tsckit.storage.atomic import PathLike as PathLike
+    from tsckit.storage.checkpoint import Checkpoint as Checkpoint
+    from tsckit.storage.container import fingerprint as fingerprint
+    from tsckit.storage.csv import csv_cell as csv_cell, csv_row as csv_row
+    from tsckit.storage.tsml import write_tsml_results as write_tsml_results
+    from tsckit.terminal.notices import each_notice_once as each_notice_once
+    from tsckit.terminal.progress import Progress as Progress
+    from tsckit.terminal.tables import format_table as format_table, printable as printable
+    from tsckit.toolkit.options import (
+        completing as completing,
+        data_option as data_option,
+        json_option as json_option,
+    )
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "..api.evaluate": "default_evaluator",
+            "..api.save_load": "model_from_state model_to_state plain_params require_saveable",
+            "..data.splitting": "Stratified",
+            "..errors": "quote_list suggest_name",
+            "..specs": "Spec format_spec format_value",
+            "..storage.atomic": "PathLike",
+            "..storage.checkpoint": "Checkpoint",
+            "..storage.container": "fingerprint",
+            "..storage.csv": "csv_cell csv_row",
+            "..storage.tsml": "write_tsml_results",
+            "..terminal.notices": "each_notice_once",
+            "..terminal.progress": "Progress",
+            "..terminal.tables": "format_table printable",
+            "options": "completing data_option json_option",
+        },
+    )

@@ -1,0 +1,128 @@
+# Finds the Naive Bayes winner without an exponential, or says that it cannot be sure.
+#
+# A class's "cost" is -2 ln(its vote), from rough logarithms, plus COST_OFFSET. The cheapest class
+# is certain to win the exact vote if it leads by more than the logarithms' error and no partial
+# product of that vote can overflow or underflow. The second condition needs each class's "peak":
+# the most that its numeric features together can take off its cost.
+
+cdef extern from *:
+    """
+    #define COST_OFFSET 2048.0
+    #define COST_RANGE 1250.0
+    #define COST_ERROR 1.5e-4
+    """
+    const double COST_OFFSET  # keeps costs positive, so that they sort as integers
+    const double COST_RANGE  # 2 ln(the largest double), less room for the total weight
+    const double COST_ERROR  # per logarithm, for the two classes that are compared
+
+cdef enum:
+    UNSURE = -1
+
+
+cdef inline double rough_log_of(double x) noexcept nogil:
+    cdef lanes2 pair = pair_of(x)
+    return first_lane(rough_log(pair))
+
+
+cdef inline double prior_cost(double weight) noexcept nogil:
+    return COST_OFFSET - 2 * rough_log_of(weight)
+
+
+cdef inline void derive_costs(
+    Variant variant, ClassRecord* record, const lanes* like
+) noexcept nogil:
+    """Works out a block's derived fields. Two short loops overlap better than one long one."""
+    cdef lanes excess, squares, precision, log_scale, peak = spread(like[0], 0.0)
+    cdef double* block = record.block
+    cdef double* cell
+    cdef size_t v
+    for v in range(variant.n_vectors):
+        cell = vector_cell(block, v, like)
+        excess = (<lanes*>(cell + WEIGHT))[0] - 1.0
+        squares = (<lanes*>(cell + SQUARES))[0]
+        (<lanes*>(cell + PRECISION))[0] = choose(
+            smaller(excess, squares) > 0.0, smaller(excess / squares, DBL_MAX), INFINITY
+        )
+    for v in range(variant.n_vectors):
+        cell = vector_cell(block, v, like)
+        precision = (<lanes*>(cell + PRECISION))[0]
+        log_scale = 1.8378770664093453 - rough_log(precision)
+        (<lanes*>(cell + LOG_SCALE))[0] = log_scale
+        # A variance too small to invert gets a peak that leaves the decision to the exact vote.
+        peak = choose(precision < 1e300, peak - smaller(log_scale, 0.0), choose(
+            precision < INFINITY, COST_RANGE, peak
+        ))
+    record.peak = sum_lanes(peak)
+
+
+cdef inline double numbers_cost(
+    Variant variant, double* block, const lanes* numbers
+) noexcept nogil:
+    cdef lanes distance, term, cost
+    cdef double* cell
+    cdef size_t v
+    cost = spread(numbers[0], -0.0)  # unlike +0, the compiler need not add it
+    for v in range(variant.n_vectors):
+        cell = vector_cell(block, v, numbers)
+        distance = numbers[v] - (<lanes*>(cell + MEAN))[0]
+        term = distance * (<lanes*>(cell + PRECISION))[0] * distance
+        term = term + (<lanes*>(cell + LOG_SCALE))[0]
+        # NaN is a missing value, or a hit on a mean with no spread. Both have likelihood 1.
+        cost = choose(term == term, cost + term, cost)
+    return sum_lanes(cost)
+
+
+cdef inline double readings_cost(const Model* m, double* block) noexcept nogil:
+    cdef double likelihood = 1
+    cdef const Counts* seen
+    cdef Py_ssize_t k
+    for k in range(m.n_readings):
+        seen = counts_in(m, block) + m.readings[k].index
+        likelihood *= (count_of(seen, m.readings[k].category) + 1) * seen.inverse
+    return -2 * rough_log_of(likelihood)
+
+
+cdef inline bint is_decisive(double cost, double lead, double peak, double error) noexcept nogil:
+    """Whether the class with this cost, without the offset, and this lead wins the exact vote."""
+    return lead > error and peak < COST_RANGE - error and peak + cost < COST_RANGE - error
+
+
+cdef inline int32_t approximate_vote(
+    const Model* m, Variant variant, Lag lag, const Node* leaf, const lanes* numbers
+) noexcept nogil:
+    """The winner for the row that has been read, or UNSURE."""
+    # Ranked without branches, as integers: a cost's bits with the class in the lowest of them.
+    cdef int64_t key, best = bits_of(INFINITY), second = best, peak = 0
+    cdef const ClassRecord* record
+    cdef double cost, rival
+    cdef Py_ssize_t c
+    for c in range(m.n_classes):
+        record = &leaf.classes[c]
+        cost = record.prior_cost + numbers_cost(variant, record.block, numbers)
+        if variant.has_nominal:
+            cost += readings_cost(m, record.block)
+        key = bits_of(cost) & -MAX_CLASSES | c
+        second = min(second, max(best, key))
+        best = min(best, key)
+        peak = max(peak, bits_of(record.peak))
+    cost = double_of(best)
+    rival = double_of(second)
+    if not variant.is_tree:
+        rival = rival * (1 - lag.doubt) - lag.doubt * (lag.base + double_of(peak))
+    if rarely(m.extreme or not is_decisive(
+        cost - COST_OFFSET, rival - cost, double_of(peak), m.cost_error
+    )):
+        return UNSURE
+    return best & MAX_CLASSES - 1
+
+
+cdef inline int64_t bits_of(double x) noexcept nogil:
+    cdef int64_t bits
+    memcpy(&bits, &x, 8)
+    return bits
+
+
+cdef inline double double_of(int64_t bits) noexcept nogil:
+    cdef double x
+    memcpy(&x, &bits, 8)
+    return x
