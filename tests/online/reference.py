@@ -1,4 +1,4 @@
-"""Naive Bayes and the Hoeffding tree written plainly, with no approximations, bounds or memory limit."""
+"""Naive Bayes and the Hoeffding tree written plainly, with no shortcuts or memory limit."""
 
 import math
 

@@ -73,7 +73,7 @@ def test_near_ties_are_settled_exactly(monkeypatch):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_lagging_costs_change_no_answer(monkeypatch, seed):
-    """Long enough for Naive Bayes to let variances lag, and with classes that are hard to tell apart."""
+    """Long enough for Naive Bayes to let variances lag, with classes hard to tell apart."""
     random = np.random.default_rng(seed)
     rows, features = 30_000, random.choice([1, 3, 10, 30])
     X = random.standard_t(random.choice([2, 30]), (rows, features)) * 10.0 ** random.integers(-3, 3)

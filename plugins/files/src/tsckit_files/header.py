@@ -50,9 +50,8 @@ class Header:
         if column is None and text.isdecimal() and len(text) < 10 and 1 <= int(text) <= count:
             column = int(text) - 1
         if column is None:
-            raise DataError(
-                f"{self.owner} has no column {text!r} for {option}=; {suggest_name(text, self.names)}"
-            )
+            hint = suggest_name(text, self.names)
+            raise DataError(f"{self.owner} has no column {text!r} for {option}=; {hint}")
         return column
 
     def require_all(self, wanted: Columns, option: str) -> list[int]:

@@ -108,7 +108,7 @@ cdef int64_t take_integer(Cursor* cursor, int64_t least, int64_t most) except -1
 
 
 cdef int read_block(Model* m, Node* leaf, ClassRecord* record, Cursor* cursor) except -1:
-    cdef Py_ssize_t k, i, length
+    cdef Py_ssize_t k, i, length, most
     cdef Counts* seen
     allocated(open_block(m, leaf, record))
     for k in range(m.n_numeric):
