@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 import tsckit
-from tsckit_files import archive, download
+from tsckit_files.archive import download, source as archive
 
 TRAIN, TEST = (f"@classLabel true a\n@data\n{values}:a\n".encode() for values in ("1,2", "3,4"))
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, strategies as st
 
 from tests.support import tsc
-from tsckit_files._numbers import plain_numbers
-from tsckit_files._render import render_rows
-from tsckit_files.spelling import read_number
+from tsckit_files._native.numbers import plain_numbers
+from tsckit_files._native.render import render_rows
+from tsckit_files.text.numbers import read_number
 
 
 def doubles():

@@ -12,7 +12,8 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 
 import tsckit
 from tests.files.tables import as_text, assert_same, long, stream, wide
-from tsckit_files import blocks, limits
+from tsckit_files import limits
+from tsckit_files.text import lines
 
 ARFF = "@relation r\n@attribute id string\n@attribute a real\n@attribute c {x,'y z'}\n@data\n"
 SEEDS = {
@@ -48,7 +49,7 @@ def test_block_boundaries_change_nothing(read, monkeypatch, name, encoding):
     content = SEEDS[name].encode(encoding)
     whole = read(content, name)
     for size in (6, 7, 13, 32):
-        monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
+        monkeypatch.setattr(lines, "BLOCK_BYTES", size)
         assert_same(read(content, name), whole)
 
 

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from tsckit import lazy_exports
 
 if TYPE_CHECKING:
-    from tsckit_files.archive import ArchiveSource as ArchiveSource
-    from tsckit_files.exporting import export as export
+    from tsckit_files.archive.source import ArchiveSource as ArchiveSource
     from tsckit_files.source import FileSource as FileSource
+    from tsckit_files.writers.exporting import export as export
 else:
     __getattr__ = lazy_exports(
-        __name__, {"archive": "ArchiveSource", "exporting": "export", "source": "FileSource"}
+        __name__,
+        {"archive.source": "ArchiveSource", "writers.exporting": "export", "source": "FileSource"},
     )

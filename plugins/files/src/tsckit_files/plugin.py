@@ -17,7 +17,7 @@ def tsckit_stream_sources() -> list[tsckit.Entry]:
         tsckit.Entry(
             "ucr",
             "A data set of the UCR and UEA archives, by name.",
-            "tsckit_files.archive:ArchiveSource",
+            "tsckit_files.archive.source:ArchiveSource",
         ),
     ]
 

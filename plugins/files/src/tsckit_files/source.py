@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from tsckit import Batch, DataError, Schema, define, notify
-from tsckit_files.cases import Cases
-from tsckit_files.formats import STANDARD_INPUT, open_file
+from tsckit_files.readers.formats import STANDARD_INPUT, open_file
 from tsckit_files.settings import Settings
+from tsckit_files.tables.cases import Cases
 
 
 @define
@@ -73,11 +73,11 @@ class FileSource(Settings):
         path = self._location
         opened: contextlib.AbstractContextManager[Cases]
         if self._is_frame:
-            from tsckit_files.frames import frame_cases
+            from tsckit_files.readers.frames import frame_cases
 
             opened = contextlib.nullcontext(frame_cases(self.path, self, self.title))
         elif path is not None and path.is_dir():
-            from tsckit_files.folder import FolderCases
+            from tsckit_files.readers.folder import FolderCases
 
             opened = contextlib.nullcontext(FolderCases(path, self))
         else:

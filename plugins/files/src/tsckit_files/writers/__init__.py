@@ -1,1 +1,4 @@
-"""How each format writes a Batch, and what it cannot hold."""
+"""A module for each format that can be written, and `exporting`, which runs them.
+
+A writer reads its first rows back, so it may use `source` and everything below it.
+"""

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tsckit import Batch
-from tsckit_files.dialect import ESCAPES
+from tsckit_files.text.dialect import ESCAPES
 from tsckit_files.writers.base import Writer, id_heads
 
 ESCAPED = str.maketrans({"\\": "\\\\", "'": "\\'"} | {v: "\\" + k for k, v in ESCAPES.items()})

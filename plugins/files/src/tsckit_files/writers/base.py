@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from tsckit import Batch, DataError, notify
 from tsckit.data import series_lengths
 from tsckit.toolkit import quote_list
-from tsckit_files._render import render_rows
-from tsckit_files.formats import understand
-from tsckit_files.names import SUMMARIES
+from tsckit_files._native.render import render_rows
+from tsckit_files.infer.names import SUMMARIES
+from tsckit_files.readers.formats import open_reader
 from tsckit_files.source import FileSource
 
 TRIAL_VALUES = 1 << 13
@@ -130,7 +130,7 @@ class Writer(abc.ABC):
             trial = batch.take(slice(3))
         stream = io.BufferedReader(io.BytesIO(self.header() + self.rows(trial)))
         try:
-            cases = understand(stream, "the copy", FileSource(path="-"), None, one_case=False)
+            cases = open_reader(stream, "the copy", FileSource(path="-"), None, one_case=False)
             found = next(cases.batches(len(trial))).schema
         except DataError as error:
             raise self.refusal(f"this data so that it reads back ({error})", instead) from None

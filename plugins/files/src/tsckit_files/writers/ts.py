@@ -6,7 +6,7 @@ import numpy as np
 
 from tsckit import Batch
 from tsckit.data import series_lengths
-from tsckit_files.dialect import tidy
+from tsckit_files.text.dialect import tidy
 from tsckit_files.writers.base import Writer
 
 

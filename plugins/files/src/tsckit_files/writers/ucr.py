@@ -3,8 +3,8 @@
 import re
 
 from tsckit import Batch, notify
-from tsckit_files.dialect import tidy
-from tsckit_files.ucr_text import is_ucr_name, ucr_label
+from tsckit_files.readers.ucr import is_ucr_name, ucr_label
+from tsckit_files.text.dialect import tidy
 from tsckit_files.writers.base import Writer
 
 

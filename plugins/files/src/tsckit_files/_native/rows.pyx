@@ -1,0 +1,350 @@
+"""Scans rows of delimited text into arrays: CSV, ARFF (dense and sparse), .ts and UCR."""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.object cimport PyObject
+from libc.math cimport NAN
+from libc.string cimport memchr, memcpy
+
+from tsckit_files._native.cells cimport (
+    BLANK, COMMENT, QUOTE, STOP, Cell, Syntax, cut_cell, has_kind, line_end, skip_blanks,
+    without_quotes,
+)
+from tsckit_files._native.memo cimport Memo, recall
+from tsckit_files._native.numbers cimport (
+    Powers, Run, is_digit, likely, powers_of_ten, read_number, read_run,
+)
+from tsckit_files._native.series cimport SeriesReader
+
+from tsckit_files.errors import BadRow
+
+cdef const Powers* POWERS = powers_of_ten()
+
+# The values of Kind and MetaColumn in tables/columns.py.
+cdef enum:
+    NUMBER, CODE, TEXT, SKIP, SERIES
+
+cdef enum:
+    LINE, WEIGHT
+
+cdef enum:
+    MAX_SERIES_VALUES = 1 << 19  # a batch of series ends once it holds this many
+
+cdef struct Column:
+    int kind
+    Py_ssize_t slot  # a column of X, or ~slot is a row of `meta`
+    PyObject* memo
+    double* out  # where the batch's first value goes
+    Py_ssize_t stride
+    int run  # how many numbers from here on go to neighbouring features and have a separator
+
+
+def unix_line_ends(bytes block not None):
+    """The text with each CRLF or lone CR replaced by LF."""
+    cdef const char* at = block
+    cdef const char* end = at + len(block)
+    cdef const char* found
+    cdef bytes copy = PyBytes_FromStringAndSize(NULL, len(block))
+    cdef char* start = copy
+    cdef char* out = start
+    while at < end:
+        found = <const char*>memchr(at, c'\r', end - at)
+        if found == NULL:
+            found = end
+        memcpy(out, at, found - at)
+        out += found - at
+        if found < end and found[1] != c'\n':
+            out[0] = c'\n'
+            out += 1
+        at = found + 1
+    return start[:out - start]
+
+
+@cython.final
+cdef class RowScanner:
+    """Reads the rows of the blocks that it is fed. After an error, `line` and `column` say where.
+
+    `columns` holds (kind, slot, memo) for each cell of a row, which may end after `required`.
+    """
+
+    cdef Syntax syntax
+    cdef Column* columns
+    cdef list memos  # keeps the columns' memos alive
+    cdef Py_ssize_t width, required
+    cdef SeriesReader series
+    cdef bytes block
+    cdef const char* at
+    cdef const char* end
+    cdef const char* last_start
+    cdef Py_ssize_t breaks  # line breaks inside the quotes of this row
+    cdef readonly Py_ssize_t line, column
+    cdef readonly bytes last_row
+    cdef readonly bint weighted
+    cdef public list texts  # the TEXT cells, with their quotes
+
+    def __cinit__(
+        self, list columns not None, Py_ssize_t required, dialect, Py_ssize_t line,
+        SeriesReader series=None,
+    ):
+        self.width, self.required, self.line = len(columns), required, line
+        self.series = series
+        self.block, self.last_row, self.texts = b"", b"", []
+        self.columns = <Column*>PyMem_Calloc(self.width + 1, sizeof(Column))
+        if self.columns == NULL:
+            raise MemoryError
+        self.memos = [<Memo?>column[2] for column in columns]
+        for index, (kind, slot, memo) in enumerate(columns):
+            self.columns[<Py_ssize_t>index] = Column(kind, slot, <PyObject*>memo, NULL, 0, 0)
+        separator = dialect.separator
+        if separator != " ":
+            self.find_runs()
+        self.syntax.separator, self.syntax.mark = ord(separator), ord(dialect.mark)
+        self.syntax.arff = dialect.arff
+        self.flag(" " if separator == "\t" else " \t", BLANK)
+        self.flag("\n" + separator + "\t" * (separator == " ") + "%" * dialect.arff, STOP)
+        self.flag(dialect.quotes, QUOTE)
+        self.flag(dialect.comments, COMMENT)
+
+    def __dealloc__(self):
+        PyMem_Free(self.columns)
+
+    cdef void find_runs(self) noexcept:
+        cdef Column* column
+        cdef Py_ssize_t index
+        for index in range(self.width - 2, -1, -1):
+            column = self.columns + index
+            if column.kind == NUMBER and column.slot >= 0:
+                column.run = 1 + (column[1].run if column[1].slot == column.slot + 1 else 0)
+
+    cdef flag(self, str letters, int kind):
+        for letter in letters.encode():
+            self.syntax.kinds[<unsigned char>letter] |= kind
+
+    @property
+    def unread(self):
+        """How many bytes are left: after a short scan, those of a row with an open quote."""
+        return self.end - self.at
+
+    def feed(self, bytes block not None):
+        if not block.endswith(b"\n"):
+            raise ValueError("a block must end with a line feed")
+        self.block = self.at[:self.end - self.at] + block if self.at != self.end else block
+        self.at = self.block
+        self.end = self.at + len(self.block)
+
+    def scan(self, double[:, ::1] X not None, double[:, ::1] meta not None, Py_ssize_t row):
+        """Fill X and `meta` from `row` on. Return the next row, and whether the batch is full."""
+        cdef const char* after
+        cdef bint full = row >= X.shape[0]
+        self.aim(X, meta)
+        self.last_start = NULL
+        while self.at < self.end and not full:
+            self.breaks = 0
+            after = self.skip_empty(self.at)
+            if after == NULL:
+                after = self.read_row(row, &meta[WEIGHT, row])
+                if after == NULL:
+                    break
+                meta[LINE, row] = self.line
+                self.last_start = self.at
+                row += 1
+                full = row == X.shape[0] or (
+                    self.series is not None and self.series.size >= MAX_SERIES_VALUES
+                )
+            self.line += 1 + self.breaks
+            self.at = after + 1
+        if self.last_start != NULL:
+            self.last_row = self.last_start[:line_end(self.last_start) - self.last_start]
+        return row, full
+
+    cdef int aim(self, double[:, ::1] X, double[:, ::1] meta) except -1:
+        cdef Column* column
+        cdef Py_ssize_t index
+        if meta.shape[0] <= WEIGHT or meta.shape[1] != X.shape[0] or X.shape[0] == 0:
+            raise ValueError("the arrays do not match")
+        for index in range(self.width):
+            column = self.columns + index
+            if column.kind > CODE:
+                continue
+            if 0 <= column.slot < X.shape[1]:
+                column.out, column.stride = &X[0, column.slot], X.shape[1]
+            elif 0 <= ~column.slot < meta.shape[0]:
+                column.out, column.stride = &meta[~column.slot, 0], 1
+            else:
+                raise ValueError("a column has no place in the arrays")
+        return 0
+
+    cdef inline const char* skip_empty(self, const char* at) noexcept:
+        """The end of this line if it is a comment or has only empty cells, else NULL."""
+        at = skip_blanks(&self.syntax, at)
+        if has_kind(&self.syntax, at[0], COMMENT):
+            return line_end(at)
+        while at[0] == self.syntax.separator or has_kind(&self.syntax, at[0], BLANK) or (
+            at[0] == c'"' and at[1] == c'"' and self.width > 1
+        ):
+            at += 1 + (at[0] == c'"')
+        return at if at[0] == c'\n' else NULL
+
+    cdef inline const char* read_row(self, Py_ssize_t row, double* weight) except? NULL:
+        """Read one row and return its line end, or NULL if the block ends inside a quote."""
+        cdef const char* at = skip_blanks(&self.syntax, self.at)
+        cdef Py_ssize_t texts = len(self.texts)
+        if self.syntax.arff and at[0] == c'{':
+            at = self.read_sparse(at + 1, row)
+        else:
+            at = self.read_dense(at, row)
+        if self.syntax.arff:
+            weight[0] = 1
+        if at != NULL and at[0] != c'\n':
+            at = self.read_rest(at, weight)
+        if at == NULL:
+            del self.texts[texts:]
+        return at
+
+    cdef inline const char* read_dense(self, const char* at, Py_ssize_t row) except? NULL:
+        cdef char separator = self.syntax.separator
+        # A decimal comma between commas is only ever inside quotes, which `read_cell` handles.
+        cdef char mark = self.syntax.mark if self.syntax.mark != separator else 0
+        cdef Run run = Run(at, self.end, separator, mark)
+        cdef const char* after
+        cdef Column* column = self.columns
+        cdef Py_ssize_t index = 0
+        while index < self.width:
+            if column.run:
+                run.at = at
+                index += read_run(&run, column.out + row * column.stride, column.run)
+                at, column = run.at, self.columns + index
+            after = NULL
+            if column.kind == NUMBER:
+                after = read_number(at, self.end, mark, POWERS, column.out + row * column.stride)
+            if not likely(after != NULL and (after[0] == separator or after[0] == c'\n')):
+                after = self.read_cell(at, index, row)
+                if after == NULL:
+                    return NULL
+            index += 1
+            column += 1
+            if separator == c' ':
+                at = after = skip_blanks(&self.syntax, after)
+            else:
+                at = after + 1
+            if after[0] == c'\n':
+                if index < self.required:
+                    raise BadRow(f"has {index} of the {self.width} fields that a row needs")
+                self.fill(index, row, NAN)
+                return after
+        return at
+
+    cdef inline int fill(self, Py_ssize_t first, Py_ssize_t row, double value) except -1:
+        """Give the columns from `first` on the value that they have when left out."""
+        cdef Py_ssize_t index
+        for index in range(first, self.width):
+            if self.columns[index].kind <= CODE:
+                self.columns[index].out[row * self.columns[index].stride] = value
+            elif self.columns[index].kind == TEXT:
+                self.texts.append("0" if value == 0 else "")
+            elif self.columns[index].kind == SERIES:
+                raise BadRow("has no series")
+        return 0
+
+    cdef const char* read_cell(self, const char* at, Py_ssize_t index, Py_ssize_t row) except? NULL:
+        cdef Column* column = self.columns + index
+        cdef Cell cell, bare
+        cdef double* out
+        self.column = index
+        if column.kind == SERIES:
+            return self.read_series(skip_blanks(&self.syntax, at), index + 1 == self.width)
+        at = cut_cell(&self.syntax, at, self.end, &cell)
+        if at == NULL:
+            return NULL
+        bare = cell
+        if has_kind(&self.syntax, cell.first[0], QUOTE):
+            bare = without_quotes(&self.syntax, cell)
+            self.count_breaks(cell)
+        if column.kind == TEXT:
+            self.texts.append(cell.first[:cell.last - cell.first].decode())
+        elif column.kind != SKIP:
+            out = column.out + row * column.stride
+            if column.kind == CODE or (
+                read_number(bare.first, self.end, self.syntax.mark, POWERS, out) != bare.last
+            ):
+                recall(<Memo>column.memo, cell.first, cell.last - cell.first, out)
+        return at
+
+    cdef inline void count_breaks(self, Cell cell) noexcept:
+        while cell.first < cell.last:
+            self.breaks += cell.first[0] == c'\n'
+            cell.first += 1
+
+    cdef const char* read_series(self, const char* at, bint last) except NULL:
+        """A series is quoted in ARFF; elsewhere it takes the line, up to a final label if any."""
+        cdef const char* stop = <const char*>memchr(at, c'\n', self.end - at)
+        if self.syntax.arff:
+            if has_kind(&self.syntax, at[0], QUOTE):
+                stop = <const char*>memchr(at + 1, at[0], stop - at)
+            if stop == NULL or stop[0] == c'\n':
+                raise BadRow("has a series that is not inside a pair of quotes")
+            self.series.read(at + 1, stop, self.end)
+            at = skip_blanks(&self.syntax, stop + 1)
+            if at[0] != self.syntax.separator and at[0] != c'\n':
+                raise BadRow("has no comma after its series")
+            return at
+        if not last:
+            while stop > at and has_kind(&self.syntax, (stop - 1)[0], BLANK):
+                stop -= 1
+            stop -= 1
+            while stop > at and not has_kind(&self.syntax, stop[0], STOP):
+                stop -= 1
+            if stop <= at:
+                raise BadRow("has no label after its series")
+        self.series.read(at, stop, self.end)
+        return stop
+
+    cdef const char* read_sparse(self, const char* at, Py_ssize_t row) except? NULL:
+        """Read `index value, ...}`. What is left out is 0: a number, or the first category."""
+        cdef Py_ssize_t index, previous = -1, texts = len(self.texts)
+        self.fill(0, row, 0)
+        at = skip_blanks(&self.syntax, at)
+        while at[0] != c'}':
+            if not is_digit(at[0]):
+                raise BadRow("is not a sparse row of the form {index value, index value}")
+            index = 0
+            while is_digit(at[0]):
+                index = min(index * 10 + (at[0] - c'0'), self.width)
+                at += 1
+            if not previous < index < self.width or not has_kind(&self.syntax, at[0], BLANK):
+                raise BadRow(f"needs rising indices below {self.width}, each with a value")
+            self.syntax.kinds[<unsigned char>c'}'] = STOP
+            at = self.read_cell(at, index, row)
+            self.syntax.kinds[<unsigned char>c'}'] = 0
+            if at == NULL:
+                return NULL
+            if self.columns[index].kind == TEXT:
+                del self.texts[texts]
+            previous = index
+            at = skip_blanks(&self.syntax, at + (at[0] == c','))
+        return at + 1
+
+    cdef const char* read_rest(self, const char* at, double* weight) except? NULL:
+        """After the last column there may be empty cells and, in ARFF, a {weight}."""
+        cdef Cell cell
+        cdef const char* after
+        while True:
+            at = skip_blanks(&self.syntax, at)
+            if has_kind(&self.syntax, at[0], COMMENT):
+                return line_end(at)
+            at = cut_cell(&self.syntax, at, self.end, &cell)
+            if at == NULL:
+                return NULL
+            cell = without_quotes(&self.syntax, cell)
+            if self.syntax.arff and cell.first[0] == c'{':
+                after = skip_blanks(&self.syntax, cell.first + 1)
+                after = read_number(after, self.end, c'.', POWERS, weight)
+                if after == NULL or skip_blanks(&self.syntax, after)[0] != c'}' or weight[0] < 0:
+                    raise BadRow("has a weight that is not a number from 0 up")
+                self.weighted = True
+            elif cell.last > cell.first:
+                raise BadRow(f"has more than the {self.width} fields that a row needs")
+            if at[0] == c'\n':
+                return at
+            at += 1

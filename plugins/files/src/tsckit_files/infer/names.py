@@ -1,0 +1,93 @@
+"""What column names say: their usual roles, and their order in time."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsckit_files.errors import BadCell
+from tsckit_files.infer.sample import numbers_in
+from tsckit_files.text.times import is_clock, looks_like_time, past_midnight, read_times
+
+# Keys of the usual names. Within a role, an earlier group wins over a later one.
+LABEL_NAMES = [
+    {"label", "class", "target"},
+    {"labels", "classlabel", "classval", "classname"},
+    {"classid", "labelid"},
+]
+ID_NAMES = [
+    {"id"},
+    {"caseid", "seriesid", "sampleid", "instanceid", "uniqueid"},
+    {"case", "series", "instance", "instances"},
+]
+TIME_NAMES = [
+    {"time", "timestamp", "datetime"},
+    {"timepoint", "timepoints", "timestep", "timeindex"},
+]
+LONG_TIME_NAMES = [{"date", "t", "step", "ds", "sample", "index", "frame", "seconds"}]
+CHANNEL_NAMES = [{"channel", "variable", "dimension", "dim", "signal"}]
+ROW_NUMBER_NAMES = {"", "#", "unnamed0", "index", "no", "nr", "record", "row", "sample"}
+NOTE_NAMES = {"note", "notes", "remark", "remarks", "comment", "comments", "description"}
+
+
+def _spellings(*words: str) -> frozenset[str]:
+    cases = (str.lower, str.upper, str.title, str.capitalize)
+    return frozenset(case(word) + end for word in words for case in cases for end in ("", ":"))
+
+
+TOTALS = _spellings(
+    "total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totaal"
+)
+SUMMARIES = TOTALS | _spellings("average", "mean")  # never an id, though these may be classes
+
+ID_SUFFIX = re.compile(r".*(?:[\W_](?i:id)|[a-z]I[dD])")
+UNIT = re.compile(r"(?<=\w)(?: ?[(\[].*[)\]]|_(?:s|ms|us|ns|sec|min|h|utc))$", re.IGNORECASE)
+NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)(\D*)", re.ASCII)
+
+
+def key(name: str) -> str:
+    """What remains of a name when case, spacing and the spelling of a number are ignored."""
+    if name[:1] in "-0123456789" and np.isfinite(number := numbers_in([name])[0]):
+        return repr(float(number))
+    name = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[\s_:]|(?<=[^\W\d])[-.](?=[^\W\d])", "", name)
+
+
+def role_key(name: str) -> str:
+    """The key of a name without its unit: `Time (s)` is `time`."""
+    return key(UNIT.sub("", name[:200]))
+
+
+def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> list[float] | None:
+    """Where each name lies if all are steps of one series: numbers, dates or t1, t2, t3."""
+    if len(names) < 2:
+        return None
+    numbers = numbers_in(list(names[:1]))
+    if not np.isnan(numbers[0]):
+        numbers = numbers_in(list(names))
+        return None if np.isnan(numbers).any() else list(numbers.tolist())
+    if looks_like_time(names[0]):
+        try:
+            times = read_times(list(names), dayfirst)
+            return list((past_midnight(times) if is_clock(names[0]) else times).tolist())
+        except BadCell:
+            return list(map(float, range(len(names)))) if looks_like_time(names[-1]) else None
+    first = NUMBERED.fullmatch(names[0])
+    positions = []
+    for name in names:
+        match = NUMBERED.fullmatch(name)
+        if not first or not match or match.group(1, 3) != first.group(1, 3):
+            return None
+        positions.append(float(match[2].replace(",", ".")))
+    # t-3, t-2, t-1 count up to the present.
+    return [-step for step in positions] if names[0].lower().startswith("t-") else positions
+
+
+def natural_order(texts: Sequence[str]) -> list[int]:
+    """The indices that sort texts as people would: pump2 before pump10."""
+
+    def padded(index: int) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(24), texts[index]), texts[index]
+
+    return sorted(range(len(texts)), key=padded)

@@ -1,0 +1,237 @@
+"""Finds the separator of a delimited text, and the header under any title rows."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+
+import attrs
+import numpy as np
+
+from tsckit import DataError
+from tsckit_files.infer.names import key
+from tsckit_files.infer.row_kinds import (
+    count_units,
+    has_usual_name,
+    is_comment,
+    is_header,
+    is_title,
+    is_units,
+)
+from tsckit_files.infer.sample import SAMPLE_ROWS, Sample, is_word, numbers_in
+from tsckit_files.limits import MAX_COLUMNS
+from tsckit_files.settings import SEPARATORS
+from tsckit_files.text.dialect import tidy
+from tsckit_files.text.lines import Text
+
+SAMPLE_BYTES = 1 << 16
+SAMPLE_LINES = 40  # at least, however long they are
+MAX_TITLES = 100
+SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
+ROW_NAMES = re.compile(r'(".*")\n("1".*)')
+LAST_COMMENT = re.compile(r"^# (.*)\n([^#\n].*)", re.MULTILINE)
+
+
+@attrs.frozen
+class Preamble:
+    """What the start of a delimited text shows."""
+
+    separator: str
+    names: list[str] | None
+    sample: Sample
+    first_line: int  # lines before the first row of data
+    skipped: list[str]  # descriptions of the lines that are neither header nor data
+    unit_lines: list[int] = attrs.field(factory=list)  # the numbers of those that give units
+
+
+def find_preamble(
+    text: Text,
+    separator: str | None,
+    header: bool | None,
+    expected: Collection[str] = (),
+    ucr: bool = False,
+    glance: bool = False,
+) -> Preamble:
+    """Look at the start of a text. `expected` holds column names that mark the header.
+
+    In `ucr` text, a regular first row is a series like any other.
+    A `glance` takes in just enough to tell whether there is a header.
+    """
+    size, lines = (1 << 10, 6) if glance else (SAMPLE_BYTES, SAMPLE_LINES)
+    while True:
+        head = text.head(size, lines)
+        hint = SEPARATOR_LINE.match(head)
+        if hint:
+            head = "\n" + head[hint.end() :]
+        chosen = separator or (hint[1] if hint else find_separator(head))
+        rows = split_rows(_align_header(head, chosen), chosen, text.name)
+        complete = text.ended and len(rows) < SAMPLE_ROWS and len(head) < size // 2
+        preamble = _find_header(rows, chosen, complete, header, set(map(key, expected)), ucr)
+        if preamble.sample.size or len(head) > size // 2 or not text.read_ahead():
+            return preamble
+
+
+def _align_header(head: str, separator: str) -> str:
+    """Mend a header that has a cell too many (numpy.savetxt) or too few (R's write.table)."""
+    if separator == " " and (match := LAST_COMMENT.search(head)):
+        names = match[1].split()
+        if len(names) == len(match[2].split()) and has_usual_name(names):
+            return head[: match.start()] + head[match.start(1) :]
+    if separator != "," and (match := ROW_NAMES.match(head)):
+        names, cells = (split_line(line, separator) for line in match.groups())
+        if len(cells) == len(names) + 1 and cells[-1]:
+            return '""' + separator + head
+    return head
+
+
+def find_separator(head: str) -> str:
+    """The separator that splits most lines and leaves the most text in numbers."""
+    lines = [
+        line[:400] for line in head.split("\n", 2 * MAX_TITLES)[: 2 * MAX_TITLES] if line.strip()
+    ]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    if len(lines) > 1 and re.fullmatch(r"[^\W\d][^,;\t|]*(\n-?\d+(,\d+)?)+", "\n".join(lines)):
+        return ";"  # one named column with decimal commas
+    lines = lines[len(lines) // 2 :][-10:]  # below any titles
+    scores: dict[str, tuple[int, int]] = {}
+    for separator in SEPARATORS.values():
+        if separator == " " and scores:
+            break
+        if 2 * sum(separator in line.strip(" ") for line in lines) <= len(lines) - (
+            separator != " "
+        ):
+            continue
+        rows = [split_line(line, separator) for line in lines]
+        cells = [cell for row in rows for cell in row]
+        numeric = np.flatnonzero(~np.isnan(numbers_in(cells))).tolist()
+        if 2 * sum(len(row) > 1 for row in rows) >= len(rows):
+            scores[separator] = (sum(len(cells[index]) + 1 for index in numeric), len(cells))
+    if " " in scores and not scores[" "][0]:
+        return ","  # a single column of words or dates
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line."""
+    return next(iter(split_rows(line, separator, "the text")), (0, 0, []))[2]
+
+
+def split_rows(
+    head: str, separator: str, name: str, most: int | None = SAMPLE_ROWS
+) -> list[tuple[int, int, list[str]]]:
+    """The rows that are not empty, each with the numbers of the lines before and to its end."""
+    plain = head.isascii() and "'" not in head
+    plain &= separator == " " or (" " not in head and (separator == "\t" or "\t" not in head))
+    rows, start = [], 0
+    try:
+        for end, cells in _cells(head, separator):
+            if len(cells) > MAX_COLUMNS:
+                raise DataError(f"{name} has more columns than the limit, {MAX_COLUMNS:,}")
+            row = cells if plain else list(map(tidy, cells))
+            if any(row):
+                rows.append((start, end, row))
+            start = end
+            if len(rows) == most:
+                break
+    except csv.Error:
+        raise DataError(
+            f"{name}, line {start + 1} opens a quote that is not closed, or has a huge cell"
+        ) from None
+    return rows
+
+
+def _cells(head: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    lines = head.split("\n")
+    if separator == " ":
+        lines = [" ".join(line.split()) for line in lines]
+    if '"' not in head:  # several times as fast as the csv module
+        return enumerate((line.split(separator, MAX_COLUMNS) for line in lines), 1)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _find_header(
+    found: list[tuple[int, int, list[str]]],
+    separator: str,
+    complete: bool,
+    header: bool | None,
+    expected: set[str],
+    ucr: bool,
+    top: int | None = None,
+) -> Preamble:
+    rows = [row for _, _, row in found]
+    if not rows:
+        return Preamble(separator, None, Sample([], 0, complete), 0, [])
+    top = _past_full_titles(found, _first_full_row(rows)) if top is None else top
+    first = [rows[top][0].removeprefix("# "), *rows[top][1:]]  # as numpy.savetxt writes a header
+    start = top + 1
+    units = count_units(rows, start)
+    body = Sample(rows[start + units :], len(first), complete)
+    if header is None:
+        header = is_header(first, body, expected, ucr)
+        if not header and top and _is_short_header(rows[top - 1], len(first)):
+            return _find_header(found[top - 1 :], separator, complete, True, expected, ucr, top=0)
+    if header:
+        start += units
+        titles = top
+    else:
+        # Without a header, a short row of numbers is a short series, not a title.
+        titles = start = next((n for n in range(top) if not is_title(rows[n])), top)
+        body = Sample(rows[start:], max(map(len, rows[start:])), complete)
+    skipped = [f"{titles} above the table"] * bool(titles)
+    unit_lines = [start + 1 for start, _, _ in found[top + 1 : start]]
+    skipped += [f"{units} of units"] * bool(unit_lines)
+    first_line = found[start][0] if start < len(found) else found[-1][1]
+    return Preamble(separator, first if header else None, body, first_line, skipped, unit_lines)
+
+
+def _first_full_row(rows: list[list[str]]) -> int:
+    """The first row about as full as the data. Titles and group headings have fewer cells."""
+    filled = list(map(_filled, rows))
+    lower = sorted(filled[len(rows) // 2 :])
+    usual = lower[(len(lower) - 1) // 2]
+    for top, row in enumerate(rows):
+        below = rows[top + 1] if top + 1 < len(rows) else []
+        if is_comment(row, below):
+            continue
+        # A header may leave the column of row numbers unnamed.
+        if filled[top] + (row[0] == "" and (filled[top] > 1 or row[1] == "0")) < usual:
+            continue
+        outdone = _filled(below) > filled[top] + 1 or (_filled(below) > filled[top] and row[0])
+        if not (outdone and np.isnan(numbers_in(below)).all() and is_title(row)):
+            return top
+    return 0
+
+
+def _past_full_titles(found: list[tuple[int, int, list[str]]], top: int) -> int:
+    """Titles may be as full as a narrow table. Then a later row is more plainly the header."""
+    first = found[top][2]
+    if has_usual_name(first):
+        return top
+    rows = [row for _, _, row in found]
+    for index in range(top + 1, min(len(found) - 1, MAX_TITLES)):
+        (_, end, above), (start, _, row) = found[index - 1 : index + 1]
+        if len(above) > 20 or row == first or not np.isnan(numbers_in(above[:1])[0]):
+            break
+        below = rows[index + 1 + (count_units(rows, index + 1) if has_usual_name(row) else 0)]
+        over_numbers = np.flatnonzero(~np.isnan(numbers_in(below[: len(row)]))).tolist()
+        if not over_numbers or _filled(row) < _filled(below):
+            continue
+        if not np.isnan(numbers_in(row)).all() or not all(is_word(row[n]) for n in over_numbers):
+            continue
+        later = {cell for cells in rows[index + 1 : index + 50] for cell in cells[:20]}
+        titled = index == top + 1 and len(over_numbers) > 1 and not is_units(row, below, True)
+        if (start > end or titled or has_usual_name(row)) and later.isdisjoint(filter(None, row)):
+            return index
+    return top
+
+
+def _is_short_header(row: list[str], width: int) -> bool:
+    """Whether a row names too few columns. Skipping it as a title would hide that fault."""
+    names = list(filter(None, row))
+    if len(names) < 2 or row[0].startswith("#") or not np.isnan(numbers_in(names)).all():
+        return False
+    return len(names) >= width - 2 or has_usual_name(names)

@@ -1,0 +1,193 @@
+"""A folder with one file for each case, labelled by subfolder or by a table."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from tsckit import Batch, DataError, Schema, concatenate
+from tsckit.toolkit import quote_list
+from tsckit_files.infer.header import Header
+from tsckit_files.infer.names import LABEL_NAMES, key, natural_order
+from tsckit_files.readers.formats import open_file, read_small_table
+from tsckit_files.readers.ucr import is_ucr_name
+from tsckit_files.settings import AUTO, Settings
+from tsckit_files.tables.cases import refuse_padding
+from tsckit_files.tables.columns import BATCH_VALUES, Coder
+from tsckit_files.text.dialect import tidy
+
+SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".parquet", ".gz", ""}
+LABEL_TABLES = {"labels", "label", "classes", "targets"}
+PAPERWORK = {"readme", "license", "licence", "notes"}
+
+
+class FolderCases:
+    """Each file is a table with one row for each time step and one column for each channel."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.folder, self.settings = folder, settings
+        self.notices: list[str] = []
+        self.files, table = self._list_files()
+        stems = [_stem(path) for path in self.files]
+        # The name alone is the id, unless two subfolders share one.
+        self.ids = stems if len(set(stems)) == len(stems) else list(map(self._long_id, self.files))
+        self.facts = {"format": f"folder of {len(self.files):,} files"}
+        if table is not None:
+            self.labels = self._labels_from(table)
+            self.facts["labels"] = f"from {table}"
+        else:
+            self.labels = self._labels_from_subfolders()
+            self.facts["labels"] = "from subfolders" if any(self.labels) else "none in the paths"
+        self._each = settings if table is None else settings.varied(label=AUTO, id=AUTO)
+        with open_file(self.files[0], self._each, one_case=True) as first:
+            self.notices += first.notices
+            self.facts |= {name: fact for name, fact in first.facts.items() if "column" in name}
+
+    def _long_id(self, path: Path) -> str:
+        return path.relative_to(self.folder).with_name(_stem(path)).as_posix()
+
+    def _list_files(self) -> tuple[list[Path], Path | None]:
+        table = Path(self.settings.labels) if self.settings.labels else None
+        files, skipped = [], []
+        for path in _walk(self.folder):
+            name = _stem(path).lower()
+            if is_ucr_name(path.name):
+                raise DataError(
+                    f"{self.folder} holds whole data sets, not one file per case. Name a file, "
+                    f"such as {path}"
+                )
+            if table is None and path.parent == self.folder and name in LABEL_TABLES:
+                table = path
+            elif path.suffix.lower() not in SUFFIXES or name in PAPERWORK:
+                skipped.append(path.name)
+            elif not (table and table.exists() and path.samefile(table)):
+                files.append(path)
+        if not files:
+            raise DataError(f"the folder {self.folder} has no data files")
+        if skipped:
+            self.notices.append(f"ignoring {quote_list(skipped)}")
+        return [files[index] for index in natural_order(list(map(str, files)))], table
+
+    def _labels_from_subfolders(self) -> list[str]:
+        parts = [path.relative_to(self.folder).parts[:-1] for path in self.files]
+        if any(parts) and (odd := [n for n, folders in enumerate(parts) if len(folders) != 1]):
+            raise DataError(
+                f"{self.files[odd[0]]} is not directly inside a subfolder, whose name would be "
+                "its label. Move it, or name a table of labels with labels="
+            )
+        return [tidy(folders[0]) if folders else "" for folders in parts]
+
+    def _labels_from(self, table: Path) -> list[str]:
+        rows = read_small_table(table, self.settings)
+        known: dict[str, int] = {}
+        for index, path in enumerate(self.files):
+            spellings = (path.name, self.ids[index], path.relative_to(self.folder).as_posix())
+            known |= dict.fromkeys((*map(tidy, spellings), self._long_id(path)), index)
+        rows = [[cell.replace("\\", "/") for cell in row] for row in rows]
+        case, label, rows = self._table_columns(rows, set(known), table)
+        labels: dict[int, str] = {}
+        for row in rows:
+            name, text = (row[column] if column < len(row) else "" for column in (case, label))
+            if name not in known:
+                raise DataError(f"{table} lists {name!r}, but {self.folder} has no such file")
+            if labels.setdefault(known[name], text) != text:
+                raise DataError(f"{table} gives conflicting labels for {name!r}")
+        unlisted = [path.name for index, path in enumerate(self.files) if index not in labels]
+        if unlisted and self.settings.expected is None:
+            raise DataError(f"{table} has no label for {quote_list(unlisted)}")
+        return [labels.get(index, "") for index in range(len(self.files))]
+
+    def _table_columns(
+        self, rows: list[list[str]], known: set[str], table: Path
+    ) -> tuple[int, int, list[list[str]]]:
+        """The columns of file names and of labels, and the rows below any header."""
+        first = next((n for n, row in enumerate(rows) if known.intersection(row)), None)
+        if first is None:
+            raise DataError(f"{table} names none of the files in {self.folder}")
+        names = rows[first - 1] if first else [str(n + 1) for n in range(len(rows[0]))]
+        header = Header(names, str(table))
+        label = header.given(self.settings.label, "label")
+        if label is None:
+            label = header.take(header.usual(LABEL_NAMES, "label", header.free))
+        case = header.given(self.settings.id, "id")
+        if case is None:
+            listed = (n for n in header.free if n < len(rows[first]) and rows[first][n] in known)
+            case = header.take(next(listed, None))
+        others = [column for column in header.free if names[column]]
+        if case is None or (label is None and len(others) != 1):
+            raise DataError(f"{table}: name its columns of files and labels with id= and label=")
+        return case, others[0] if label is None else label, rows[first:]
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        """Read the cases, at most `size` at a time."""
+        coder, waiting, held = Coder(), [], 0
+        first: Batch | None = None
+        schema: Schema | None = None
+        values = longest = 0
+        for count, (path, name, label) in enumerate(
+            zip(self.files, self.ids, self.labels, strict=True), 1
+        ):
+            case = self._read(path, first)
+            first = case if first is None else first
+            schema = schema or case.schema
+            X = _match_channels(case, first, path)
+            values, ragged = values + X.size, schema.ragged or longest not in (0, X.shape[2])
+            longest = max(longest, X.shape[2])
+            refuse_padding(str(self.folder), values, count * X.shape[1] * longest)
+            label = label or case.labels[0]
+            y = [coder(label) if label else -1]
+            schema = attrs.evolve(schema, classes=coder.texts, ragged=ragged)
+            waiting.append(Batch(X, y, schema, np.array([name], dtype=object), None, [X.shape[2]]))
+            held += X.size
+            if len(waiting) == size or held > BATCH_VALUES or count == len(self.files):
+                yield concatenate(waiting)
+                waiting, held = [], 0
+
+    def _read(self, path: Path, first: Batch | None) -> Batch:
+        """Read one file. Without a header, its columns have the same roles as in the first."""
+        settings = self._each.varied()
+        if first is not None and not first.schema.columns and settings.expected is None:
+            settings.expected = first.schema
+        with open_file(path, settings, one_case=True) as cases:
+            case, *others = cases.batches(2)
+        if others or len(case) > 1 or case.X.ndim != 3:
+            raise DataError(f"{path} holds several cases, but each file in a folder must hold one")
+        if case.X.shape[2] == 1 and not case.schema.columns:  # one row: the series lies across
+            return case.replace(X=case.X.transpose(0, 2, 1))
+        return case
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise DataError(f"cannot read {error.filename}: {error.strerror}")
+
+    visited = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := Path(parent).resolve()) in visited:
+            raise DataError(f"{parent} is a link to a folder that has been read already")
+        visited.add(real)
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        yield from (Path(parent, name) for name in names if not name.startswith((".", "~$")))
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
+def _match_channels(case: Batch, first: Batch, path: Path) -> NDArray[np.float64]:
+    ours, theirs = (list(map(key, batch.schema.columns)) for batch in (first, case))
+    if ours == theirs or not ours or not theirs:
+        if case.X.shape[1] != first.X.shape[1]:
+            raise DataError(
+                f"{path} has {case.X.shape[1]} channel(s), but the first has {first.X.shape[1]}"
+            )
+        return case.X
+    if sorted(ours) != sorted(theirs):
+        raise DataError(
+            f"{path} has the channels {quote_list(case.schema.columns)}, "
+            f"but the first file has {quote_list(first.schema.columns)}"
+        )
+    return case.X[:, [theirs.index(name) for name in ours]]

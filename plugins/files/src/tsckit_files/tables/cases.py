@@ -1,0 +1,114 @@
+"""Builds Batches from tables in which each row is a case."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from tsckit import Batch, DataError, Schema
+from tsckit.data import series_lengths
+from tsckit_files.infer.names import SUMMARIES
+from tsckit_files.limits import MAX_GROWTH, grows_too_much
+from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, Rows, Table
+
+TOTAL_ROW = "is a row of totals, not a case. Delete it"
+
+
+class Cases(Protocol):
+    """An input that has been understood, and can be read once."""
+
+    facts: dict[str, str]  # for `tsc describe`
+    notices: list[str]
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        """Read the cases, at most `size` at a time."""
+
+
+def label_codes(values: NDArray[np.float64]) -> NDArray[np.int32]:
+    """Codes as the core wants them: -1 in place of NaN."""
+    return np.fmax(values, -1).astype(np.int32)
+
+
+def refuse_padding(name: str, values: int, cells: int) -> None:
+    """Stop before one very long series makes a huge array of all the others."""
+    if grows_too_much(8 * values, 8 * cells):
+        raise DataError(
+            f"{name}: padding all series to the longest would make them over {MAX_GROWTH} times "
+            "as large, which is the limit. Shorten the longest"
+        )
+
+
+@attrs.define
+class RowCases:
+    """A table with features or a series in each row."""
+
+    table: Table
+    columns: list[Column]
+    labels: Coder | None
+    layout: dict[str, Any]
+    facts: dict[str, str]
+    names: tuple[str, ...] = ()
+    nominal: Mapping[int, Coder] = attrs.field(factory=dict)
+    notices: list[str] = attrs.field(factory=list)
+    padded: bool = False  # missing values at the end of a series are padding
+    ragged: bool = False
+    may_have_totals: bool = False
+    _seen: NDArray[np.int64] = attrs.field(init=False, factory=lambda: np.zeros(3, np.int64))
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        """Read the cases, at most `size` at a time."""
+        has_ids = any(column.kind == Kind.TEXT for column in self.columns)
+        schema = None
+        for rows in self.table.rows(self.columns, size):
+            X, lengths = (rows.X, None) if rows.series is None else self._series(*rows.series)
+            y = (
+                label_codes(rows.meta[MetaColumn.LABEL])
+                if self.labels
+                else np.full(len(X), -1, np.int32)
+            )
+            latest = self._schema()
+            schema = schema if latest == schema else latest  # the core spots an unchanged one
+            assert schema is not None
+            weights = rows.meta[MetaColumn.WEIGHT] if rows.weighted else None
+            yield Batch(X, y, schema, self._ids(rows) if has_ids else None, weights, lengths)
+
+    def _schema(self) -> Schema:
+        return Schema(
+            columns=self.names,
+            nominal={position: coder.texts for position, coder in self.nominal.items()},
+            classes=self.labels.texts if self.labels else (),
+            declared=self.labels.declared if self.labels else 0,
+            ragged=self.ragged,
+            layout={"file": self.layout},
+        )
+
+    def _ids(self, rows: Rows) -> NDArray[np.object_]:
+        if self.may_have_totals and not SUMMARIES.isdisjoint(rows.texts):
+            row = next(row for row, text in enumerate(rows.texts) if text in SUMMARIES)
+            place = self.table.place(rows.meta[MetaColumn.LINE, row])
+            raise DataError(f"{self.table.name}, {place} {TOTAL_ROW}")
+        return np.array(rows.texts, dtype=object)
+
+    def _series(
+        self, values: NDArray[np.float64], counts: NDArray[np.int64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.int32] | None]:
+        longest = int(counts.max())
+        self._seen += (len(values), counts.size, max(longest - self._seen[2], 0))
+        refuse_padding(self.table.name, int(self._seen[0]), int(self._seen[1] * self._seen[2]))
+        if len(values) == counts.size * longest:
+            X = values.reshape(*counts.shape, longest)
+        else:
+            X = np.full((*counts.shape, longest), np.nan)
+            X[np.arange(longest) < counts[:, :, None]] = values
+        lengths = counts.max(axis=1).astype(np.int32)
+        if self.padded:
+            lengths = series_lengths(Batch(X, lengths, Schema()))
+            X = X[:, :, : max(int(lengths.max()), 1)]
+        if "length" not in self.layout:
+            self.layout = self.layout | {"length": int(lengths[0])}
+        self.ragged |= bool((lengths != self.layout["length"]).any())
+        if self.ragged:
+            self.layout = self.layout | {"length": None}
+        return X, lengths if self.ragged or np.isnan(X[:, :, -1]).any() else None

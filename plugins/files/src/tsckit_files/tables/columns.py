@@ -1,0 +1,133 @@
+"""What a reader does with each column, and the rows that come out."""
+
+import enum
+import math
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from tsckit import notify
+from tsckit_files.errors import BadCell
+from tsckit_files.limits import MAX_CATEGORIES
+
+BATCH_VALUES = 1 << 19  # bounds a batch, however many rows were asked for
+
+
+class Kind(enum.IntEnum):
+    """How a column's cells are read. _native/rows.pyx has the same values."""
+
+    NUMBER = 0
+    CODE = 1  # text that stands for a number
+    TEXT = 2
+    SKIP = 3
+    SERIES = 4
+
+
+class MetaColumn(enum.IntEnum):
+    """What is known about each row, beside its features."""
+
+    LINE = 0
+    WEIGHT = 1
+    LABEL = 2
+    CASE = 3
+    TIME = 4
+    CHANNEL = 5
+    DATE = 6
+    BLANK = 7  # takes the cells of columns that must stay empty
+
+
+def refuse_value(text: str) -> float:
+    """The converter of a column that must stay empty."""
+    if text:
+        raise BadCell(f"{text!r} stands in a column that has no name")
+    return math.nan
+
+
+class Column(NamedTuple):
+    """A column goes to feature `slot`, or to `~meta`. `convert` gets all but plain numbers."""
+
+    name: str
+    kind: Kind
+    slot: int = 0
+    convert: Callable[[str], float] = refuse_value
+
+
+def feature_count(columns: Iterable[Column]) -> int:
+    """How many features the columns fill."""
+    return sum(column.kind <= Kind.CODE and column.slot >= 0 for column in columns)
+
+
+class Coder:
+    """Numbers texts: the `declared` ones only, or else any, in order of first appearance.
+
+    `prepare` may respell or refuse each new text. Unlike `categories`, ids have no limit.
+    """
+
+    def __init__(
+        self,
+        declared: Iterable[str] | None = None,
+        prepare: Callable[[str], str] = str,
+        categories: bool = True,
+    ) -> None:
+        self.codes = {text: code for code, text in enumerate(dict.fromkeys(declared or ()))}
+        self.declared = len(self.codes)
+        self.prepare = prepare
+        self.limit = MAX_CATEGORIES if categories else math.inf
+        self._plain: dict[str, str] | None = {} if categories else None
+        self._texts: tuple[str, ...] = ()
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The text of each code so far."""
+        if len(self._texts) != len(self.codes):
+            self._texts = tuple(self.codes)
+        return self._texts
+
+    def __call__(self, text: str) -> float:
+        """The code of a text, or NaN for an empty one."""
+        if text in self.codes:
+            return self.codes[text]
+        if not text:
+            return math.nan
+        text = self.prepare(text)
+        if self.declared and text not in self.codes:
+            shown = ", ".join(self.texts[:10]) + ", ..." * (self.declared > 10)
+            raise BadCell(f"{text!r} is not among the values that the header declares ({shown})")
+        if len(self.codes) >= self.limit:
+            raise BadCell(f"there are more different values than the limit, {MAX_CATEGORIES:,}")
+        if self._plain is not None:
+            plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+            if (twin := self._plain.setdefault(plain, text)) != text:
+                notify(f"{twin!r} and {text!r} look alike, but are kept apart")
+                self._plain = None  # once is enough
+        return self.codes.setdefault(text, len(self.codes))
+
+
+@attrs.define
+class Rows:
+    """Consecutive rows of a table."""
+
+    X: NDArray[np.float64]  # rows x features
+    meta: NDArray[np.float64]  # MetaColumn x rows; defined only where a column filled it
+    texts: list[str]  # of the TEXT column
+    weighted: bool = False
+    # The SERIES column: all values end to end, and their lengths as rows x channels.
+    series: tuple[NDArray[np.float64], NDArray[np.int64]] | None = None
+
+
+class Table(Protocol):
+    """Rows of cells, from text or from a data frame."""
+
+    @property
+    def name(self) -> str:
+        """The input's name in messages."""
+
+    def place(self, line: float) -> str:
+        """A row's position in the user's terms, such as "line 7"."""
+
+    def rows(self, columns: list[Column], size: int) -> Iterator[Rows]:
+        """Read the table, at most `size` rows at a time."""
