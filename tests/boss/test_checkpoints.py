@@ -9,7 +9,7 @@ import tsckit
 from tests.boss.cases import waves
 from tsckit.storage.container import read_state, write_state
 from tsckit_boss import RBOSS
-from tsckit_boss.checkpoint import KIND
+from tsckit_boss.search.checkpoint import KIND
 
 FIT = """
 import sys, numpy as np, tsckit

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from tests.boss import reference
-from tsckit_boss._kernels import Abandoned, Brake, Matcher, Workspace, sample_rows
+from tsckit_boss.kernel._kernels import Abandoned, Brake, Matcher, Workspace, sample_rows
 
 
 def spikes(rng, shape):

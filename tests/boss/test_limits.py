@@ -12,7 +12,8 @@ import tsckit
 from tests.boss.cases import waves
 from tests.boss.growth import measure
 from tsckit.units import parse_size
-from tsckit_boss import BOSS, RBOSS, estimate, memory
+from tsckit_boss import BOSS, RBOSS, estimate
+from tsckit_boss.estimating import memory
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads resident memory from /proc")
 

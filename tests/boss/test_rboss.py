@@ -6,10 +6,10 @@ import pytest
 from tests.boss import reference
 from tests.boss.cases import waves
 from tsckit_boss import RBOSS, Member
-from tsckit_boss._surrogate import observe
+from tsckit_boss.kernel._surrogate import observe
 from tsckit_boss.members import pool_size
 from tsckit_boss.sampling import choose_queries, in_proportion
-from tsckit_boss.selection import GuidedPool, Pool
+from tsckit_boss.search.selection import GuidedPool, Pool
 
 X, Y = waves(30, 120, noise=1.5)
 

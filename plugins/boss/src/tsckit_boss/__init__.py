@@ -7,8 +7,11 @@ from tsckit import lazy_exports
 if TYPE_CHECKING:
     from tsckit_boss.boss import BOSS as BOSS
     from tsckit_boss.estimation import Estimate as Estimate, estimate as estimate
-    from tsckit_boss.explaining import explain as explain
-    from tsckit_boss.explanation import Explanation as Explanation, Neighbour as Neighbour
+    from tsckit_boss.explain_source import explain as explain
+    from tsckit_boss.explaining.explanation import (
+        Explanation as Explanation,
+        Neighbour as Neighbour,
+    )
     from tsckit_boss.members import Member as Member
     from tsckit_boss.rboss import RBOSS as RBOSS
 else:
@@ -17,8 +20,8 @@ else:
         {
             "boss": "BOSS",
             "estimation": "Estimate estimate",
-            "explaining": "explain",
-            "explanation": "Explanation Neighbour",
+            "explain_source": "explain",
+            "explaining.explanation": "Explanation Neighbour",
             "members": "Member",
             "rboss": "RBOSS",
         },

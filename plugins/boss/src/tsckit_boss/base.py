@@ -24,13 +24,13 @@ from tsckit.data import Array, Floats
 from tsckit.data.convert import learn_shape
 from tsckit.toolkit import PathLike, format_table, write_tsml_results
 from tsckit.units import format_size
-from tsckit_boss import memory
-from tsckit_boss._kernels import MAX_LENGTH, Bags, Brake, Matcher
 from tsckit_boss.ensemble import Allowance, Ensemble
+from tsckit_boss.estimating import memory
+from tsckit_boss.kernel._kernels import MAX_LENGTH, Bags, Brake, Matcher
 from tsckit_boss.members import MIN_LENGTH, Member
 
 if TYPE_CHECKING:
-    from tsckit_boss.explanation import Explanation
+    from tsckit_boss.explaining.explanation import Explanation
 
 
 class Call(NamedTuple):
@@ -148,7 +148,7 @@ class DictionaryClassifier(Classifier):
 
     def explain(self, X: Any, case: int = 0) -> "Explanation":
         """Why the case at this position gets its class: the vote, neighbours and evidence."""
-        from tsckit_boss.explanation import explain_case
+        from tsckit_boss.explaining.explanation import explain_case
 
         return explain_case(self, self._one_case(X, case))
 

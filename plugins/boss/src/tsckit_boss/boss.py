@@ -6,11 +6,11 @@ import numpy as np
 
 from tsckit import Batch, define, progress, resolve_threads
 from tsckit.data import Array
-from tsckit_boss import memory, timing
-from tsckit_boss._kernels import Workspace
 from tsckit_boss.base import DictionaryClassifier, Fitted
 from tsckit_boss.crew import Crew, useful_threads
 from tsckit_boss.ensemble import Ensemble
+from tsckit_boss.estimating import memory, timing
+from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import Member, Roster, windows
 from tsckit_boss.training_set import TrainingSet
 

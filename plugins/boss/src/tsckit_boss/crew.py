@@ -4,7 +4,7 @@ import collections
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
-from tsckit_boss._kernels import Abandoned, Brake
+from tsckit_boss.kernel._kernels import Abandoned, Brake
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor

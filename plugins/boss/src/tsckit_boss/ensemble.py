@@ -10,9 +10,9 @@ import numpy as np
 
 from tsckit import progress
 from tsckit.data import Floats
-from tsckit_boss import memory
-from tsckit_boss._kernels import Bags, Brake, Matcher, Workspace
 from tsckit_boss.crew import Crew, useful_threads
+from tsckit_boss.estimating import memory
+from tsckit_boss.kernel._kernels import Bags, Brake, Matcher, Workspace
 from tsckit_boss.members import Member, from_table, to_table
 from tsckit_boss.training_set import TrainingSet
 

@@ -9,8 +9,8 @@ from tsckit import DataError, ParameterError
 from tsckit.base import lookup
 from tsckit.data import UNLABELLED
 from tsckit.data.convert import convert, learn_shape
-from tsckit_boss import memory
 from tsckit_boss.base import DictionaryClassifier
+from tsckit_boss.estimating import memory
 
 _BYTES_PER_CASE = 20  # its label, id and position
 _MODEL_OVERHEAD = 8192  # the settings and the members

@@ -8,17 +8,17 @@ from tsckit import Batch, define, notify, param, resolve_threads, rules
 from tsckit.data import Array
 from tsckit.toolkit import PathLike, plain_params
 from tsckit.units import format_size, parse_duration, parse_size
-from tsckit_boss import memory, timing
-from tsckit_boss._kernels import Workspace
 from tsckit_boss.base import DictionaryClassifier, Fitted
-from tsckit_boss.checkpoint import Checkpoint, Snapshot
 from tsckit_boss.crew import useful_threads
 from tsckit_boss.ensemble import Allowance, Ensemble
+from tsckit_boss.estimating import memory, timing
+from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import WORD_LENGTHS, Member, pool_size
 from tsckit_boss.sampling import in_proportion
-from tsckit_boss.search import ROUND, Goal, Search
-from tsckit_boss.selection import RANDOM_PICKS, SURROGATE_BYTES
-from tsckit_boss.supervision import Contract, Supervisor, cheapest_member
+from tsckit_boss.search.checkpoint import Checkpoint, Snapshot
+from tsckit_boss.search.rounds import ROUND, Goal, Search
+from tsckit_boss.search.selection import RANDOM_PICKS, SURROGATE_BYTES
+from tsckit_boss.search.supervision import Contract, Supervisor, cheapest_member
 from tsckit_boss.training_set import TrainingSet
 
 FAST_ESTIMATE_CASES = 500

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tsckit.data import Array, Codes
-from tsckit_boss._kernels import random_numbers, sample_rows
+from tsckit_boss.kernel._kernels import random_numbers, sample_rows
 
 
 def in_proportion(labels: Codes, size: int, seed: int) -> Array:

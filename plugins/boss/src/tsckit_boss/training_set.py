@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tsckit.data import Array, Codes, Floats
-from tsckit_boss._kernels import Brake, Workspace
+from tsckit_boss.kernel._kernels import Brake, Workspace
 from tsckit_boss.members import windows
 from tsckit_boss.sampling import choose_queries
 

@@ -5,8 +5,8 @@ import functools
 import numpy as np
 
 from tsckit.data import Floats
-from tsckit_boss._kernels import random_numbers
-from tsckit_boss._surrogate import observe
+from tsckit_boss.kernel._kernels import random_numbers
+from tsckit_boss.kernel._surrogate import observe
 from tsckit_boss.members import WORD_LENGTHS, Member, Recipe, pool_size, windows
 
 RANDOM_PICKS = 20  # before guidance starts

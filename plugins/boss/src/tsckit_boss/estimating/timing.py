@@ -10,9 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from tsckit.data import Array
-from tsckit_boss._kernels import Abandoned, Brake, Workspace
+from tsckit_boss.estimating.memory import FEWEST_CASES, Plan
+from tsckit_boss.kernel._kernels import Abandoned, Brake, Workspace
 from tsckit_boss.members import windows
-from tsckit_boss.memory import FEWEST_CASES, Plan
 from tsckit_boss.training_set import TrainingSet
 
 Probe = Callable[[Workspace, int, int, Array], float]

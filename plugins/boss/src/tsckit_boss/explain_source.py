@@ -6,8 +6,8 @@ from tsckit import Batch, Classifier, ParameterError, Source, check_outputs, loa
 from tsckit.base import lookup
 from tsckit.toolkit import PathLike
 from tsckit_boss.base import DictionaryClassifier
-from tsckit_boss.drawing import picture_format
-from tsckit_boss.explanation import Explanation
+from tsckit_boss.explaining.drawing import picture_format
+from tsckit_boss.explaining.explanation import Explanation
 
 
 def explain(

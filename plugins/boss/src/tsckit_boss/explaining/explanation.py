@@ -7,7 +7,7 @@ import numpy as np
 from tsckit import Batch
 from tsckit.data import Array, Codes, Floats
 from tsckit.toolkit import PathLike
-from tsckit_boss._kernels import Bags, Brake, Matcher
+from tsckit_boss.kernel._kernels import Bags, Brake, Matcher
 
 if TYPE_CHECKING:
     from tsckit_boss.base import DictionaryClassifier
@@ -45,7 +45,7 @@ class Explanation(NamedTuple):
 
     def save(self, path: PathLike) -> None:
         """Draw it, as PNG or SVG by the file's suffix."""
-        from tsckit_boss.drawing import save_figure
+        from tsckit_boss.explaining.drawing import save_figure
 
         save_figure(self, path)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tsckit import ParameterError, atomic_write
 from tsckit.toolkit import PathLike, printable
-from tsckit_boss.explanation import Explanation
+from tsckit_boss.explaining.explanation import Explanation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from tsckit_boss._kernels import Workspace, random_numbers
 from tsckit_boss.crew import Crew
+from tsckit_boss.kernel._kernels import Workspace, random_numbers
 from tsckit_boss.members import Member, Recipe, Roster
-from tsckit_boss.selection import GuidedPool, Pool
+from tsckit_boss.search.selection import GuidedPool, Pool
 from tsckit_boss.training_set import TrainingSet
 
 # Guidance learns between rounds only, so that the threads cannot change what it picks.

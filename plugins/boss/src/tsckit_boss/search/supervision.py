@@ -6,12 +6,12 @@ import time
 from tsckit import notify, progress
 from tsckit.toolkit import Progress
 from tsckit.units import format_duration
-from tsckit_boss import memory, timing
-from tsckit_boss._kernels import Brake, Workspace
-from tsckit_boss.checkpoint import Checkpoint, Snapshot
 from tsckit_boss.crew import Crew
+from tsckit_boss.estimating import memory, timing
+from tsckit_boss.kernel._kernels import Brake, Workspace
 from tsckit_boss.members import WORD_LENGTHS, Member, windows
-from tsckit_boss.search import Search
+from tsckit_boss.search.checkpoint import Checkpoint, Snapshot
+from tsckit_boss.search.rounds import Search
 from tsckit_boss.training_set import TrainingSet
 
 # The search ends this early, to leave time for stopping the threads and releasing their memory.

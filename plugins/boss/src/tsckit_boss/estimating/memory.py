@@ -15,7 +15,7 @@ import numpy as np
 
 from tsckit import Batch, LimitError, notify
 from tsckit.units import format_size
-from tsckit_boss._kernels import MAX_VALUES, matcher_bytes, most_bags_bytes, workspace_bytes
+from tsckit_boss.kernel._kernels import MAX_VALUES, matcher_bytes, most_bags_bytes, workspace_bytes
 from tsckit_boss.members import pool_size, windows
 
 MB = 2**20
