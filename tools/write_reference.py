@@ -35,6 +35,14 @@ rboss:time_limit=30s,memory_limit=500MB    mcnn:moving_average=[3,4,5]    file:"
 | `TSCKIT_PLUGINS` | Load only these entry points, such as `boss,files,evaluators`. |
 | `TSCKIT_CPU` | `baseline` or `avx2` caps the instruction set of the kernels. |
 | `OMP_NUM_THREADS` | Caps what `n_jobs=-1` takes as all cores. |
+| `TSCKIT_MEMORY` | Caps the memory that a process and its workers count on, as in `8GB`. |
+
+"All cores" are those that the process may run on, within the CPU quota that it started with. The
+memory that is free is the least that is left by the machine, `ulimit -v`, `TSCKIT_MEMORY` and the
+memory limits of cgroups, where cached files do not count as used. Quotas and limits are read from
+the process's own cgroup and each one above it (v1 or v2), so those of Docker and SLURM hold.
+Parallel jobs get equal shares of the memory: the processes of `tsc run`, and the workers of a
+joblib or multiprocessing pool, idle ones included. If a share is too small, run fewer jobs.
 
 For completion in bash, add `eval "$(_TSC_COMPLETE=bash_source tsc)"` to `~/.bashrc`; for zsh, use
 `zsh_source`; for fish, `_TSC_COMPLETE=fish_source tsc | source`.

@@ -11,6 +11,7 @@ import numpy as np
 
 import tsckit
 from tsckit import param
+from tsckit.toolkit import free_memory
 
 
 @tsckit.define
@@ -52,6 +53,9 @@ class Moody(tsckit.Classifier):
         print("chatter", flush=True)
         assert sys.stdin.read() == ""
         tsckit.notify("worth knowing")
+
+    def _be_curious(self):
+        tsckit.notify(f"{free_memory()} bytes free")
 
     def _be_fertile(self):
         helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])

@@ -34,8 +34,8 @@ class Cluster:
         self.stack.callback(process.kill)
         return process
 
-    def add_worker(self, name, **env):
-        options = [self.address, "--name", name, "--nthreads", "1", "--no-nanny"]
+    def add_worker(self, name, *options, **env):
+        options = [self.address, "--name", name, "--nthreads", "1", "--no-nanny", *options]
         worker = self._start("worker", [*options, "--local-directory", name], self.env | env)
         wait_until(lambda: name in self.worker_names())
         return worker
@@ -153,3 +153,13 @@ def test_losing_the_scheduler_is_one_message(tmp_path, moody_env):
     assert process.returncode == 1
     assert "lost the scheduler" in errors
     assert "Traceback" not in errors
+
+
+def test_a_workers_threads_share_its_memory_limit(tmp_path, moody_env):
+    plan = write_plan(tmp_path, 'classifiers = ["moody:curious"]\ndata = ["cbf:9"]')
+    with contextlib.ExitStack() as stack:
+        cluster = Cluster(tmp_path, moody_env, stack)
+        cluster.add_worker("small", "--nthreads", "2", "--memory-limit", "1GiB")
+        options = ["--out", tmp_path / "out", "--scheduler", cluster.address]
+        done = run_tsc("run", plan, *options, env=moody_env)
+    assert 2**28 < int(re.search(r"(\d+) bytes free", done.stderr)[1]) < 2**29

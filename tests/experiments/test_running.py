@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -185,6 +186,16 @@ def test_processes_times_threads_is_the_number_of_cores(
     assert len({pid for _, pid, _ in fits(tmp_path)}) == processes
     assert {count for *_, count in fits(tmp_path)} == {threads}
     assert not any(is_running(pid) for _, pid, _ in fits(tmp_path))
+
+
+def test_processes_share_the_memory(tmp_path, moody_env):
+    text = 'classifiers = ["moody:curious"]\ndata = ["cbf:9"]\nevaluator = "resample:2"'
+    plan, env = write_plan(tmp_path, text), moody_env | {"TSCKIT_MEMORY": "1GB"}
+    for jobs in (1, 2):
+        done = run_tsc("run", plan, "--out", tmp_path / str(jobs), "--jobs", jobs, env=env)
+        free = [int(count) for count in re.findall(r"(\d+) bytes free", done.stderr)]
+        assert free
+        assert all(0.6 * 2**30 / jobs < count < 2**30 / jobs for count in free)
 
 
 def test_each_cell_has_its_own_output_file_beside_the_plan(tmp_path, monkeypatch):

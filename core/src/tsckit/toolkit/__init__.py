@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         plain_params as plain_params,
         require_saveable as require_saveable,
     )
+    from tsckit.config.resources import free_memory as free_memory
     from tsckit.data.splitting import Stratified as Stratified
     from tsckit.errors import quote_list as quote_list, suggest_name as suggest_name
     from tsckit.specs import Spec as Spec, format_spec as format_spec, format_value as format_value
@@ -37,6 +38,7 @@ else:
         {
             "..api.evaluate": "default_evaluator",
             "..api.save_load": "model_from_state model_to_state plain_params require_saveable",
+            "..config.resources": "free_memory",
             "..data.splitting": "Stratified",
             "..errors": "quote_list suggest_name",
             "..specs": "Spec format_spec format_value",

@@ -4,9 +4,11 @@ import pickle
 import tempfile
 import threading
 from pathlib import Path
+from typing import Any
 
 from tsckit import list_plugins
 from tsckit.results.provenance import installed_version
+from tsckit.toolkit import free_memory
 from tsckit_experiments.computing import Outcome, compute
 from tsckit_experiments.processes import Children
 
@@ -40,11 +42,20 @@ def compute_cell(
     if fault := shortfall(needed):  # it may have joined after the first check
         return Outcome(f"the worker {worker_name(worker.name, worker.address)} {fault}", []), b""
     with _lock:
-        children = _children_by_run.setdefault(run, Children())
+        if run not in _children_by_run:
+            _children_by_run[run] = Children(memory=_memory_per_thread(worker))
+        children = _children_by_run[run]
     with tempfile.TemporaryDirectory(dir=worker.local_directory) as folder:
         path = Path(folder, "cell")
         outcome = compute(children, pickle.loads(task), data, path, timeout)
         return outcome, b"" if outcome.error else path.read_bytes()
+
+
+def _memory_per_thread(worker: Any) -> int:
+    """Dask's limit does not see the children, so they are told their share of what it leaves."""
+    threads, limit = worker.state.nthreads, worker.memory_manager.memory_limit
+    share = free_memory(threads)
+    return min(share, (limit - worker.monitor.get_process_memory()) // threads) if limit else share
 
 
 def end_run(run: str) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import cloudpickle
 
 from tsckit import resolve_threads
+from tsckit.toolkit import free_memory
 from tsckit_experiments.computing import Outcome, compute
 from tsckit_experiments.plan import Plan
 from tsckit_experiments.processes import Children
@@ -21,7 +22,7 @@ def run_locally(
     cores = resolve_threads(-1)
     jobs = jobs or max(1, cores // _most_threads_asked_for(plan))
     jobs = min(jobs, sum(len(group.tasks) for group in groups))
-    children = Children(max(1, cores // jobs), plan.folder)
+    children = Children(max(1, cores // jobs), free_memory(jobs), plan.folder)
     with contextlib.ExitStack() as stack:
         threads = stack.enter_context(ThreadPoolExecutor(jobs))
         stack.callback(children.close)

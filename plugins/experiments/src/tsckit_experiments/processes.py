@@ -29,7 +29,7 @@ class CallFailed(TsckitError):
 class Child:
     """One process. `holding` is for its user's note of what the process keeps in memory."""
 
-    def __init__(self, command: list[str], threads: int, folder: Path | None) -> None:
+    def __init__(self, command: list[str], limits: dict[str, str], folder: Path | None) -> None:
         self.holding: str | None = None
         self._timed_out = False
         self._last_used = time.monotonic()
@@ -40,7 +40,7 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=self._output,
             cwd=folder,
-            env=os.environ | {f"{pool}_NUM_THREADS": str(threads) for pool in _THREAD_POOLS},
+            env=os.environ | limits,
             start_new_session=True,  # Ctrl-C is for the parent, and a kill reaches grandchildren
         )
 
@@ -109,10 +109,18 @@ class Child:
 
 
 class Children:
-    """Processes that start when they are first needed, and are reused until they die."""
+    """Processes that start when they are first needed, and are reused until they die.
 
-    def __init__(self, threads: int = 1, folder: Path | None = None) -> None:
-        self._settings = (child.command(), threads, folder)
+    Each is told the `threads` and the bytes of `memory` that are its share.
+    """
+
+    def __init__(
+        self, threads: int = 1, memory: int | None = None, folder: Path | None = None
+    ) -> None:
+        limits = {f"{pool}_NUM_THREADS": str(threads) for pool in _THREAD_POOLS}
+        if memory is not None:
+            limits["TSCKIT_MEMORY"] = str(max(1, memory))
+        self._settings = (child.command(), limits, folder)
         self._idle: list[Child] = []
         self._busy: set[Child] = set()
         self._lock = threading.Lock()
