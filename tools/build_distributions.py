@@ -21,5 +21,6 @@ def build(part: Path) -> None:
 
 if __name__ == "__main__":
     shutil.rmtree(ROOT / "dist", ignore_errors=True)
+    parts = [*sorted(ROOT.glob("plugins/*/")), ROOT / "core", ROOT / "native", ROOT]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(build, [*sorted(ROOT.glob("plugins/*/")), ROOT / "core", ROOT]))
+        list(pool.map(build, parts))

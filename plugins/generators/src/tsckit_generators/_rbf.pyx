@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int32_t
 
-from tsckit_generators.dispatch cimport (
+from tsckit_native.dispatch cimport (
     LEVEL_AVX2, LEVEL_AVX512, avx2_int, avx512_int, baseline_int, cpu_level,
 )
 

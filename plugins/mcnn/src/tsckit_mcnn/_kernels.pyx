@@ -13,7 +13,9 @@ import numpy as np
 
 from libc.math cimport INFINITY
 
-from .dispatch cimport LEVEL_AVX2, LEVEL_AVX512, avx2_int, avx512_int, baseline_int, cpu_level
+from tsckit_native.dispatch cimport (
+    LEVEL_AVX2, LEVEL_AVX512, avx2_int, avx512_int, baseline_int, cpu_level,
+)
 
 
 cdef extern from "vectors.h" nogil:

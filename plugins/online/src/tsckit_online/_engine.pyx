@@ -9,7 +9,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_
 from libc.stdlib cimport calloc, free, malloc, qsort, realloc
 from libc.string cimport memcpy, memset, strcmp
 
-from tsckit_online.dispatch cimport avx2_int, avx512_int, baseline_int, cpu_level
+from tsckit_native.dispatch cimport avx2_int, avx512_int, baseline_int, cpu_level
 from tsckit_online.lanes cimport (
     choose, divide, first_lane, lanes, lanes2, lanes4, lanes8, larger, magnitude, pair_of, prefetch,
     rare_int, rarely, rough_log, smaller, spread, sum_lanes,

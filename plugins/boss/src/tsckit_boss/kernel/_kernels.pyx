@@ -12,7 +12,7 @@ from libc.stdint cimport (
 from libc.string cimport memcpy, memmove, memset
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
-from tsckit_boss.dispatch cimport (
+from tsckit_native.dispatch cimport (
     LEVEL_AVX2, LEVEL_AVX512, avx2_int, avx512_int, baseline_int, cpu_level,
 )
 

@@ -3,7 +3,7 @@
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport NAN
 
-from tsckit_files.dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
+from tsckit_native.dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
 
 import numpy as np
 

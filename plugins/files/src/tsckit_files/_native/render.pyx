@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 
 from tsckit_files._native.digits cimport WINDOW, Digits, find_digits
 from tsckit_files._native.numbers cimport Powers, leading_zeros, likely, powers_of_ten, unlikely
-from tsckit_files.dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
+from tsckit_native.dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
 
 cdef const Powers* POWERS = powers_of_ten()
 cdef bint HAS_AVX2 = cpu_level() >= LEVEL_AVX2

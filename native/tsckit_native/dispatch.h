@@ -1,7 +1,8 @@
-/* CPU dispatch for the Cython kernels. Each compiled plugin links to this file.
+/* CPU dispatch for the Cython kernels.
  *
- * A kernel is written once, as cdef functions. Three one-line wrappers, declared with the return
- * types of dispatch.pxd, inline it whole for each instruction set; tsckit_cpu_level() picks one.
+ * A kernel is written once, as `cdef inline` functions. Three one-line wrappers, declared with the
+ * return types of dispatch.pxd, inline it whole for each instruction set; tsckit_cpu_level() picks
+ * one.
  */
 #ifndef TSCKIT_DISPATCH_H
 #define TSCKIT_DISPATCH_H
@@ -10,6 +11,13 @@
 #include <string.h>
 
 enum { TSCKIT_LEVEL_BASELINE, TSCKIT_LEVEL_AVX2, TSCKIT_LEVEL_AVX512 };
+
+/* GCC's `flatten` inlines calls at every depth, and clang's only the first. So under clang, what
+ * is declared `cdef inline` is always inlined. */
+#ifdef __clang__
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline, unused))
+#endif
 
 #define TSCKIT_BASELINE __attribute__((flatten))
 

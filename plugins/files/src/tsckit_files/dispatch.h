@@ -1,1 +1,0 @@
-../../../../native/dispatch.h
