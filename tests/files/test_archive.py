@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 import tsckit
-from tsckit_files.archive import download, source as archive
+from tsckit_files.archive import download, local, source
 
 TRAIN, TEST = (f"@classLabel true a\n@data\n{values}:a\n".encode() for values in ("1,2", "3,4"))
 
@@ -55,7 +55,7 @@ def publish(server, name):
         server.files[f"/{key}"] = body
         checksum = f"md5:{hashlib.md5(body).hexdigest()}"
         listed.append({"key": key, "checksum": checksum, "links": {"self": f"{server.url}/{key}"}})
-    server.files[f"/records/{archive.zenodo_records()[name]}"] = json.dumps(
+    server.files[f"/records/{source.zenodo_records()[name]}"] = json.dumps(
         {"files": listed}
     ).encode()
 
@@ -66,7 +66,7 @@ def halves(spec, **options):
 
 
 def cached():
-    return sorted(path.name for path in archive.cache_folder().rglob("*"))
+    return sorted(path.name for path in local.cache_folder().rglob("*"))
 
 
 def test_a_record_is_downloaded_once(server):
@@ -81,7 +81,7 @@ def test_the_zip_file_is_the_fallback_and_only_its_halves_are_unpacked(server, t
     server.files["/zips/Beef.zip"] = zipped(files)
     assert halves("ucr:Beef") == [[1, 2], [3, 4]]
     found = {path.parent for path in tmp_path.rglob("*") if path.is_file()}
-    assert (found, len(cached())) == ({archive.cache_folder() / "Beef"}, 3)
+    assert (found, len(cached())) == ({local.cache_folder() / "Beef"}, 3)
 
 
 def test_a_mirror_replaces_the_archive(server):

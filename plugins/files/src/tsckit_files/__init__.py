@@ -1,4 +1,9 @@
-"""Reads and writes data files for tsckit."""
+"""Reads and writes data files for tsckit.
+
+`source` opens a file with one of the `readers`, which has `infer` turn its first lines into a
+Layout, and `tables` turn the rest into Batches. Both build on `text` and `_native`. `writers` and
+`archive` build on `source`. Each layer says what it may use, and import-linter holds it to that.
+"""
 
 from typing import TYPE_CHECKING
 

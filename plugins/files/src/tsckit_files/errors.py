@@ -2,7 +2,7 @@
 
 
 class BadRow(Exception):
-    """A row has the wrong shape. The message completes "line 7 ..."."""
+    """A row cannot be read. The message completes "line 7 ..."."""
 
 
 class BadCell(Exception):

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from tsckit import REQUIRED, Schema, Source, define, param, rules
-from tsckit.specs import parse_value, unquote
 
 AUTO = "auto"
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -22,7 +21,7 @@ def _is_encoding(value: object) -> bool:
 
 
 def _parse_columns(text: str) -> Any:
-    return parse_value(text) if text.startswith("[") else unquote(text)
+    return rules.anything.parse(text) if text.startswith("[") else rules.text.parse(text)
 
 
 def _is_column(value: object) -> bool:
@@ -32,15 +31,17 @@ def _is_column(value: object) -> bool:
 DATA = rules.Rule(
     "a path, - or a DataFrame",
     lambda value: rules.path.accepts(value) or hasattr(value, "columns"),
-    unquote,
+    rules.text.parse,
 )
-COLUMN = rules.optional(rules.Rule("a column's name or number, first or last", _is_column, unquote))
+COLUMN = rules.optional(
+    rules.Rule("a column's name or number, first or last", _is_column, rules.text.parse)
+)
 COLUMNS = rules.Rule(
     "a column, or a list of them in brackets",
     lambda value: _is_column(value) or rules.sequence(COLUMN).accepts(value),
     _parse_columns,
 )
-ENCODING = rules.Rule("an encoding such as latin-1", _is_encoding, unquote)
+ENCODING = rules.Rule("an encoding such as latin-1", _is_encoding, rules.text.parse)
 Columns = str | int | list[str | int] | tuple[str | int, ...]
 
 

@@ -1,9 +1,22 @@
+from typing import Protocol
+
 import numpy as np
 from numpy.typing import NDArray
 
 from tsckit_files._native.memo import Memo
 from tsckit_files._native.series import SeriesReader
-from tsckit_files.text.dialect import Dialect
+
+class _Dialect(Protocol):
+    @property
+    def separator(self) -> str: ...
+    @property
+    def mark(self) -> str: ...
+    @property
+    def quotes(self) -> str: ...
+    @property
+    def comments(self) -> str: ...
+    @property
+    def arff(self) -> bool: ...
 
 def unix_line_ends(block: bytes) -> bytes: ...
 
@@ -18,7 +31,7 @@ class RowScanner:
         self,
         columns: list[tuple[int, int, Memo]],
         required: int,
-        dialect: Dialect,
+        dialect: _Dialect,
         line: int,
         series: SeriesReader | None = None,
     ) -> None: ...

@@ -15,7 +15,7 @@ import pooch
 
 from tsckit import DataError, notify, progress
 from tsckit.toolkit import Progress
-from tsckit_files.archive.source import SUFFIXES, find_halves
+from tsckit_files.archive.local import SUFFIXES, find_halves
 from tsckit_files.limits import MAX_ARCHIVE_BYTES, grows_too_much
 from tsckit_files.source import FileSource
 

@@ -9,9 +9,9 @@ from typing import Self
 
 from tsckit import REQUIRED, Batch, DataError, Source, define, param, rules
 from tsckit.toolkit import suggest_name
+from tsckit_files.archive.local import cache_folder, find_halves
 from tsckit_files.source import FileSource
 
-SUFFIXES = (".ts", ".tsv", ".arff", ".txt", "")  # in order of preference
 NAME = rules.Rule(
     "a data set's name, such as GunPoint",
     lambda value: isinstance(value, str) and re.fullmatch(r"\w[\w.-]{0,99}", value) is not None,
@@ -94,22 +94,6 @@ class ArchiveSource(Source):
         folder = self._folder()
         local = {path.name.partition("_TRAIN")[0] for path in folder.iterdir()} if folder else set()
         return (local | set(zenodo_records())) - {self.dataset}
-
-
-def find_halves(folder: Path, name: str) -> dict[str, Path]:
-    """The training and test files of a data set, if a folder has both in one format."""
-    for suffix in (suffix + packed for suffix in SUFFIXES for packed in ("", ".gz")):
-        files = {half: folder / f"{name}_{half.upper()}{suffix}" for half in ("train", "test")}
-        if all(path.is_file() for path in files.values()):
-            return files
-    return {}
-
-
-def cache_folder() -> Path:
-    """Where downloaded data sets are kept."""
-    import platformdirs
-
-    return platformdirs.user_cache_path("tsckit") / "ucr"
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """Finds the label, id and time of a table, and whether it is long."""
 
 from tsckit_files.infer import guesses
+from tsckit_files.infer.decimal_mark import decimal_mark
 from tsckit_files.infer.names import (
     CHANNEL_NAMES,
     ID_NAMES,
@@ -11,17 +12,49 @@ from tsckit_files.infer.names import (
     ROW_NUMBER_NAMES,
     TIME_NAMES,
 )
-from tsckit_files.infer.roles import ROLES, RoleFinder, Roles
+from tsckit_files.infer.roles import ROLES, RoleFinder
 from tsckit_files.infer.sample import Content
 from tsckit_files.infer.values import choose_values
+from tsckit_files.layout import Layout
 from tsckit_files.settings import AUTO
 
 
-def find_roles(finder: RoleFinder, one_case: bool = False) -> Roles:
-    """Ask, in turn, the user's options, the model, the usual names and the data.
+def find_layout(
+    finder: RoleFinder, separator: str, one_case: bool, declared_types: bool = False
+) -> Layout:
+    """Give each column its role.
 
-    `one_case` says that the table is a single series.
+    `one_case` says that the table is a single series, and `declared_types` that its later rows
+    hold what its first rows do.
     """
+    _find_roles(finder, one_case)
+    roles, sample, settings = finder.roles, finder.sample, finder.settings
+    certain = declared_types or settings.nominal or settings.expected or sample.complete
+    words = frozenset(n for n in roles.nominal if sample.content[n] is Content.WORDS)
+    return Layout(
+        names=tuple(roles.names),
+        named=roles.named,
+        long=roles.long,
+        label=roles.label,
+        id=roles.id,
+        time=roles.time,
+        date=roles.date,
+        channel=roles.channel,
+        values=tuple(roles.values),
+        steps=roles.steps,
+        nominal=frozenset(roles.nominal),
+        unconfirmed=frozenset() if certain else words,
+        blank=frozenset(roles.blank),
+        mark=decimal_mark(roles, sample, settings, separator, finder.owner),
+        numeric_time=roles.time is not None and sample.has_numbers(roles.time),
+        dayfirst=settings.dayfirst,
+        separator=separator,
+        notices=tuple(roles.notices),
+    )
+
+
+def _find_roles(finder: RoleFinder, one_case: bool) -> None:
+    """Ask, in turn, the user's options, the model, the usual names and the data."""
     roles, header, settings = finder.roles, finder.header, finder.settings
     for ignored in header.require_all(settings.ignore, "ignore"):
         header.take(ignored)
@@ -53,7 +86,6 @@ def find_roles(finder: RoleFinder, one_case: bool = False) -> Roles:
     guesses.refuse_regression(
         roles, finder.sample, finder.owner, settings.label != AUTO or bool(finder.features)
     )
-    return roles
 
 
 def _id_like(finder: RoleFinder) -> list[int]:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list, suggest_name
-from tsckit_files.infer.names import key, role_key
+from tsckit_files.infer.names import role_key
 from tsckit_files.settings import AUTO, Columns
+from tsckit_files.text.names import key
 
 
 class Header:

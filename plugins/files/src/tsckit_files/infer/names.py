@@ -1,13 +1,13 @@
 """What column names say: their usual roles, and their order in time."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
 from tsckit_files.errors import BadCell
-from tsckit_files.infer.sample import numbers_in
+from tsckit_files.text.names import key
+from tsckit_files.text.numbers import numbers_in
 from tsckit_files.text.times import is_clock, looks_like_time, past_midnight, read_times
 
 # Keys of the usual names. Within a role, an earlier group wins over a later one.
@@ -31,27 +31,9 @@ ROW_NUMBER_NAMES = {"", "#", "unnamed0", "index", "no", "nr", "record", "row", "
 NOTE_NAMES = {"note", "notes", "remark", "remarks", "comment", "comments", "description"}
 
 
-def _spellings(*words: str) -> frozenset[str]:
-    cases = (str.lower, str.upper, str.title, str.capitalize)
-    return frozenset(case(word) + end for word in words for case in cases for end in ("", ":"))
-
-
-TOTALS = _spellings(
-    "total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totaal"
-)
-SUMMARIES = TOTALS | _spellings("average", "mean")  # never an id, though these may be classes
-
 ID_SUFFIX = re.compile(r".*(?:[\W_](?i:id)|[a-z]I[dD])")
 UNIT = re.compile(r"(?<=\w)(?: ?[(\[].*[)\]]|_(?:s|ms|us|ns|sec|min|h|utc))$", re.IGNORECASE)
 NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)(\D*)", re.ASCII)
-
-
-def key(name: str) -> str:
-    """What remains of a name when case, spacing and the spelling of a number are ignored."""
-    if name[:1] in "-0123456789" and np.isfinite(number := numbers_in([name])[0]):
-        return repr(float(number))
-    name = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"[\s_:]|(?<=[^\W\d])[-.](?=[^\W\d])", "", name)
 
 
 def role_key(name: str) -> str:
@@ -82,12 +64,3 @@ def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> lis
         positions.append(float(match[2].replace(",", ".")))
     # t-3, t-2, t-1 count up to the present.
     return [-step for step in positions] if names[0].lower().startswith("t-") else positions
-
-
-def natural_order(texts: Sequence[str]) -> list[int]:
-    """The indices that sort texts as people would: pump2 before pump10."""
-
-    def padded(index: int) -> tuple[str, str]:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(24), texts[index]), texts[index]
-
-    return sorted(range(len(texts)), key=padded)

@@ -1,14 +1,11 @@
 """Finds the separator of a delimited text, and the header under any title rows."""
 
-import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import attrs
 import numpy as np
 
-from tsckit import DataError
-from tsckit_files.infer.names import key
 from tsckit_files.infer.row_kinds import (
     count_units,
     has_usual_name,
@@ -17,11 +14,12 @@ from tsckit_files.infer.row_kinds import (
     is_title,
     is_units,
 )
-from tsckit_files.infer.sample import SAMPLE_ROWS, Sample, is_word, numbers_in
-from tsckit_files.limits import MAX_COLUMNS
+from tsckit_files.infer.sample import SAMPLE_ROWS, Sample, is_word
 from tsckit_files.settings import SEPARATORS
-from tsckit_files.text.dialect import tidy
+from tsckit_files.text.cells import split_line, split_rows
 from tsckit_files.text.lines import Text
+from tsckit_files.text.names import key
+from tsckit_files.text.numbers import numbers_in
 
 SAMPLE_BYTES = 1 << 16
 SAMPLE_LINES = 40  # at least, however long they are
@@ -63,7 +61,7 @@ def find_preamble(
         if hint:
             head = "\n" + head[hint.end() :]
         chosen = separator or (hint[1] if hint else find_separator(head))
-        rows = split_rows(_align_header(head, chosen), chosen, text.name)
+        rows = split_rows(_align_header(head, chosen), chosen, text.name, SAMPLE_ROWS)
         complete = text.ended and len(rows) < SAMPLE_ROWS and len(head) < size // 2
         preamble = _find_header(rows, chosen, complete, header, set(map(key, expected)), ucr)
         if preamble.sample.size or len(head) > size // 2 or not text.read_ahead():
@@ -108,45 +106,6 @@ def find_separator(head: str) -> str:
     if " " in scores and not scores[" "][0]:
         return ","  # a single column of words or dates
     return max(scores, key=scores.__getitem__, default=",")
-
-
-def split_line(line: str, separator: str) -> list[str]:
-    """The cells of one line."""
-    return next(iter(split_rows(line, separator, "the text")), (0, 0, []))[2]
-
-
-def split_rows(
-    head: str, separator: str, name: str, most: int | None = SAMPLE_ROWS
-) -> list[tuple[int, int, list[str]]]:
-    """The rows that are not empty, each with the numbers of the lines before and to its end."""
-    plain = head.isascii() and "'" not in head
-    plain &= separator == " " or (" " not in head and (separator == "\t" or "\t" not in head))
-    rows, start = [], 0
-    try:
-        for end, cells in _cells(head, separator):
-            if len(cells) > MAX_COLUMNS:
-                raise DataError(f"{name} has more columns than the limit, {MAX_COLUMNS:,}")
-            row = cells if plain else list(map(tidy, cells))
-            if any(row):
-                rows.append((start, end, row))
-            start = end
-            if len(rows) == most:
-                break
-    except csv.Error:
-        raise DataError(
-            f"{name}, line {start + 1} opens a quote that is not closed, or has a huge cell"
-        ) from None
-    return rows
-
-
-def _cells(head: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    lines = head.split("\n")
-    if separator == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    if '"' not in head:  # several times as fast as the csv module
-        return enumerate((line.split(separator, MAX_COLUMNS) for line in lines), 1)
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader)
 
 
 def _filled(row: list[str]) -> int:

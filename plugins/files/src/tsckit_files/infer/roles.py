@@ -1,7 +1,6 @@
 """The roles that a table's columns can have, and the state of deciding them."""
 
 from collections.abc import Callable
-from typing import Any
 
 import attrs
 
@@ -17,38 +16,21 @@ Probe = Callable[[int], list[str]]
 
 @attrs.define
 class Roles:
-    """The meaning of a table's columns, which are counted from 0."""
+    """The meaning of a table's columns, so far. `Layout` describes the fields."""
 
     names: list[str]
-    named: bool  # whether the names mean anything, or only number the columns
+    named: bool
     long: bool = False
     label: int | None = None
     id: int | None = None
     time: int | None = None
-    date: int | None = None  # if `time` holds only times of day
+    date: int | None = None
     channel: int | None = None
-    values: list[int] = attrs.field(factory=list)  # in the order of the features
+    values: list[int] = attrs.field(factory=list)
     nominal: set[int] = attrs.field(factory=set)
-    blank: set[int] = attrs.field(factory=set)  # without a name, and so far without a value
-    steps: bool = False  # the values are named as the steps of a series
+    blank: set[int] = attrs.field(factory=set)
+    steps: bool = False
     notices: list[str] = attrs.field(factory=list)
-
-    def role_names(self) -> dict[str, str]:
-        """The name of the column that has each role."""
-        columns = {role: getattr(self, role) for role in (*ROLES, "date")}
-        return {role: self.names[column] for role, column in columns.items() if column is not None}
-
-    def layout(self) -> dict[str, Any]:
-        """What a model keeps, in order to read other files in the same way."""
-        columns = [name for column, name in enumerate(self.names) if column not in self.blank]
-        return {
-            "long": self.long,
-            "named": self.named,
-            "columns": columns,
-            "values": [self.names[column] for column in self.values],
-            "length": None if self.long else len(self.values),
-            **self.role_names(),
-        }
 
 
 class RoleFinder:

@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit_files.infer.names import ID_NAMES, LABEL_NAMES, TIME_NAMES, key, role_key
-from tsckit_files.infer.sample import Content, Sample, is_word, numbers_in
+from tsckit_files.infer.names import ID_NAMES, LABEL_NAMES, TIME_NAMES, role_key
+from tsckit_files.infer.sample import Content, Sample, is_word
+from tsckit_files.text.names import key
+from tsckit_files.text.numbers import numbers_in
 from tsckit_files.text.times import looks_like_time
 
 MAX_UNIT_ROWS = 3

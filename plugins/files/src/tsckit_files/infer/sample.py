@@ -2,13 +2,11 @@
 
 import enum
 import functools
-import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit_files._native.numbers import plain_numbers
-from tsckit_files.text.numbers import SPOILT_NUMBER, is_missing, read_any_number
+from tsckit_files.text.numbers import SPOILT_NUMBER, is_missing, numbers_in
 from tsckit_files.text.times import looks_like_time
 
 SAMPLE_ROWS = 1000
@@ -22,20 +20,6 @@ class Content(enum.Enum):
     NUMBERS = enum.auto()
     TIMES = enum.auto()
     WORDS = enum.auto()
-
-
-def numbers_in(texts: list[str]) -> NDArray[np.float64]:
-    """The value of each text that is a number in any spelling, and NaN for the others."""
-    values = plain_numbers(texts)
-    others = np.flatnonzero(np.isnan(values)).tolist()
-    if others:
-        distinct = list({texts[index] for index in others})
-        found = dict(zip(distinct, plain_numbers(distinct, ",").tolist(), strict=True))
-        for text, value in found.items():
-            if math.isnan(value) and (number := read_any_number(text)) is not None:
-                found[text] = number
-        values[others] = [found[texts[index]] for index in others]
-    return values
 
 
 def is_word(text: str) -> bool:

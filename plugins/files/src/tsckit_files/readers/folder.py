@@ -10,18 +10,13 @@ from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema, concatenate
 from tsckit.toolkit import quote_list
-from tsckit_files.infer.header import Header
-from tsckit_files.infer.names import LABEL_NAMES, key, natural_order
+from tsckit_files import infer
 from tsckit_files.readers.formats import open_file, read_small_table
-from tsckit_files.readers.ucr import is_ucr_name
 from tsckit_files.settings import AUTO, Settings
 from tsckit_files.tables.cases import refuse_padding
 from tsckit_files.tables.columns import BATCH_VALUES, Coder
 from tsckit_files.text.dialect import tidy
-
-SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".parquet", ".gz", ""}
-LABEL_TABLES = {"labels", "label", "classes", "targets"}
-PAPERWORK = {"readme", "license", "licence", "notes"}
+from tsckit_files.text.names import key, natural_order
 
 
 class FolderCases:
@@ -53,15 +48,15 @@ class FolderCases:
         table = Path(self.settings.labels) if self.settings.labels else None
         files, skipped = [], []
         for path in _walk(self.folder):
-            name = _stem(path).lower()
-            if is_ucr_name(path.name):
+            name = _stem(path)
+            if infer.is_ucr_name(path.name):
                 raise DataError(
                     f"{self.folder} holds whole data sets, not one file per case. Name a file, "
                     f"such as {path}"
                 )
-            if table is None and path.parent == self.folder and name in LABEL_TABLES:
+            if table is None and path.parent == self.folder and infer.is_label_table(name):
                 table = path
-            elif path.suffix.lower() not in SUFFIXES or name in PAPERWORK:
+            elif not infer.is_data_file(name, path.suffix):
                 skipped.append(path.name)
             elif not (table and table.exists() and path.samefile(table)):
                 files.append(path)
@@ -84,13 +79,14 @@ class FolderCases:
         rows = read_small_table(table, self.settings)
         known: dict[str, int] = {}
         for index, path in enumerate(self.files):
-            spellings = (path.name, self.ids[index], path.relative_to(self.folder).as_posix())
-            known |= dict.fromkeys((*map(tidy, spellings), self._long_id(path)), index)
+            names = (path.name, self.ids[index], path.relative_to(self.folder).as_posix())
+            known |= dict.fromkeys((*map(tidy, names), self._long_id(path)), index)
         rows = [[cell.replace("\\", "/") for cell in row] for row in rows]
-        case, label, rows = self._table_columns(rows, set(known), table)
+        layout = infer.label_table_layout(rows, set(known), self.settings, table, self.folder)
         labels: dict[int, str] = {}
-        for row in rows:
-            name, text = (row[column] if column < len(row) else "" for column in (case, label))
+        for row in rows[layout.first_line :]:
+            cells: dict[int | None, str] = dict(enumerate(row))
+            name, text = cells.get(layout.id, ""), cells.get(layout.label, "")
             if name not in known:
                 raise DataError(f"{table} lists {name!r}, but {self.folder} has no such file")
             if labels.setdefault(known[name], text) != text:
@@ -99,27 +95,6 @@ class FolderCases:
         if unlisted and self.settings.expected is None:
             raise DataError(f"{table} has no label for {quote_list(unlisted)}")
         return [labels.get(index, "") for index in range(len(self.files))]
-
-    def _table_columns(
-        self, rows: list[list[str]], known: set[str], table: Path
-    ) -> tuple[int, int, list[list[str]]]:
-        """The columns of file names and of labels, and the rows below any header."""
-        first = next((n for n, row in enumerate(rows) if known.intersection(row)), None)
-        if first is None:
-            raise DataError(f"{table} names none of the files in {self.folder}")
-        names = rows[first - 1] if first else [str(n + 1) for n in range(len(rows[0]))]
-        header = Header(names, str(table))
-        label = header.given(self.settings.label, "label")
-        if label is None:
-            label = header.take(header.usual(LABEL_NAMES, "label", header.free))
-        case = header.given(self.settings.id, "id")
-        if case is None:
-            listed = (n for n in header.free if n < len(rows[first]) and rows[first][n] in known)
-            case = header.take(next(listed, None))
-        others = [column for column in header.free if names[column]]
-        if case is None or (label is None and len(others) != 1):
-            raise DataError(f"{table}: name its columns of files and labels with id= and label=")
-        return case, others[0] if label is None else label, rows[first:]
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, at most `size` at a time."""
@@ -140,7 +115,8 @@ class FolderCases:
             label = label or case.labels[0]
             y = [coder(label) if label else -1]
             schema = attrs.evolve(schema, classes=coder.texts, ragged=ragged)
-            waiting.append(Batch(X, y, schema, np.array([name], dtype=object), None, [X.shape[2]]))
+            ids = np.array([name], dtype=object)
+            waiting.append(case.replace(X=X, y=y, schema=schema, ids=ids, lengths=[X.shape[2]]))
             held += X.size
             if len(waiting) == size or held > BATCH_VALUES or count == len(self.files):
                 yield concatenate(waiting)

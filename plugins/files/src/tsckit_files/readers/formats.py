@@ -1,8 +1,7 @@
-"""Recognises a file's format by its content, and hands it to that format's reader."""
+"""Opens a file, and hands it to the reader of its format."""
 
 import contextlib
 import io
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,28 +9,19 @@ from typing import Any
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list
-from tsckit_files.infer.preamble import find_separator, split_rows
+from tsckit_files import infer
 from tsckit_files.readers.delimited import Reopen, delimited_cases
 from tsckit_files.settings import Settings
 from tsckit_files.tables.cases import Cases
+from tsckit_files.text.cells import split_rows
 from tsckit_files.text.lines import Text
 
 STANDARD_INPUT = "standard input"
-SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
-FIRST_CONTENT = re.compile(r"^[ \t]*([^\s#%].*)", re.MULTILINE)
-MARKUP = re.compile(r'[\[{]+\s*($|"[^"]*"\s*:)|\[\[|<(\?xml|!doctype|html)', re.IGNORECASE)
-TAG_LINE = re.compile(r"^@\w+ [^,;\t]*$", re.MULTILINE)
-ARFF_TAG = re.compile(r"@(relation|attribute)\s", re.IGNORECASE)
-TS_TAG = re.compile(
-    r"@(problemname|timestamps|missing|univariate|dimensions?|equallength|serieslength"
-    r"|classlabel|targetlabel|data)(\s|$)",
-    re.IGNORECASE,
-)
 
 
 @contextlib.contextmanager
 def open_file(path: Path | None, settings: Settings, one_case: bool = False) -> Iterator[Cases]:
-    """Understand a file, or standard input if `path` is None."""
+    """The cases of a file, or of standard input if `path` is None."""
     name = STANDARD_INPUT if path is None else str(path)
 
     @contextlib.contextmanager
@@ -48,12 +38,12 @@ def read_small_table(path: Path, settings: Settings) -> list[list[str]]:
     """All the rows of a delimited text or a workbook, as text."""
     with _open(path) as stream:
         content, encoding = stream.read(), settings.encoding
-    if SIGNATURES.get(content[:4]) == "xlsx":
+    if infer.is_workbook(content):
         from tsckit_files.readers.workbook import sheet_as_csv
 
         content, encoding = sheet_as_csv(content, str(path), None).text, "utf-8"
     text = b"".join(Text(io.BytesIO(content), str(path), False, encoding).blocks()).decode()
-    return [row for _, _, row in split_rows(text, find_separator(text), str(path), None)]
+    return [row for _, _, row in split_rows(text, infer.find_separator(text), str(path))]
 
 
 def _open(path: Path | None) -> contextlib.AbstractContextManager[io.BufferedReader]:
@@ -76,10 +66,7 @@ def open_reader(
 ) -> Cases:
     """Read as much of a stream as it takes to know its format and layout."""
     live = not stream.seekable()
-    start = stream.peek(4)[:4] if hasattr(stream, "peek") else b""
-    kind = settings.format or SIGNATURES.get(start)
-    if start == b"PAR1" and not live and settings.format is None:
-        kind = "parquet" if b"\0" in stream.peek() or not stream.peek().isascii() else None
+    kind = settings.format or infer.binary_format(stream, live)
     if kind == "xls":
         raise DataError(f"{name} is an old or encrypted workbook. Save it as .xlsx or CSV")
     if kind == "parquet":
@@ -92,7 +79,7 @@ def open_reader(
     if kind == "xlsx":
         return _workbook_cases(stream.read(), name, settings, one_case)
     text = Text(stream, name, live, settings.encoding)
-    kind = kind or _text_format(text)
+    kind = kind or infer.text_format(text)
     if kind == "ts":
         from tsckit_files.readers.ts import ts_cases
 
@@ -106,21 +93,6 @@ def open_reader(
     if text.encoding:
         cases.facts["encoding"] = text.encoding.replace("_", "-")
     return cases
-
-
-def _text_format(text: Text) -> str:
-    size = 1 << 12
-    while (content := FIRST_CONTENT.search(text.head(size))) is None:
-        if size > 1 << 24 or (size >= text.held and not text.read_ahead()):
-            return "csv"
-        size *= 2 if size < text.held else 1
-    if MARKUP.match(content[1]):
-        raise DataError(f"{text.name} looks like JSON, XML or a web page, not a table")
-    # A tag under a stray line also counts, so that the stray line is reported.
-    for line in [content[1], *TAG_LINE.findall(content.string)[:1]]:
-        if ARFF_TAG.match(line) or TS_TAG.match(line):
-            return "arff" if ARFF_TAG.match(line) else "ts"
-    return "csv"
 
 
 def _workbook_cases(content: bytes, name: str, settings: Settings, one_case: bool) -> Cases:

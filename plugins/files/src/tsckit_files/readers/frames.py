@@ -9,18 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import DataError
+from tsckit_files import infer
 from tsckit_files.errors import BadCell
-from tsckit_files.infer.detection import find_roles
-from tsckit_files.infer.roles import RoleFinder
-from tsckit_files.infer.sample import SAMPLE_ROWS, Content, Sample
+from tsckit_files.infer import SAMPLE_ROWS
 from tsckit_files.settings import Settings
-from tsckit_files.tables.build import decimal_mark, table_cases
+from tsckit_files.tables.build import table_cases
 from tsckit_files.tables.cases import RowCases
 from tsckit_files.tables.columns import BATCH_VALUES, Column, Kind, MetaColumn, Rows, feature_count
 from tsckit_files.tables.long import LongCases
 from tsckit_files.text.dialect import tidy
-
-SAMPLE_CELLS = 4000
 
 
 class Coded(NamedTuple):
@@ -144,22 +141,18 @@ def _cases(
     first = next(iter(chunks()), [])
     if not first or not _length(first[0]):
         raise DataError(f"{name} has no rows")
-    count = min(SAMPLE_ROWS, max(30, SAMPLE_CELLS // len(first)))
-    heads = [_texts(_part(cells, slice(count))) for cells in first]
-    rows = [list(row) for row in zip(*heads, strict=True)]
-    sample = Sample(rows, len(first), complete=_length(first[0]) <= count and count < SAMPLE_ROWS)
-    for column, cells in enumerate(first):
-        if isinstance(cells, Coded) and cells.categorical:
-            sample.content[column] = Content.WORDS
 
-    def probe(column: int) -> list[str]:
-        return list(filter(None, _texts(_part(first[column], slice(200_000)))))
+    def head(column: int, count: int) -> list[str]:
+        return _texts(_part(first[column], slice(count)))
 
-    finder = RoleFinder(list(map(_text, labels)), sample, settings, name, probe)
-    roles = find_roles(finder, one_case)
-    sample.complete = True  # a frame's types are declared, not guessed from its first rows
-    mark = decimal_mark(roles, sample, settings, ",", name)
-    cases = table_cases(FrameTable(name, chunks), roles, sample, settings, mark)
+    categorical = [
+        n for n, cells in enumerate(first) if isinstance(cells, Coded) and cells.categorical
+    ]
+    names = list(map(_text, labels))
+    layout = infer.frame_layout(
+        names, head, _length(first[0]), categorical, settings, name, one_case
+    )
+    cases = table_cases(FrameTable(name, chunks), layout)
     cases.facts = {"format": "data frame"} | cases.facts
     return cases
 
@@ -211,7 +204,7 @@ class FrameTable:
         for index in np.argsort(firsts).tolist():
             try:
                 numbers[index] = column.convert(texts[index])
-            except BadCell as problem:
+            except BadCell as error:
                 place = self.place(start + firsts[index])
-                raise DataError(f"{self.name}, {place}, column {column.name}: {problem}") from None
+                raise DataError(f"{self.name}, {place}, column {column.name}: {error}") from None
         return numbers[inverse]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tsckit import DataError
+from tsckit_files import infer
 from tsckit_files.errors import BadCell
 from tsckit_files.tables.cases import RowCases
 from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn
@@ -47,13 +48,10 @@ def ts_cases(text: Text) -> RowCases:
             f"{text.name}, line {tags['@targetlabel'][0]}: the file has a regression target "
             "(@targetLabel true), not classes"
         )
-    first_row = next((row for row in text.head(1 << 12, 20).split("\n") if _is_row(row)), "")
-    labelled = flag("@classlabel")
-    if labelled is None:
-        labelled = ":" in first_row and "," not in first_row.rpartition(":")[2]
-    columns = [Column("", Kind.SERIES, 0, NumberReader("."))]
+    layout = infer.ts_layout(text, DIALECT.comments, flag("@classlabel"))
+    columns = [Column("", Kind.SERIES, 0, NumberReader(layout.mark))]
     labels = None
-    if labelled:
+    if layout.label is not None:
         declared = list(map(tidy, tags.get("@classlabel", (0, []))[1][1:]))
         labels = Coder(declared, str if declared else _refuse_values)
         columns.append(Column("label", Kind.CODE, ~MetaColumn.LABEL, labels))
@@ -61,15 +59,9 @@ def ts_cases(text: Text) -> RowCases:
     channels = int(counts[0]) if counts and counts[0].isdecimal() and len(counts[0]) < 10 else 0
     # Tags are often wrong about one channel; a first row that lacks some is the real fault.
     table = TextTable(text, DIALECT, series=SeriesSyntax(",", ":", channels if channels > 1 else 0))
-    cases = RowCases(table, columns, labels, {}, {"format": ".ts"})
+    cases = RowCases(table, columns, labels, {}, {"format": ".ts"}, notices=list(layout.notices))
     cases.ragged = flag("@equallength") is False
-    if first_row.lstrip().startswith("("):
-        cases.notices.append("the timestamps are dropped: values are taken as equally spaced")
     return cases
-
-
-def _is_row(line: str) -> bool:
-    return bool(line.strip()) and line.lstrip()[0] not in DIALECT.comments
 
 
 def _refuse_values(label: str) -> str:

@@ -1,4 +1,4 @@
-"""Reads a sheet of an .xlsx workbook as CSV text, so that both forms are understood alike."""
+"""Reads a sheet of an .xlsx workbook as CSV text, so that both forms are read alike."""
 
 import csv
 import datetime
@@ -9,6 +9,7 @@ import zlib
 from typing import Any, NamedTuple
 
 from tsckit import DataError
+from tsckit_files import infer
 from tsckit_files.limits import MAX_GROWTH, MAX_SHEET_CELLS, grows_too_much
 
 FILLED_CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
@@ -37,16 +38,12 @@ def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> Sheet:
             if found.visible == calamine.SheetVisibleEnum.Visible
             and found.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        chosen = ""
-        rows: list[Any] = []
-        for title in visible if sheet is None else [sheet]:
+
+        def cells(title: str) -> list[list[Any]]:
             found = book.get_sheet_by_name(title, load_merged_cells=False)
-            cells = found.to_python(False, preserve_errors=True)
-            numeric = sum(any(type(cell) in (int, float) for cell in row) for row in cells[:100])
-            if numeric > 1 or sum(map(len, cells)) > sum(map(len, rows)):
-                chosen, rows = title, cells
-            if numeric > 1:
-                break
+            return found.to_python(False, preserve_errors=True)
+
+        chosen, rows = infer.choose_sheet(visible if sheet is None else [sheet], cells)
         return Sheet(chosen, [title for title in visible if title != chosen], _as_csv(rows))
     except (
         calamine.CalamineError,

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema
 from tsckit.data import series_lengths
-from tsckit_files.infer.names import SUMMARIES
 from tsckit_files.limits import MAX_GROWTH, grows_too_much
 from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, Rows, Table
+from tsckit_files.text.names import SUMMARIES
 
 TOTAL_ROW = "is a row of totals, not a case. Delete it"
 
 
 class Cases(Protocol):
-    """An input that has been understood, and can be read once."""
+    """An input whose layout is known, and which can be read once."""
 
     facts: dict[str, str]  # for `tsc describe`
     notices: list[str]
@@ -47,7 +47,7 @@ class RowCases:
     table: Table
     columns: list[Column]
     labels: Coder | None
-    layout: dict[str, Any]
+    saved_layout: dict[str, Any]  # see `Layout.saved`
     facts: dict[str, str]
     names: tuple[str, ...] = ()
     nominal: Mapping[int, Coder] = attrs.field(factory=dict)
@@ -81,7 +81,7 @@ class RowCases:
             classes=self.labels.texts if self.labels else (),
             declared=self.labels.declared if self.labels else 0,
             ragged=self.ragged,
-            layout={"file": self.layout},
+            layout={"file": self.saved_layout},
         )
 
     def _ids(self, rows: Rows) -> NDArray[np.object_]:
@@ -106,9 +106,9 @@ class RowCases:
         if self.padded:
             lengths = series_lengths(Batch(X, lengths, Schema()))
             X = X[:, :, : max(int(lengths.max()), 1)]
-        if "length" not in self.layout:
-            self.layout = self.layout | {"length": int(lengths[0])}
-        self.ragged |= bool((lengths != self.layout["length"]).any())
+        if "length" not in self.saved_layout:
+            self.saved_layout = self.saved_layout | {"length": int(lengths[0])}
+        self.ragged |= bool((lengths != self.saved_layout["length"]).any())
         if self.ragged:
-            self.layout = self.layout | {"length": None}
+            self.saved_layout = self.saved_layout | {"length": None}
         return X, lengths if self.ragged or np.isnan(X[:, :, -1]).any() else None

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema, notify
-from tsckit_files.infer.names import natural_order
 from tsckit_files.tables.cases import label_codes, refuse_padding
 from tsckit_files.tables.columns import BATCH_VALUES, Coder, Column, MetaColumn, Table
+from tsckit_files.text.names import natural_order
 from tsckit_files.text.times import BadTime, is_clock, past_midnight, read_times
 
 Indices = NDArray[np.intp]
@@ -31,7 +31,7 @@ class LongCases:
     columns: list[Column]
     coders: dict[MetaColumn, Coder]  # of the label, case, date and channel columns that hold text
     names: tuple[str, ...]  # of the value columns
-    layout: dict[str, Any]
+    saved_layout: dict[str, Any]  # see `Layout.saved`
     facts: dict[str, str]
     notices: list[str]
     dayfirst: bool | None
@@ -78,7 +78,7 @@ class LongCases:
             columns=self._channel_names(channels),
             classes=classes,
             ragged=ragged,
-            layout={"file": self.layout | {"length": None if ragged else shape[3]}},
+            layout={"file": self.saved_layout | {"length": None if ragged else shape[3]}},
         )
         X = X.reshape(len(ids), -1, shape[3])
         stated = lengths if ragged or np.isnan(X[:, :, -1]).any() else None
@@ -127,13 +127,13 @@ class LongCases:
             raise self._error(lines[texts.index("")], f" has no {role}")
         try:
             return read_times(texts, self.dayfirst)
-        except BadTime as problem:
-            line = lines[texts.index(problem.text)]
-            raise self._error(line, f", column {self.layout[role]}: {problem}") from None
+        except BadTime as error:
+            line = lines[texts.index(error.text)]
+            raise self._error(line, f", column {self.saved_layout[role]}: {error}") from None
 
     def _channel_names(self, channels: list[str]) -> tuple[str, ...]:
         if MetaColumn.CHANNEL not in self.coders:
-            return self.names if self.layout["named"] else ()
+            return self.names if self.saved_layout["named"] else ()
         if len(self.names) == 1:
             return tuple(channels)
         return tuple(f"{channel} {name}" for channel in channels for name in self.names)

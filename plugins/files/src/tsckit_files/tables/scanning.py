@@ -73,19 +73,19 @@ class TextTable:
             for rows in self._scan(scanner, series, width, min(size, BATCH_VALUES // (width + 4))):
                 line = int(rows.meta[MetaColumn.LINE, -1])
                 yield rows
-        except BadRow as problem:
-            raise DataError(f"{self.name}, {self.place(scanner.line)} {problem}") from None
-        except BadCell as problem:
+        except BadRow as error:
+            raise DataError(f"{self.name}, {self.place(scanner.line)} {error}") from None
+        except BadCell as error:
             column = columns[scanner.column]
             where = f", column {column.name}" if column.name else ""
             if series and column.kind == Kind.SERIES:
                 where = f", value {series.position + 1}"
-            raise DataError(f"{self.name}, {self.place(scanner.line)}{where}: {problem}") from None
+            raise DataError(f"{self.name}, {self.place(scanner.line)}{where}: {error}") from None
         try:
             if self.check_last_row:
                 self.check_last_row(scanner.last_row.decode())
-        except BadRow as problem:
-            raise DataError(f"{self.name}, {self.place(line)} {problem}") from None
+        except BadRow as error:
+            raise DataError(f"{self.name}, {self.place(line)} {error}") from None
 
     def _memo(self, column: Column) -> Memo:
         dialect = self.dialect

@@ -3,9 +3,11 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
 
-from tsckit import DataError
+import numpy as np
+from numpy.typing import NDArray
+
+from tsckit_files._native.numbers import plain_numbers
 from tsckit_files.errors import BadCell
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "null"})
@@ -45,6 +47,34 @@ def read_any_number(text: str) -> float | None:
     return read_number(text, ",") if number is None else number
 
 
+def numbers_in(texts: list[str]) -> NDArray[np.float64]:
+    """The value of each text that is a number in any spelling, and NaN for the others."""
+    values = plain_numbers(texts)
+    others = np.flatnonzero(np.isnan(values)).tolist()
+    if others:
+        distinct = list({texts[index] for index in others})
+        found = dict(zip(distinct, plain_numbers(distinct, ",").tolist(), strict=True))
+        for text, value in found.items():
+            if math.isnan(value) and (number := read_any_number(text)) is not None:
+                found[text] = number
+        values[others] = [found[texts[index]] for index in others]
+    return values
+
+
+def is_measurement(text: str) -> bool:
+    """Whether a text is a number with a fraction, which is never taken for a category."""
+    number = float(plain_numbers([text.replace(",", ".")])[0])
+    return math.isfinite(number) and not number.is_integer()
+
+
+def ucr_label(text: str) -> str:
+    """One spelling for each number: 2, 2.0 and 2.0000000e+00 are all the class 2."""
+    if text.isdecimal() and text.isascii():
+        return text.lstrip("0") or "0"
+    number = read_any_number(text)
+    return text if number is None else repr(number + 0.0).removesuffix(".0")
+
+
 def is_missing(text: str) -> bool:
     """Whether a cell among numbers says that there is no value."""
     return text.lower() in MISSING
@@ -56,32 +86,8 @@ def mark_shown(text: str) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def find_mark(columns: Iterable[list[str]], separator: str, name: str) -> str | None:
-    """The decimal mark of a file's numeric columns, or None if they do not show one."""
-    votes = dict.fromkeys(MARK_NAMES, 0)
-    doubtful: dict[str, tuple[str, bool]] = {}  # a cell like 1,234, and whether it is beside 987
-    for cells in columns:
-        for text in cells:
-            if "." not in text and "," not in text:
-                continue
-            if mark := mark_shown(text):
-                votes[mark] += 1
-                if votes[mark] > 20:
-                    return mark
-            elif read_any_number(text) is not None:
-                mark = "," if "," in text else "."
-                if mark not in doubtful or not doubtful[mark][1]:
-                    doubtful[mark] = text, any(cell.lstrip("-").isdigit() for cell in cells)
-    if any(votes.values()):
-        return max(votes, key=votes.__getitem__)
-    for mark, (text, beside_whole) in sorted(doubtful.items()):
-        usual = "," if separator == ";" else "."
-        if mark != usual and (beside_whole or mark == ","):
-            raise DataError(f"{name}: {_ambiguity(text)}")
-    return min(doubtful, default=None)
-
-
-def _ambiguity(text: str) -> str:
+def ambiguous_mark(text: str) -> str:
+    """The message for a number like 1,234."""
     return (
         f"{text!r} is ambiguous, since its mark may set off decimals or thousands. "
         "Add decimal=point or decimal=comma"
@@ -102,7 +108,7 @@ class NumberReader:
         self.mark = self.mark or mark_shown(text)
         number = read_number(text, self.mark or ".")
         if number is not None and not self.mark and "," in text:
-            raise BadCell(_ambiguity(text))
+            raise BadCell(ambiguous_mark(text))
         if number is not None:
             return number
         shown = repr(text if len(text) < 60 else text[:57] + "...")

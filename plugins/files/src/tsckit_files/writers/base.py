@@ -14,9 +14,9 @@ from tsckit import Batch, DataError, notify
 from tsckit.data import series_lengths
 from tsckit.toolkit import quote_list
 from tsckit_files._native.render import render_rows
-from tsckit_files.infer.names import SUMMARIES
 from tsckit_files.readers.formats import open_reader
 from tsckit_files.source import FileSource
+from tsckit_files.text.names import SUMMARIES
 
 TRIAL_VALUES = 1 << 13
 

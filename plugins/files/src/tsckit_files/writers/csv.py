@@ -5,9 +5,9 @@ import numpy as np
 from tsckit import Batch
 from tsckit.data import series_lengths
 from tsckit.toolkit import csv_cell
-from tsckit_files.infer.names import SUMMARIES
-from tsckit_files.tables.build import is_measurement
 from tsckit_files.text.dialect import Dialect
+from tsckit_files.text.names import SUMMARIES
+from tsckit_files.text.numbers import is_measurement
 from tsckit_files.writers.base import Writer, ends_missing, id_heads
 
 

@@ -11,9 +11,8 @@ from typing import IO, Any
 
 import tsckit
 from tsckit import Batch, DataError, ParameterError, Source
-from tsckit.storage.atomic import STANDARD_STREAM
 from tsckit.toolkit import PathLike
-from tsckit_files.readers.ucr import is_ucr_name
+from tsckit_files.infer import is_ucr_name
 from tsckit_files.writers.arff import ArffWriter
 from tsckit_files.writers.base import Writer
 from tsckit_files.writers.csv import CsvWriter
@@ -75,7 +74,7 @@ def export(data: Any, output: PathLike, *, format: str | None = None) -> int:  #
 
 def _format_of(name: str) -> str:
     plain = PurePath(name.lower().removesuffix(".gz"))
-    if name == STANDARD_STREAM:
+    if name == "-":
         return "csv"
     if plain.suffix in SUFFIXES:
         return SUFFIXES[plain.suffix]
@@ -103,5 +102,5 @@ def _gzipped(file: IO[bytes]) -> Any:
 def _spool(name: str) -> IO[bytes]:
     """A nameless file beside the output, since the usual place for one may be memory."""
     path = Path(name).resolve()
-    beside = name != STANDARD_STREAM and (path.is_file() or not path.exists())
+    beside = name != "-" and (path.is_file() or not path.exists())
     return tempfile.TemporaryFile(dir=path.parent if beside else None)

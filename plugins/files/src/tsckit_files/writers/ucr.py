@@ -3,8 +3,9 @@
 import re
 
 from tsckit import Batch, notify
-from tsckit_files.readers.ucr import is_ucr_name, ucr_label
+from tsckit_files.infer import is_ucr_name
 from tsckit_files.text.dialect import tidy
+from tsckit_files.text.numbers import ucr_label
 from tsckit_files.writers.base import Writer
 
 

@@ -1,0 +1,97 @@
+"""Finds the label and the id among the attributes that an ARFF file declares."""
+
+from tsckit import DataError
+from tsckit.toolkit import quote_list
+from tsckit_files.infer.header import Header
+from tsckit_files.infer.names import ID_NAMES, ID_SUFFIX, LABEL_NAMES
+from tsckit_files.layout import Layout
+from tsckit_files.settings import AUTO, Settings
+from tsckit_files.text.lines import Text
+
+
+def arff_layout(text: Text, names: list[str], types: list[str], settings: Settings) -> Layout:
+    """The Layout of the rows that follow @data, given each attribute's name and type."""
+    header = Header(names, text.name)
+    for column in header.require_all(settings.ignore, "ignore"):
+        header.take(column)
+    header.given(settings.time, "time")
+    label, case = header.given(settings.label, "label"), header.given(settings.id, "id")
+    features = {header.find(name) for name in settings.trained.get("values", ())}
+    notices: list[str] = []
+    if settings.id == AUTO:
+        case = header.take(_find_id(header, types, settings, features))
+    if settings.label == AUTO:
+        label = header.take(_find_label(header, types, settings, features, notices))
+    if dates := [column for column in header.free if types[column] == "date"]:
+        notices.append(f"ignoring the dates in {quote_list(header.names[n] for n in dates)}")
+    values = [column for column in header.free if column not in dates]
+    relational = [column for column in values if types[column] == "relational"]
+    if not values or (relational and len(values) > 1):
+        raise DataError(
+            f"{text.name} must have either plain attributes or one relational attribute as "
+            f"values, but has {quote_list(header.names[n] for n in values) or 'none'}. See ignore="
+        )
+    as_nominal = header.require_all(settings.nominal, "nominal")
+    return Layout(
+        names=tuple(names),
+        named=True,
+        series=bool(relational),
+        label=label,
+        id=case,
+        values=tuple(values),
+        nominal=frozenset(as_nominal).union(n for n in values if types[n] in ("nominal", "string")),
+        mark=".",
+        separator=_find_separator(text, len(names)),
+        notices=tuple(notices),
+    )
+
+
+def _find_id(
+    header: Header, types: list[str], settings: Settings, features: set[int | None]
+) -> int | None:
+    spare = [n for n in header.free if n not in features and types[n] != "relational"]
+    column = header.find(settings.trained.get("id"))
+    if column not in spare:
+        column = header.usual(ID_NAMES[:2], "id", spare)
+    if column is None:
+        plain = (n for n in spare if types[n] != "nominal" and n in header.role_keys)
+        column = next((n for n in plain if ID_SUFFIX.fullmatch(header.names[n])), None)
+    return column
+
+
+def _find_label(
+    header: Header,
+    types: list[str],
+    settings: Settings,
+    features: set[int | None],
+    notices: list[str],
+) -> int | None:
+    spare = [n for n in header.free if n not in features and types[n] != "relational"]
+    if (column := header.find(settings.trained.get("label"))) in spare:
+        return column
+    texts = [n for n in spare if types[n] in ("nominal", "string")]
+    last = len(types) - 1
+    if last in texts and any(header.role_keys.get(last) in names for names in LABEL_NAMES):
+        return last
+    if (
+        column := header.usual(LABEL_NAMES, "label", spare if last not in texts else texts)
+    ) is not None:
+        return column
+    if last in texts:
+        return last
+    if len(texts) == 1:
+        notices.append(
+            f"taking {header.names[texts[0]]!r}, the only nominal attribute, as the label"
+        )
+        return texts[0]
+    if settings.expected is None:
+        notices.append("no attribute looks like the label; if one is, name it with label=")
+    return None
+
+
+def _find_separator(text: Text, width: int) -> str:
+    """Weka also takes tabs or spaces in place of commas."""
+    rows = (line.strip() for line in text.head(1 << 12, 20).split("\n"))
+    row = next((line for line in rows if line and line[0] != "%"), "")
+    spaced = width > 1 and "," not in row and not row.startswith("{") and len(row.split()) >= width
+    return " " if spaced else ","

@@ -1,0 +1,46 @@
+"""Tells a folder's files apart, and finds the Layout of its table of labels."""
+
+from pathlib import Path
+
+from tsckit import DataError
+from tsckit_files.infer.header import Header
+from tsckit_files.infer.names import LABEL_NAMES
+from tsckit_files.layout import Layout
+from tsckit_files.settings import Settings
+
+SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".parquet", ".gz", ""}
+LABEL_TABLES = {"labels", "label", "classes", "targets"}
+DOCUMENTS = {"readme", "license", "licence", "notes"}
+
+
+def is_label_table(stem: str) -> bool:
+    """Whether a file is named as a table of labels."""
+    return stem.lower() in LABEL_TABLES
+
+
+def is_data_file(stem: str, suffix: str) -> bool:
+    """Whether a file is named as one that can hold a case."""
+    return suffix.lower() in SUFFIXES and stem.lower() not in DOCUMENTS
+
+
+def label_table_layout(
+    rows: list[list[str]], known: set[str], settings: Settings, table: Path, folder: Path
+) -> Layout:
+    """The columns of files, whose `known` names are the ids, and of labels."""
+    first = next((n for n, row in enumerate(rows) if known.intersection(row)), None)
+    if first is None:
+        raise DataError(f"{table} names none of the files in {folder}")
+    names = rows[first - 1] if first else [str(n + 1) for n in range(len(rows[0]))]
+    header = Header(names, str(table))
+    label = header.given(settings.label, "label")
+    if label is None:
+        label = header.take(header.usual(LABEL_NAMES, "label", header.free))
+    case = header.given(settings.id, "id")
+    if case is None:
+        listed = (n for n in header.free if n < len(rows[first]) and rows[first][n] in known)
+        case = header.take(next(listed, None))
+    others = [column for column in header.free if names[column]]
+    if case is None or (label is None and len(others) != 1):
+        raise DataError(f"{table}: name its columns of files and labels with id= and label=")
+    label = others[0] if label is None else label
+    return Layout(names=tuple(names), named=bool(first), id=case, label=label, first_line=first)

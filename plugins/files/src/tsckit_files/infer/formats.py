@@ -1,0 +1,54 @@
+"""Recognises a file's format by its content or its name."""
+
+import io
+import re
+from typing import Any
+
+from tsckit import DataError
+from tsckit_files.text.lines import Text
+
+SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
+FIRST_CONTENT = re.compile(r"^[ \t]*([^\s#%].*)", re.MULTILINE)
+MARKUP = re.compile(r'[\[{]+\s*($|"[^"]*"\s*:)|\[\[|<(\?xml|!doctype|html)', re.IGNORECASE)
+TAG_LINE = re.compile(r"^@\w+ [^,;\t]*$", re.MULTILINE)
+ARFF_TAG = re.compile(r"@(relation|attribute)\s", re.IGNORECASE)
+TS_TAG = re.compile(
+    r"@(problemname|timestamps|missing|univariate|dimensions?|equallength|serieslength"
+    r"|classlabel|targetlabel|data)(\s|$)",
+    re.IGNORECASE,
+)
+UCR_NAME = re.compile(r".*_(TRAIN|TEST)(\.\w+){0,2}", re.DOTALL)
+
+
+def is_ucr_name(name: str) -> bool:
+    """Whether a file is named like NAME_TRAIN or NAME_TEST.tsv."""
+    return UCR_NAME.fullmatch(name) is not None
+
+
+def is_workbook(content: bytes) -> bool:
+    """Whether a file starts as an .xlsx workbook does."""
+    return SIGNATURES.get(content[:4]) == "xlsx"
+
+
+def binary_format(stream: "io.BufferedReader[Any]", live: bool) -> str | None:
+    """`xlsx`, `xls` or `parquet`, or None for text. Nothing is consumed."""
+    start = stream.peek(4)[:4] if hasattr(stream, "peek") else b""
+    if start == b"PAR1" and not live:  # which may be a column's name
+        return "parquet" if b"\0" in stream.peek() or not stream.peek().isascii() else None
+    return SIGNATURES.get(start)
+
+
+def text_format(text: Text) -> str:
+    """`ts`, `arff` or `csv`, by the first lines."""
+    size = 1 << 12
+    while (content := FIRST_CONTENT.search(text.head(size))) is None:
+        if size > 1 << 24 or (size >= text.held and not text.read_ahead()):
+            return "csv"
+        size *= 2 if size < text.held else 1
+    if MARKUP.match(content[1]):
+        raise DataError(f"{text.name} looks like JSON, XML or a web page, not a table")
+    # A tag under a stray line also counts, so that the stray line is reported.
+    for line in [content[1], *TAG_LINE.findall(content.string)[:1]]:
+        if ARFF_TAG.match(line) or TS_TAG.match(line):
+            return "arff" if ARFF_TAG.match(line) else "ts"
+    return "csv"

@@ -1,0 +1,58 @@
+"""The Layout: what `infer` decides about a table, and all that `tables` is told."""
+
+from typing import Any
+
+import attrs
+
+
+@attrs.frozen(kw_only=True)
+class Layout:
+    """How to read one table. Columns are counted from 0, and one without a role is left out."""
+
+    names: tuple[str, ...] = ()
+    named: bool = False  # whether the names mean anything, or only number the columns
+    long: bool = False  # each row is a time step, not a case
+    series: bool = False  # a row holds a series of any length, in place of columns of values
+
+    label: int | None = None
+    id: int | None = None
+    time: int | None = None
+    date: int | None = None  # if `time` holds only times of day
+    channel: int | None = None
+    values: tuple[int, ...] = ()  # in the order of the features
+    steps: bool = False  # the values are named as the steps of a series
+    nominal: frozenset[int] = frozenset()
+    unconfirmed: frozenset[int] = frozenset()  # nominal only by the first rows, which may be few
+    blank: frozenset[int] = frozenset()  # without a name, and so far without a value
+
+    mark: str | None = None  # the decimal mark, unless no cell has shown it yet
+    numeric_time: bool = False  # `time` holds numbers, not dates
+    dayfirst: bool | None = None
+
+    # The rest of the syntax, if the table is text.
+    separator: str = ","
+    header: bool = False
+    ucr: bool = False  # the UCR archive's form, in which 2 and 2.0 are one class
+    first_line: int = 0  # lines before the first row of data
+    skipped: tuple[str, ...] = ()  # descriptions of the lines that are neither header nor data
+    # Columns, each with a word like "Total" that is one of its values and marks no row of totals.
+    ordinary_totals: frozenset[tuple[int, str]] = frozenset()
+
+    notices: tuple[str, ...] = ()  # the guesses that the user should hear of
+
+    def role_names(self) -> dict[str, str]:
+        """The name of the column that has each role."""
+        columns = {role: getattr(self, role) for role in ("label", "id", "time", "channel", "date")}
+        return {role: self.names[column] for role, column in columns.items() if column is not None}
+
+    def saved(self) -> dict[str, Any]:
+        """What a model keeps in `Schema.layout`. Model files hold these keys, so they are fixed."""
+        columns = [name for column, name in enumerate(self.names) if column not in self.blank]
+        return {
+            "long": self.long,
+            "named": self.named,
+            "columns": columns,
+            "values": [self.names[column] for column in self.values],
+            "length": None if self.long else len(self.values),
+            **self.role_names(),
+        }
