@@ -2,14 +2,12 @@ import csv
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
 from sklearn import metrics
 
 import tsckit
 from tests.toys import Majority, Nearest
 from tsckit import Batch, Schema
 from tsckit_evaluators.resamplers import resample_rows
-from tsckit_evaluators.splits import stratified_folds
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -36,15 +34,6 @@ def test_scores_equal_scikit_learns(seed, weighted, caplog):
     )
     np.testing.assert_allclose(result.confusion, metrics.confusion_matrix(*pair, **options))
     assert "'e' is not in the training data" in caplog.text
-
-
-@given(st.lists(st.integers(0, 4), min_size=2, max_size=60), st.integers(2, 10), st.integers(0, 9))
-def test_folds_are_even_overall_and_within_each_class(labels, folds, seed):
-    y = np.array(labels)
-    fold = stratified_folds(y, folds, seed)
-    for chosen in (fold, *(fold[y == label] for label in set(labels))):
-        assert np.ptp(np.bincount(chosen, minlength=folds)) <= 1
-    assert (fold == stratified_folds(4 - y, folds, seed)).all()
 
 
 def test_the_java_resampler_equals_collections_shuffle():

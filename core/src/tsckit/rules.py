@@ -1,5 +1,6 @@
 """Rules for parameter values: what is allowed, in words and as a test."""
 
+import functools
 import math
 import numbers
 import os
@@ -9,16 +10,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsckit.errors import ParameterError
-from tsckit.specs import parse_value, unquote
+from tsckit.specs import parse_list, parse_nested, parse_value, unquote
 from tsckit.units import parse_duration, parse_size
 
 
 class Rule(NamedTuple):
-    """`wanted` completes "must be ..."; `parse` reads the value from a spec."""
+    """What a parameter may be.
+
+    Attributes:
+        wanted: Completes "must be ...".
+        accepts: Tests a value.
+        parse: Reads the value from its text in a spec.
+        writes: The value is a file that the part writes.
+        builder: For a nested part, the function that builds it, as "module:name".
+        is_list: The value is a list of such items.
+    """
 
     wanted: str
     accepts: Callable[[Any], bool]
     parse: Callable[[str], Any] = parse_value
+    writes: bool = False
+    builder: str = ""
+    is_list: bool = False
 
 
 def _is_integer(value: object) -> bool:
@@ -75,15 +88,18 @@ def sequence(item: Rule) -> Rule:
     return Rule(
         f"a list in brackets, each item {item.wanted}",
         lambda value: isinstance(value, list | tuple) and all(map(item.accepts, value)),
+        functools.partial(parse_list, parse_item=item.parse) if item.builder else parse_value,
+        builder=item.builder,
+        is_list=True,
     )
 
 
 def optional(rule: Rule) -> Rule:
     """Also allow None. A parameter whose default is None allows it already."""
-    return Rule(
-        f"{rule.wanted}, or none",
-        lambda value: value is None or rule.accepts(value),
-        lambda text: None if text.lower() == "none" else rule.parse(text),
+    return rule._replace(
+        wanted=f"{rule.wanted}, or none",
+        accepts=lambda value: value is None or rule.accepts(value),
+        parse=lambda text: None if text.lower() == "none" else rule.parse(text),
     )
 
 
@@ -103,7 +119,7 @@ flag = Rule("true or false", lambda value: isinstance(value, bool | np.bool_))
 text = Rule("text", lambda value: isinstance(value, str), unquote)
 path = Rule("a path", lambda value: isinstance(value, str | os.PathLike) and value != "", unquote)
 # A file that the part writes: it is checked before work starts, and varied for each of many fits.
-output_path = path._replace(wanted="a path to write")
+output_path = path._replace(wanted="a path to write", writes=True)
 size = Rule("a size such as 500MB", _parses(parse_size))
 duration = Rule("a duration such as 30s", _parses(parse_duration))
 seed = optional(
@@ -118,4 +134,17 @@ threads = optional(
         "a number of threads, or -1 for all cores",
         lambda value: _is_integer(value) and value != 0,
     )
+)
+# A part within another. Its builder is named, not imported, since parts are made of rules.
+classifier = Rule(
+    "a classifier, with its spec in parentheses",
+    lambda value: isinstance(value, str) or hasattr(value, "fit") or hasattr(value, "learn_one"),
+    parse_nested,
+    builder="tsckit:classifier",
+)
+source = Rule(
+    "a source, with its spec in parentheses",
+    lambda value: value is not None and not isinstance(value, numbers.Number),
+    parse_nested,
+    builder="tsckit:source",
 )

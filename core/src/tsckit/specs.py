@@ -1,15 +1,19 @@
-"""The grammar `NAME[:ARG[,ARG...]]`, where an ARG is `key=value` and the first may be bare."""
+"""The grammar `NAME[:ARG[,ARG...]]`, where an ARG is `key=value` and the first may be bare.
+
+A value is a word, a number, "quoted text", a [list], or the (spec) of a nested part.
+"""
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from tsckit.errors import ParameterError
 
 _KEY = re.compile(r"\s*([A-Za-z_]\w*)\s*=(.*)", re.DOTALL)
 _WORDS = {"true": True, "false": False, "none": None}
-_DEEPEST_LIST = 20
+_DEEPEST = 20
+_INNER_PAIR = re.compile(r"(?<=.)\([^(),=\[\]\"]*\)")  # as in `temp (C)`, which needs no quotes
 
 
 class Spec(NamedTuple):
@@ -41,20 +45,25 @@ def parse_spec(text: str) -> Spec:
 
 
 def _split(text: str) -> list[str]:
-    """Split at the commas outside double quotes and brackets."""
-    parts, start, depth, quoted = [], 0, 0, False
+    """Split at the commas outside double quotes, brackets and nested specs."""
+    parts, start, brackets, parentheses, quoted, previous = [], 0, 0, 0, False, ","
     for position, character in enumerate(text):
         if character == '"':
             quoted = not quoted
         elif not quoted:
-            depth += (character == "[") - (character == "]")
-            if depth > _DEEPEST_LIST:
+            brackets += (character == "[") - (character == "]")
+            # Only a parenthesis that starts a value opens a spec; others are part of a name.
+            if parentheses or (character == "(" and previous in "=,["):
+                parentheses += (character == "(") - (character == ")")
+            if brackets + parentheses > _DEEPEST:
                 break
-            if character == "," and depth == 0:
+            if character == "," and brackets == parentheses == 0:
                 parts.append(text[start:position])
                 start = position + 1
-    if quoted or depth:
-        raise ParameterError(f"unbalanced {'quote' if quoted else 'bracket'} in {text!r}")
+        previous = previous if character.isspace() else character
+    if quoted or brackets or parentheses:
+        what = "quote" if quoted else "bracket" if brackets else "parenthesis"
+        raise ParameterError(f"unbalanced {what} in {text!r}")
     return [*parts, text[start:]]
 
 
@@ -65,11 +74,23 @@ def unquote(text: str) -> str:
     return text
 
 
+def parse_nested(text: str) -> str:
+    """The spec of a nested part, which needs its parentheses only if it holds commas."""
+    return text[1:-1].strip() if text.startswith("(") and text.endswith(")") else unquote(text)
+
+
+def parse_list(text: str, parse_item: Callable[[str], Any]) -> Any:
+    """Read a [list]. Anything else is left as text, for a rule to refuse."""
+    if not (text.startswith("[") and text.endswith("]")):
+        return text
+    return [parse_item(item.strip()) for item in _split(text[1:-1]) if item.strip()]
+
+
 def parse_value(text: str) -> Any:
     """Read a value by its looks: a number, true, false, none, a [list], or else text."""
     text = text.strip()
     if text.startswith("[") and text.endswith("]"):
-        return [parse_value(item) for item in _split(text[1:-1]) if item.strip()]
+        return parse_list(text, parse_value)
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     for number in (int, float):
@@ -80,17 +101,20 @@ def parse_value(text: str) -> Any:
     return unquote(text)
 
 
-def format_value(value: object) -> str:
-    """Write a value so that `parse_value` reads it back."""
+def format_value(value: Any) -> str:
+    """Write a value as a spec holds it."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(format_value, value))}]"
     if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str | os.PathLike):
         text = str(value)
-        if not text or re.search(r'[,"=\[\]]', text) or parse_value(text) != text:
+        special = re.search(r'[,"=\[\]()]', _INNER_PAIR.sub("", text))
+        if not text or special or parse_value(text) != text:
             return '"' + text.replace('"', '""') + '"'
         return text
+    if hasattr(type(value), "from_spec"):
+        return f"({value.spec})"
     return str(value) if hasattr(value, "__float__") else f"<{type(value).__name__}>"
 
 

@@ -8,7 +8,7 @@ from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.evaluator import Evaluator, Predictions, Result, Sink
 from tsckit.base.online import OnlineClassifier
-from tsckit.base.source import Source
+from tsckit.base.source import Source, nested_sources
 from tsckit.errors import ParameterError
 from tsckit.storage.atomic import PathLike, atomic_write, check_outputs
 from tsckit.storage.csv import csv_cell, csv_lines, csv_row, id_cells, label_cells
@@ -52,9 +52,9 @@ def evaluate(  # type: ignore[misc]
     held_out = None if test is None else lookup.source(test)
     method = lookup.evaluator(using or default_evaluator(models, train, held_out))
     method.check(models, train, held_out)
-    read = [
-        path for part in (train, held_out, train.test_split()) if part for path in part.inputs()
-    ]
+    nested = [source for part in (method, *models) for source in nested_sources(part)]
+    sources = (train, held_out, train.test_split(), *nested)
+    read = [path for source in sources if source for path in source.inputs()]
     check_outputs([predictions, *(p for part in (method, *models) for p in part.outputs())], read)
     with contextlib.ExitStack() as stack:
         sinks = [sink] if sink else []

@@ -6,6 +6,7 @@ from tsckit.api.save_load import load, require_saveable, save
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.online import OnlineClassifier
+from tsckit.base.source import nested_sources
 from tsckit.data.labels import sorted_order
 from tsckit.errors import DataError
 from tsckit.storage.atomic import STANDARD_STREAM, PathLike, atomic_write, check_outputs
@@ -19,7 +20,8 @@ def fit(classifier: str | Classifier, data: Any, output: PathLike | None = None)
     An online classifier takes the rows as a stream, in bounded memory.
     """
     model, source = lookup.classifier(classifier).clone(), lookup.source(data)
-    check_outputs([output, *model.outputs()], source.inputs())
+    read = [path for part in (source, *nested_sources(model)) for path in part.inputs()]
+    check_outputs([output, *model.outputs()], read)
     if output is not None:
         require_saveable(model)
     if isinstance(model, OnlineClassifier):

@@ -1,22 +1,21 @@
-"""Saving and loading fitted classifiers."""
+"""Saving and loading fitted classifiers, with any parts that they hold."""
 
-import datetime
-import os
 from typing import Any
 
 import attrs
-import numpy as np
 
 from tsckit.base.classifier import Classifier
-from tsckit.base.lookup import load_class
-from tsckit.config.params import Configurable
+from tsckit.base.lookup import BASES, load_class
+from tsckit.base.part import Part, plain_params, replace_parts
 from tsckit.data.batch import Schema
 from tsckit.data.convert import Shape
-from tsckit.discovery.registry import Supplied, installed
+from tsckit.discovery.registry import installed
 from tsckit.errors import ParameterError, PluginError, StateError, TsckitError
 from tsckit.specs import Spec
 from tsckit.storage.atomic import PathLike
 from tsckit.storage.container import MALFORMED, fingerprint, read_state, write_state
+
+_NESTED = "$part"  # the key that marks a nested part; its value is the kind
 
 
 def save(model: Classifier, path: PathLike) -> None:
@@ -30,94 +29,109 @@ def load(path: PathLike) -> Classifier:
     return model_from_state(read_state(path, "model"), str(path))
 
 
-def plain_params(part: Configurable) -> dict[str, Any]:
-    """All the settings of a part, in a form that can be saved."""
-    return {key: _plain(value) for key, value in part.get_params(deep=False).items()}
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, datetime.timedelta):
-        return value.total_seconds()
-    if isinstance(value, np.generic):
-        return value.item()
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def require_saveable(model: Classifier) -> Supplied:
-    """Refuse a classifier, fitted or not, whose model could not be restored."""
-    model.check_saveable()
-    supplier = installed().supplier_of(type(model))
-    params = plain_params(model)
-    if supplier is None or type(_unfitted(supplier.entry.name, params)) is not type(model):
-        raise StateError(
-            f"cannot save {type(model).__name__}, since a model finds its class by name: "
-            f'install it as a plugin, or call tsckit.register("NAME", {type(model).__name__})'
-        )
-    fingerprint(params)
-    return supplier
+def require_saveable(model: Classifier) -> None:
+    """Raise StateError, before any training, if a model of this classifier could not be saved."""
+    fingerprint(_settings_to_state(model))
 
 
 def model_to_state(model: Classifier) -> dict[str, Any]:
-    """Everything needed to restore a model, for a model file or a checkpoint."""
-    supplier = require_saveable(model)
+    """Everything needed to restore a fitted classifier, as values that a Checkpoint can hold."""
     schema = model.schema_
-    return {
-        "name": supplier.entry.name,
-        "distribution": supplier.distribution,
-        "version": installed().versions.get(supplier.distribution, ""),
+    return _settings_to_state(model) | {
         "state_version": model.state_version,
-        "params": plain_params(model),
         "schema": attrs.asdict(schema, recurse=False)
         | {"nominal": dict(schema.nominal), "layout": dict(schema.layout)},
-        "shape": attrs.asdict(model.shape_),
+        "shape": attrs.asdict(model.shape_, recurse=False),
         "labels": model.labels_,
-        "state": model.get_state(),
+        "state": replace_parts(model.get_state(), _nested_to_state),
     }
 
 
 def model_from_state(saved: Any, origin: str) -> Classifier:
     """The inverse of `model_to_state`. `origin` names the file in messages."""
     try:
-        _require_plugin(saved, origin)
-        model = _unfitted(saved["name"], saved["params"])
-        state, version = saved["state"], saved["state_version"]
-        if version > model.state_version:
-            raise _Unreadable(
-                f"{origin} was saved by the newer {saved['distribution']} {saved['version']}: "
-                "upgrade it"
-            )
-        if version < model.state_version:
-            state = model.migrate_state(state, version)
-        schema, shape = Schema(**saved["schema"]), Shape(**saved["shape"])
-        _check_agreement(schema, shape, saved["labels"])
-        model._adopt(schema, shape, saved["labels"])
-        model.set_state(state)
+        return _restore_model(saved, origin)
     except _Unreadable:
         raise
     except MALFORMED as error:
         reason = error if isinstance(error, TsckitError | ValueError) else repr(error)
         raise StateError(f"{origin} does not hold a valid model: {reason}") from error
-    return model
 
 
 class _Unreadable(StateError):
     """The file may be sound, but this installation cannot open it."""
 
 
-def _require_plugin(saved: Any, origin: str) -> None:
+def _settings_to_state(part: Part) -> dict[str, Any]:
+    if isinstance(part, Classifier):
+        part.check_saveable()
+    cls, supplier = type(part), installed().supplier_of(type(part))
+    if supplier is None or not (
+        supplier.load() is cls  # or else a variant, which the registered class must choose again
+        or type(_build(supplier.load(), supplier.entry.name, part.get_params(deep=False))) is cls
+    ):
+        raise StateError(
+            f"cannot save {cls.__name__}, since a model finds its class by name: "
+            f'install it as a plugin, or call tsckit.register("NAME", {cls.__name__})'
+        )
+    return {
+        "name": supplier.entry.name,
+        "distribution": supplier.distribution,
+        "version": installed().versions.get(supplier.distribution, ""),
+        "params": plain_params(part, _nested_to_state),
+    }
+
+
+def _nested_to_state(part: Part) -> dict[str, Any]:
+    kind = next(kind for kind, base in BASES.items() if isinstance(part, base))
+    if isinstance(part, Classifier) and "schema_" in vars(part):
+        return {_NESTED: kind} | model_to_state(part)
+    return {_NESTED: kind} | _settings_to_state(part)
+
+
+def _restore_nested(value: Any, origin: str) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(_restore_nested(item, origin) for item in value)
+    if type(value) is not dict:
+        return value
+    if _NESTED not in value:
+        return {key: _restore_nested(item, origin) for key, item in value.items()}
+    if "state" in value:
+        return _restore_model(value, origin)
+    return _restore_settings(value[_NESTED], value, origin)
+
+
+def _restore_settings(kind: str, saved: Any, origin: str) -> Any:
     name, distribution = saved["name"], saved["distribution"]
-    needs = f"{origin} needs the classifier {name!r} from {distribution or 'tsckit.register'}"
+    needs = f"{origin} needs the {kind} {name!r} from {distribution or 'tsckit.register'}"
     try:
-        supplier = installed().find("classifier", name)
+        supplier = installed().find(kind, name)
     except (ParameterError, PluginError) as error:
         raise _Unreadable(f"{needs}, but {error}") from error
     if distribution and supplier.distribution not in (distribution, ""):
         raise _Unreadable(f"{needs}, but here that name belongs to {supplier.distribution}")
+    return _build(load_class(kind, name), name, _restore_nested(saved["params"], origin))
 
 
-def _unfitted(name: str, params: dict[str, Any]) -> Classifier:
-    model = load_class("classifier", name).from_spec(Spec(name, None, {}), params)
-    assert isinstance(model, Classifier)
+def _build(cls: type[Part], name: str, params: dict[str, Any]) -> Part:
+    return cls.from_spec(Spec(name, None, {}), params)
+
+
+def _restore_model(saved: Any, origin: str) -> Classifier:
+    model: Classifier = _restore_settings("classifier", saved, origin)
+    if (version := saved["state_version"]) > model.state_version:
+        raise _Unreadable(
+            f"{origin} was saved by the newer {saved['distribution']} {saved['version']}: "
+            "upgrade it"
+        )
+    state = _restore_nested(saved["state"], origin)
+    if version < model.state_version:
+        state = model.migrate_state(state, version)
+    schema, shape = Schema(**saved["schema"]), Shape(**saved["shape"])
+    _check_agreement(schema, shape, saved["labels"])
+    model._check_input(schema, shape)
+    model._set_schema(schema, shape, saved["labels"])
+    model.set_state(state)
     return model
 
 

@@ -7,21 +7,20 @@ from typing import Any, ClassVar, Self
 import attrs
 import numpy as np
 
-from tsckit.config.params import Configurable
+from tsckit.base.part import Part
 from tsckit.data.alignment import recode
 from tsckit.data.arrays import as_batch
-from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema
-from tsckit.data.convert import Input, Shape, convert, learn_shape
+from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema, drop_unlabelled
+from tsckit.data.convert import Input, Shape, check, convert, learn_shape
 from tsckit.data.labels import sorted_order
 from tsckit.discovery.registry import installed
 from tsckit.errors import DataError, PluginError, StateError, not_fitted
 from tsckit.storage.atomic import check_outputs
-from tsckit.terminal.notices import notify
 
 _CORE_ATTRIBUTES = frozenset({"schema_", "shape_", "labels_", "classes_", "n_features_in_"})
 
 
-class Classifier(Configurable):
+class Classifier(Part):
     """Write `_fit` and `_predict_proba`; the public methods check, convert and call them.
 
     Both receive a Batch in the form that `takes` declares. Its codes, and the columns of the
@@ -52,26 +51,21 @@ class Classifier(Configurable):
         codes: Array = self._probabilities(data).argmax(axis=1)
         return codes
 
+    def _check_input(self, schema: Schema, shape: Shape) -> None:
+        """Raise if the model cannot take such data, before any of it is learnt or loaded."""
+
     def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
         """Forget everything, then learn from a Batch or from arrays.
 
         `sample_weight` is the one option. It is not named in the signature, because scikit-learn
         would then take every classifier to support it.
         """
-        batch, labels = self._training_batch(X, y, **options)
-        batch = _labelled(batch, self)
+        data, schema, shape, labels = self._plan_fit(X, y, **options)
         check_outputs(self.outputs())
         self._forget()
         try:
-            present = np.flatnonzero(np.bincount(batch.y))
-            order = present[sorted_order(labels[present])]
-            classes = tuple(batch.schema.classes[code] for code in order)
-            schema = attrs.evolve(batch.schema, classes=classes, declared=len(classes))
-            batch = batch.replace(
-                y=recode(batch.y, batch.schema.classes, classes)[0], schema=schema
-            )
-            self._adopt(schema, learn_shape(batch, self), labels[order])
-            self._fit(self._converted(batch))
+            self._set_schema(schema, shape, labels)
+            self._fit(data)
         except BaseException:
             self._forget()  # half a model must not pass for a whole one
             raise
@@ -84,7 +78,7 @@ class Classifier(Configurable):
 
     def predict_proba(self, X: Any) -> Floats:
         """Cases x classes, in the order of `classes_`."""
-        return self._sorted_columns(self._probabilities(self.prepare(X)))
+        return self._probabilities(self.prepare(X)).take(self._order, axis=1)
 
     def classify(self, X: Any) -> tuple[Codes, Floats]:
         """Predicted codes and probabilities from one pass; both follow `schema_.classes`."""
@@ -97,7 +91,7 @@ class Classifier(Configurable):
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the labelled cases."""
         batch, _ = as_batch(X, y, sample_weight)
-        batch = _labelled(batch, self)
+        batch = self._labelled_cases(batch)
         data = self.prepare(batch)
         truth, _ = recode(batch.y, batch.schema.classes, self.schema_.classes)
         return float(np.average(self._predict(data) == truth, weights=batch.weights))
@@ -105,14 +99,20 @@ class Classifier(Configurable):
     def prepare(self, X: Any) -> Batch:
         """Check and convert new cases exactly as `predict` does. Their labels are withheld."""
         self.require_fitted()
-        return without_labels(self._converted(as_batch(X)[0]))
+        return without_labels(convert(as_batch(X)[0], self.schema_, self.shape_, self))
+
+    def prepare_training(self, X: Any, y: Any = None) -> Batch:
+        """Check and convert training cases exactly as `fit` does, without learning them."""
+        data, _, shape, _ = self._plan_fit(X, y)
+        return data.replace(schema=attrs.evolve(data.schema, ragged=shape.ragged))
 
     def check_data(self, train: Batch, test: Batch | None = None) -> None:
         """Raise, without training, the DataError that fitting and then predicting would."""
         train, _ = self._training_batch(train, None)
         shape = learn_shape(train, self)
         for batch in (train, test) if test is not None else (train,):
-            convert(batch, train.schema, shape, self)
+            check(batch, train.schema, shape, self)
+        self._check_input(train.schema, shape)
 
     def require_fitted(self) -> None:
         """Raise NotFittedError unless there is a model."""
@@ -157,15 +157,33 @@ class Classifier(Configurable):
             batch = batch.replace(weights=None)
         return batch, labels
 
-    def _adopt(self, schema: Schema, shape: Shape, labels: Array) -> None:
+    def _plan_fit(self, X: Any, y: Any, **options: Any) -> tuple[Batch, Schema, Shape, Array]:
+        """The converted cases, with the schema, shape and sorted labels of a model of them."""
+        batch, labels = self._training_batch(X, y, **options)
+        batch = self._labelled_cases(batch)
+        present = np.flatnonzero(np.bincount(batch.y))
+        order = present[sorted_order(labels[present])]
+        classes = tuple(batch.schema.classes[code] for code in order)
+        schema = attrs.evolve(batch.schema, classes=classes, declared=len(classes))
+        batch = batch.replace(y=recode(batch.y, batch.schema.classes, classes)[0], schema=schema)
+        shape = learn_shape(batch, self)
+        data = convert(batch, schema, shape, self)
+        self._check_input(schema, shape)
+        return data, schema, shape, labels[order]
+
+    def _labelled_cases(self, batch: Batch) -> Batch:
+        if not len(labelled := drop_unlabelled(batch)):
+            raise DataError(
+                f"{self.name} needs labelled cases, but none of the {len(batch)} has a label"
+            )
+        return labelled
+
+    def _set_schema(self, schema: Schema, shape: Shape, labels: Array) -> None:
         """Set the attributes that the core keeps for every model."""
         self._order = sorted_order(labels)
         self.shape_, self.labels_, self.classes_ = shape, labels, labels[self._order]
         self.n_features_in_ = shape.length if shape.rank == 2 else shape.channels
         self.schema_ = schema
-
-    def _converted(self, batch: Batch) -> Batch:
-        return convert(batch, self.schema_, self.shape_, self)
 
     def _learnt(self) -> list[str]:
         return [key for key in vars(self) if _is_learnt(key)]
@@ -173,9 +191,6 @@ class Classifier(Configurable):
     def _forget(self) -> None:
         for key in self._learnt():
             delattr(self, key)
-
-    def _sorted_columns(self, proba: Floats) -> Floats:
-        return proba.take(self._order, axis=1)
 
     def _probabilities(self, data: Batch) -> Floats:
         wanted = (len(data), len(self.labels_))
@@ -232,15 +247,3 @@ def without_labels(batch: Batch) -> Batch:
 
 def _is_learnt(attribute: str) -> bool:
     return attribute.endswith("_") and not attribute.startswith("_")
-
-
-def _labelled(batch: Batch, owner: Classifier) -> Batch:
-    labelled = batch.y != UNLABELLED
-    if not labelled.any():
-        raise DataError(
-            f"{owner.name} needs labelled cases, but none of the {len(batch)} has a label"
-        )
-    if labelled.all():
-        return batch
-    notify(f"leaving out {len(batch) - labelled.sum()} of {len(batch)} cases, which have no label")
-    return batch.take(labelled)

@@ -7,8 +7,8 @@ from typing import Any
 import attrs
 
 from tsckit.base.classifier import Classifier
+from tsckit.base.part import Part
 from tsckit.base.source import Source
-from tsckit.config.params import Configurable
 from tsckit.data.batch import Array, Codes, Floats
 from tsckit.errors import PluginError
 from tsckit.terminal.notices import each_notice_once
@@ -86,7 +86,7 @@ def _json_value(value: Any) -> Any:
     return None if isinstance(value, float) and value - value != 0 else value
 
 
-class Evaluator(Configurable):
+class Evaluator(Part):
     """Write `_evaluate`, and `check` if some classifiers or sources must be refused."""
 
     @abc.abstractmethod

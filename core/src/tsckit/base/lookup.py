@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 from tsckit.base.classifier import Classifier
 from tsckit.base.evaluator import Evaluator
+from tsckit.base.part import Part
 from tsckit.base.source import MemorySource, Source
-from tsckit.config.params import Configurable, parameters
+from tsckit.config.params import bare_key
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import Batch
 from tsckit.discovery.catalogue import known_names
@@ -16,12 +17,12 @@ from tsckit.discovery.registry import NAME, installed
 from tsckit.errors import ParameterError, PluginError, suggest_name
 from tsckit.specs import Spec, parse_spec
 
-BASES: dict[str, type[Configurable]] = {
+BASES: dict[str, type[Part]] = {
     "classifier": Classifier,
     "source": Source,
     "evaluator": Evaluator,
 }
-_Part = TypeVar("_Part", bound=type[Configurable])
+_Class = TypeVar("_Class", bound=type[Part])
 
 
 def classifier(spec: str | Classifier, /, **params: Any) -> Classifier:
@@ -62,8 +63,7 @@ def _names_a_source(text: str) -> bool:
 
 def _file(value: object, params: dict[str, Any]) -> Source:
     cls: Any = load_class("source", "file")
-    key = next(item.name for item in parameters(cls).values() if item.bare)
-    built: Source = cls.from_spec(Spec("file", None, {}), {key: value, **params})
+    built: Source = cls.from_spec(Spec("file", None, {}), {bare_key(cls): value, **params})
     return built
 
 
@@ -80,7 +80,7 @@ def build(kind: str, spec: object, params: dict[str, Any]) -> Any:
     return load_class(kind, parsed.name).from_spec(parsed, params)
 
 
-def load_class(kind: str, name: str) -> type[Configurable]:
+def load_class(kind: str, name: str) -> type[Part]:
     """The class registered under a name."""
     supplied = installed().find(kind, name)
     cls = supplied.load()
@@ -103,7 +103,7 @@ def kind_of_name(name: str) -> str:
     )
 
 
-def register(name: str, cls: _Part) -> _Part:
+def register(name: str, cls: _Class) -> _Class:
     """Give a class a name in this process, without packaging, so that specs and models find it."""
     for kind, base in BASES.items():
         if issubclass(cls, base):

@@ -1,8 +1,8 @@
 """The base of classifiers that learn one row at a time."""
 
 import abc
-from collections.abc import Iterator, Mapping, Set
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping, Set
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -11,7 +11,7 @@ from tsckit.base.classifier import Classifier, without_labels
 from tsckit.data.alignment import recode
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import UNLABELLED, Array, Batch, Codes
-from tsckit.data.convert import learn_shape
+from tsckit.data.convert import convert, learn_shape, refuse_infinities
 from tsckit.data.labels import label_array, label_text, object_array
 from tsckit.errors import DataError
 
@@ -24,7 +24,13 @@ class OnlineClassifier(Classifier):
     Classes are indexed in declared order, then by first appearance. `schema_.classes` grows only
     between calls, and only when a class's first row has been predicted, so no backend can look
     ahead. An empty learner must predict uniform probabilities.
+
+    Attributes:
+        finds_infinities: Learning raises FloatingPointError at an infinite value. This saves the
+            core a pass over a model's first rows, when there is nothing yet that they could spoil.
     """
+
+    finds_infinities: ClassVar[bool] = False
 
     @abc.abstractmethod
     def _start(self) -> None:
@@ -40,13 +46,13 @@ class OnlineClassifier(Classifier):
         for position in range(len(data)):
             row = data.take(slice(position, position + 1))
             codes[position] = self._predict(without_labels(row))[0]
-            self._fit(row)
+            if row.y[0] != UNLABELLED:
+                self._learn(row)
         return codes
 
     def _fit(self, data: Batch) -> None:
-        labelled = data.y != UNLABELLED
-        if labelled.any():
-            self._learn(data if labelled.all() else data.take(labelled))
+        self._start()
+        self._learn(data)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
         """Forget everything, then learn the rows in order."""
@@ -55,14 +61,14 @@ class OnlineClassifier(Classifier):
         if not (usable if batch.weights is None else usable & (batch.weights > 0)).any():
             raise DataError(f"{self.name} needs a labelled row whose weight is not zero")
         self._forget()
-        self._train(batch, labels, None)
+        self._each_run(self._learn_run, batch, labels, None)
         return self
 
     def partial_fit(
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
     ) -> Self:
         """Learn more rows. `classes` declares labels ahead of their rows; it is never required."""
-        self._train(*self._training_batch(X, y, sample_weight), classes)
+        self._each_run(self._learn_run, *self._training_batch(X, y, sample_weight), classes)
         return self
 
     def test_then_train(
@@ -70,7 +76,7 @@ class OnlineClassifier(Classifier):
     ) -> Array:
         """For each row, the label predicted just before learning it; None before any class."""
         codes = self.test_then_train_codes(X, y, classes, sample_weight)
-        if codes.min(initial=0) == UNLABELLED:
+        if len(codes) and codes[0] == UNLABELLED:
             return _pick(object_array([*self.labels_.tolist(), None]), codes)
         return _pick(self.labels_, codes)
 
@@ -78,20 +84,8 @@ class OnlineClassifier(Classifier):
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
     ) -> Codes:
         """`test_then_train`, as codes into `schema_.classes`, with -1 for None."""
-        batch, labels = self._training_batch(X, y, sample_weight)
-        data = self._admit(batch, labels, classes)
-        codes = np.full(len(data), UNLABELLED, dtype=np.int32)
-        for rows, newcomer in self._runs(data):
-            if newcomer is not None:
-                row = without_labels(data.take(slice(rows.start, rows.stop)))
-                if len(self.labels_):
-                    codes[rows] = self._checked_codes(self._predict(row), row)
-                self._declare(labels[newcomer : newcomer + 1])
-                self._learn(self._in_own_codes(data, rows))
-            elif len(self.labels_):
-                run = self._in_own_codes(data, rows)
-                codes[rows] = self._checked_codes(self._test_then_train(run), run)
-        return codes
+        runs = self._each_run(self._test_run, *self._training_batch(X, y, sample_weight), classes)
+        return runs[0] if len(runs) == 1 else np.concatenate([np.empty(0, np.int32), *runs])
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Learn one row, given as a sequence or as a dict by column name."""
@@ -115,69 +109,115 @@ class OnlineClassifier(Classifier):
         row = as_batch([list(cells.values())])[0]
         return row.replace(schema=attrs.evolve(row.schema, columns=tuple(cells)))
 
-    def _train(self, batch: Batch, labels: Array, classes: Any) -> None:
-        data = self._admit(batch, labels, classes)
-        for rows, newcomer in self._runs(data):
-            if newcomer is not None:
-                self._declare(labels[newcomer : newcomer + 1])
-            self._fit(self._in_own_codes(data, rows))
-
-    def _admit(self, batch: Batch, labels: Array, classes: Any) -> Batch:
-        """Convert a batch, and start the model at the first. A refused batch changes nothing."""
-        if "schema_" in vars(self):
-            return self._align(batch, labels, classes)
-        shape = learn_shape(batch, self)
+    def _each_run(
+        self, work: Callable[[Batch, Array | None], Any], batch: Batch, labels: Array, classes: Any
+    ) -> list[Any]:
+        """Call `work(rows, new_label)` on each class's first row alone, and on the runs between."""
+        first_call = "schema_" not in vars(self)
         try:
-            self._adopt(attrs.evolve(batch.schema, classes=(), declared=0), shape, labels[:0])
-            data = self._align(batch, labels, classes)
-            self._start()
-        except BaseException:
-            self._forget()
+            data, new_classes = self._start_or_align(batch, labels, classes, first_call)
+            results, start = [], 0
+            for row in [*new_classes, len(data)]:
+                if row > start:
+                    results.append(work(self._rows(data, start, row), None))
+                if row < len(data):
+                    results.append(work(self._rows(data, row, row + 1), new_classes[row]))
+                start = row + 1
+        except Exception as error:
+            if first_call:
+                self._forget()
+            if isinstance(error, FloatingPointError):
+                refuse_infinities(batch)
             raise
-        return data
+        return results
 
-    def _align(self, batch: Batch, labels: Array, classes: Any) -> Batch:
-        """Convert a batch, and take on its new nominal values and declared classes."""
-        data = self._converted(batch)
+    def _learn_run(self, run: Batch, new_label: Array | None) -> None:
+        if new_label is not None:
+            self._declare(new_label)
+            run = run.replace(schema=self.schema_)
+        if run.y.min() != UNLABELLED:
+            self._learn(run)
+        elif run.y.max() != UNLABELLED:
+            self._learn(run.take(run.y != UNLABELLED))
+
+    def _test_run(self, run: Batch, new_label: Array | None) -> Codes:
+        if not len(self.labels_):
+            codes = np.full(len(run), UNLABELLED, dtype=np.int32)
+        elif new_label is None:
+            return self._checked_codes(self._test_then_train(run), run)
+        else:
+            codes = self._checked_codes(self._predict(without_labels(run)), run)
+        self._learn_run(run, new_label)
+        return codes
+
+    def _rows(self, data: Batch, start: int, stop: int) -> Batch:
+        run = data if stop - start == len(data) else data.take(slice(start, stop))
+        return run if run.schema is self.schema_ else run.replace(schema=self.schema_)
+
+    def _start_or_align(
+        self, batch: Batch, labels: Array, classes: Any, first_call: bool
+    ) -> tuple[Batch, dict[int, Array]]:
+        """The rows in the model's own codes, and the label of each row that brings a new class.
+
+        Whatever is refused is refused here, before the model changes.
+        """
+        if first_call:
+            schema = attrs.evolve(batch.schema, classes=(), declared=0)
+            shape, known = learn_shape(batch, self), labels[:0]
+        else:
+            schema, shape, known = self.schema_, self.shape_, self.labels_
+        finite = first_call and self.finds_infinities and batch.y.min(initial=0) != UNLABELLED
+        data = convert(batch, schema, shape, self, assume_finite=finite)
+        texts = schema.classes
         if classes is not None:
-            self._declare(label_array(list(classes) if isinstance(classes, Set) else classes))
-        self._declare(labels[: batch.schema.declared])
-        if data.schema.nominal != self.schema_.nominal:
-            schema = attrs.evolve(self.schema_, nominal=data.schema.nominal)
-            self._adopt(schema, self.shape_, self.labels_)
-        return data
+            given = label_array(list(classes) if isinstance(classes, Set) else classes)
+            texts, known = _extended(texts, known, given)
+        if batch.schema.classes[: batch.schema.declared] != texts[: batch.schema.declared]:
+            texts, known = _extended(texts, known, labels[: batch.schema.declared])
+        rows = list(_first_rows(data, texts))
+        final = (*texts, *(data.schema.classes[code] for code in data.y[rows]))
+        if first_call or final != schema.classes or data.schema.nominal != schema.nominal:
+            schema = attrs.evolve(schema, classes=texts, nominal=data.schema.nominal)
+            self._check_input(attrs.evolve(schema, classes=final) if rows else schema, shape)
+            self._set_schema(schema, shape, known)
+        if first_call:
+            self._start()
+        new_classes = {row: labels[data.y[row : row + 1]] for row in rows}
+        y, _ = recode(data.y, data.schema.classes, final)
+        return data.replace(y=y, schema=schema), new_classes
 
-    def _declare(self, labels: Array) -> None:
-        """Append those labels that are not classes yet."""
-        known = set(self.schema_.classes)
-        texts = {label_text(label): position for position, label in enumerate(labels)}
-        new = {text: position for text, position in texts.items() if text not in known}
-        if not new:
-            return
-        labels = labels[list(new.values())]
-        if len(self.labels_):
-            alike = labels.dtype.kind == self.labels_.dtype.kind
-            labels = np.concatenate([self.labels_, labels], dtype=None if alike else object)
-        classes = (*self.schema_.classes, *new)
-        self._adopt(attrs.evolve(self.schema_, classes=classes), self.shape_, labels)
+    def _declare(self, label: Array) -> None:
+        texts, labels = _extended(self.schema_.classes, self.labels_, label)
+        self._set_schema(attrs.evolve(self.schema_, classes=texts), self.shape_, labels)
 
-    def _runs(self, data: Batch) -> Iterator[tuple[slice, int | None]]:
-        """Split the rows so that each class's first row stands alone; give its code in `data`."""
-        known = set(self.schema_.classes)
-        unseen = np.array([text not in known for text in data.schema.classes] + [False])
-        start = 0
-        for row in _first_rows(data.y, unseen):
-            if row > start:
-                yield slice(start, row), None
-            yield slice(row, row + 1), int(data.y[row])
-            start = row + 1
-        if start < len(data):
-            yield slice(start, len(data)), None
 
-    def _in_own_codes(self, data: Batch, rows: slice) -> Batch:
-        run = data.take(rows)
-        y, _ = recode(run.y, run.schema.classes, self.schema_.classes)
-        return run.replace(y=y, schema=self.schema_)
+def _extended(texts: tuple[str, ...], labels: Array, more: Array) -> tuple[tuple[str, ...], Array]:
+    """Classes and their labels, followed by those of `more` that are not among them."""
+    known = set(texts)
+    new = {text: at for at, label in enumerate(more) if (text := label_text(label)) not in known}
+    if not new:
+        return texts, labels
+    more = more[list(new.values())]
+    if len(labels):
+        alike = more.dtype.kind == labels.dtype.kind
+        more = np.concatenate([labels, more], dtype=None if alike else object)
+    return (*texts, *new), more
+
+
+def _first_rows(data: Batch, known: tuple[str, ...]) -> Iterator[int]:
+    """Where each class that is not known first occurs. It looks no further than it must."""
+    if data.schema.classes == known[: len(data.schema.classes)]:
+        return
+    texts = set(known)
+    wanted = np.array([text not in texts for text in data.schema.classes] + [False])
+    start = 0
+    while start < len(data) and wanted.any():
+        stop = 4 * start + 256
+        candidates = start + np.flatnonzero(wanted[data.y[start:stop]])
+        codes, firsts = np.unique(data.y[candidates], return_index=True)
+        yield from np.sort(candidates[firsts]).tolist()
+        wanted[codes] = False
+        start = stop
 
 
 def _pick(labels: Array, codes: Codes) -> Array:
@@ -187,15 +227,3 @@ def _pick(labels: Array, codes: Codes) -> Array:
         piece = slice(start, start + _PIECE)
         labels.take(codes[piece], out=picked[piece], mode="wrap")
     return picked
-
-
-def _first_rows(y: Codes, wanted: Array) -> Iterator[int]:
-    """Where each wanted code first occurs. Looks no further than it must, which is rarely far."""
-    start = 0
-    while start < len(y) and wanted.any():
-        stop = 4 * start + 256
-        candidates = start + np.flatnonzero(wanted[y[start:stop]])
-        codes, firsts = np.unique(y[candidates], return_index=True)
-        yield from np.sort(candidates[firsts]).tolist()
-        wanted[codes] = False
-        start = stop

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tsckit import rules
-from tsckit.config.params import REQUIRED, Configurable, define, param
+from tsckit.base.part import Part, nested_parts
+from tsckit.config.params import REQUIRED, define, param
 from tsckit.data.batch import UNLABELLED, Batch, Schema, concatenate
 from tsckit.errors import DataError, ParameterError, PluginError
 
 DEFAULT_BATCH_SIZE = 8192
 
 
-class Source(Configurable):
+class Source(Part):
     """Write `_batches`; the rest has defaults."""
 
     @abc.abstractmethod
@@ -22,7 +23,7 @@ class Source(Configurable):
     @property
     def replayable(self) -> bool:
         """Whether each call starts afresh and gives the same rows. A pipe does not."""
-        return True
+        return all(source.replayable for source in nested_sources(self))
 
     @property
     def n_rows(self) -> int | None:
@@ -57,7 +58,7 @@ class Source(Configurable):
 
     def inputs(self) -> list[Path]:
         """The files and folders that are read, so that no output replaces one."""
-        return []
+        return [path for source in nested_sources(self) for path in source.inputs()]
 
     @property
     def title(self) -> str:
@@ -78,6 +79,12 @@ class Source(Configurable):
             raise PluginError(
                 f"the source {self.name!r} gave class codes outside its schema's {known} classes"
             )
+
+
+def nested_sources(part: Part) -> Iterator[Source]:
+    """The sources among a part's settings, and among those of the classifiers nested in it."""
+    for _, inner in nested_parts(part):
+        yield from [inner] if isinstance(inner, Source) else nested_sources(inner)
 
 
 @define

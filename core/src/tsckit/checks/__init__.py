@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from tsckit.base import lookup
 from tsckit.base.online import OnlineClassifier
+from tsckit.base.part import Part
 from tsckit.checks import classifiers, evaluators, online, sources
 from tsckit.checks.promises import Broken, NotApplicable, Promise
-from tsckit.config.params import Configurable
 from tsckit.errors import ParameterError
 from tsckit.specs import parse_spec
 
@@ -24,7 +24,7 @@ class CheckFailure(AssertionError):
 class Check(NamedTuple):
     """One promise, applied to one part."""
 
-    part: Configurable
+    part: Part
     promise: Promise
 
     def __str__(self) -> str:
@@ -53,7 +53,7 @@ def _never(_: logging.LogRecord) -> bool:
     return False
 
 
-def checks_for(*parts: str | Configurable | type[Configurable]) -> list[Check]:
+def checks_for(*parts: str | Part | type[Part]) -> list[Check]:
     """Every check of some classifiers, sources or evaluators, as specs, objects or classes."""
     built = [_built(part) for part in parts]
     suites: dict[type, list[Promise]] = {
@@ -74,8 +74,8 @@ def checks_for(*parts: str | Configurable | type[Configurable]) -> list[Check]:
     ]
 
 
-def _built(part: str | Configurable | type[Configurable]) -> Configurable:
+def _built(part: str | Part | type[Part]) -> Part:
     if isinstance(part, str):
-        built: Configurable = lookup.build(lookup.kind_of_name(parse_spec(part).name), part, {})
+        built: Part = lookup.build(lookup.kind_of_name(parse_spec(part).name), part, {})
         return built
     return part() if isinstance(part, type) else part

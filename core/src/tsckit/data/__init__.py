@@ -12,8 +12,10 @@ from tsckit.data.batch import (
     Floats,
     Schema,
     concatenate,
+    drop_unlabelled,
     series_lengths,
 )
+from tsckit.data.joining import join
 from tsckit.data.labels import is_missing, label_text
 
 __all__ = [
@@ -24,7 +26,9 @@ __all__ = [
     "Floats",
     "Schema",
     "concatenate",
+    "drop_unlabelled",
     "is_missing",
+    "join",
     "label_text",
     "series_lengths",
 ]

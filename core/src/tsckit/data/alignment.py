@@ -18,7 +18,7 @@ def recode(codes: Codes, theirs: Texts, ours: Texts) -> tuple[Codes, Texts]:
         return codes, max(ours, theirs, key=len)
     index = {text: code for code, text in enumerate(ours)}
     table = [index.setdefault(text, len(index)) for text in theirs]
-    return np.array([*table, -1], dtype=np.int32)[codes], tuple(index)
+    return np.array([*table, -1], dtype=np.int32).take(codes), tuple(index)
 
 
 def match_columns(batch: Batch, schema: Schema, *, time_steps: bool = False) -> Batch:

@@ -1,5 +1,6 @@
 """The data model: a Batch of cases, and the Schema that gives its numbers meaning."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tsckit.errors import DataError
+from tsckit.terminal.notices import notify
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -49,6 +51,10 @@ def _codes(values: ArrayLike) -> Codes:
     return np.ascontiguousarray(values, dtype=np.int32)
 
 
+def _optional_array(values: ArrayLike | None) -> Array | None:
+    return None if values is None else np.asarray(values)
+
+
 @attrs.frozen(eq=False, repr=False)
 class Batch:
     """Some cases. All arrays are C-contiguous and have one entry per case.
@@ -60,25 +66,28 @@ class Batch:
         weights: float64, or None for all 1.
         lengths: The length of each NaN-padded series. If None, each ends at its last value.
         start: The number of rows that came before these in the source.
+        groups: What each case belongs to, such as a recording or a person; or None.
+        times: When each case was measured, as numbers or datetime64; or None.
     """
 
     X: Floats = attrs.field(converter=_floats)
     y: Codes = attrs.field(converter=_codes)
     schema: Schema
-    given_ids: Array | None = attrs.field(default=None, alias="ids")
+    given_ids: Array | None = attrs.field(default=None, converter=_optional_array, alias="ids")
     weights: Floats | None = attrs.field(default=None, converter=attrs.converters.optional(_floats))
     lengths: Codes | None = attrs.field(default=None, converter=attrs.converters.optional(_codes))
     start: int = 0
+    groups: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
+    times: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if self.X.ndim not in (2, 3):
             raise DataError(f"X must have 2 or 3 dimensions, not shape {self.X.shape}")
-        per_case = (self.y, self.given_ids, self.weights, self.lengths)
-        for name, values in zip(("labels", "ids", "weights", "lengths"), per_case, strict=True):
-            if values is not None and np.shape(values) != self.X.shape[:1]:
-                raise DataError(
-                    f"there are {len(self.X)} cases but {name} of shape {np.shape(values)}"
-                )
+        wanted = self.X.shape[:1]
+        for name, values in zip(_PER_CASE, _per_case(self), strict=True):
+            if values is not None and values.shape != wanted:
+                name = "labels" if name == "y" else name
+                raise DataError(f"there are {len(self)} cases but {name} of shape {values.shape}")
 
     def __len__(self) -> int:
         return len(self.X)
@@ -91,7 +100,7 @@ class Batch:
         """The source's ids, or else row numbers from 0."""
         if self.given_ids is None:
             return np.arange(self.start, self.start + len(self))
-        return np.asarray(self.given_ids)
+        return self.given_ids
 
     @property
     def labels(self) -> Array:
@@ -106,17 +115,34 @@ class Batch:
 
     def replace(self, **changes: Any) -> "Batch":
         """A Batch with some constructor arguments changed."""
-        return attrs.evolve(self, **changes)
+        arguments = dict(zip(_PER_CASE, _per_case(self), strict=True), **changes)
+        return Batch(**{"X": self.X, "schema": self.schema, "start": self.start} | arguments)
 
     def take(self, rows: slice | Array) -> "Batch":
         """The cases picked by a slice, a mask or positions. They keep their ids."""
-        if isinstance(rows, slice) and rows.step is None and self.given_ids is None:
-            ids, start = None, self.start + rows.indices(len(self))[0]
-        else:
-            ids, start = self.ids[rows], 0
-        weights = None if self.weights is None else self.weights[rows]
-        lengths = None if self.lengths is None else self.lengths[rows]
-        return Batch(self.X[rows], self.y[rows], self.schema, ids, weights, lengths, start)
+        fields = zip(_PER_CASE, _per_case(self), strict=True)
+        picked = {name: values[rows] for name, values in fields if values is not None}
+        if self.given_ids is None and isinstance(rows, slice) and rows.step is None:
+            picked["start"] = self.start + rows.indices(len(self))[0]
+        elif self.given_ids is None:
+            picked["ids"] = self.ids[rows]
+        return Batch(self.X[rows], schema=self.schema, **picked)
+
+
+# The arguments with a value for each case. Every operation goes by this, so that none is lost.
+_FIELDS = [field for field in attrs.fields(Batch) if field.name not in ("X", "schema", "start")]
+_PER_CASE = [field.alias for field in _FIELDS]
+_per_case = operator.attrgetter(*(field.name for field in _FIELDS))
+
+
+def drop_unlabelled(batch: Batch) -> Batch:
+    """The cases that have a label. If others are left out, the user is told."""
+    keep = batch.y != UNLABELLED
+    if keep.all():
+        return batch
+    if keep.any():
+        notify(f"leaving out {len(batch) - keep.sum()} of {len(batch)} cases, which have no label")
+    return batch.take(keep)
 
 
 def texts_of(codes: Codes, texts: Sequence[str]) -> Array:
@@ -132,18 +158,31 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
         shapes = sorted({batch.X.shape[1:] for batch in batches})
         raise DataError(f"cannot join cases of shape {shapes[0]} and {shapes[-1]}")
     width = max(batch.X.shape[-1] for batch in batches)
-    ids = weights = lengths = None
-    if any(batch.given_ids is not None for batch in batches):
-        ids = np.concatenate([batch.ids for batch in batches])
-    if any(batch.weights is not None for batch in batches):
-        weights = np.concatenate(
-            [np.ones(len(b)) if b.weights is None else b.weights for b in batches]
-        )
-    if any(batch.lengths is not None for batch in batches):
-        lengths = np.concatenate([series_lengths(batch) for batch in batches])
+    fields = {}
+    for name, parts in zip(_PER_CASE, zip(*map(_per_case, batches), strict=True), strict=True):
+        if given := [part for part in parts if part is not None]:
+            pairs = zip(batches, parts, strict=True)
+            whole = [_implied(name, b, given[0]) if part is None else part for b, part in pairs]
+            try:
+                fields[name] = np.concatenate(whole)
+            except TypeError as error:
+                raise DataError(f"cannot join cases whose {name} differ in kind") from error
     X = np.concatenate([_padded(batch.X, width) for batch in batches])
-    y = np.concatenate([batch.y for batch in batches])
-    return Batch(X, y, batches[-1].schema, ids, weights, lengths, batches[0].start)
+    return Batch(X, schema=batches[-1].schema, start=batches[0].start, **fields)
+
+
+def _implied(name: str, batch: Batch, like: Array) -> Array:
+    """What stands for a field that a batch lacks. An unknown group is None, a time NaN or NaT."""
+    match name:
+        case "ids":
+            return batch.ids
+        case "lengths":
+            return series_lengths(batch)
+        case "weights":
+            return np.ones(len(batch))
+        case "times" if like.dtype.kind != "O":
+            return np.full(len(batch), None, like.dtype if like.dtype.kind in "mM" else float)
+    return np.full(len(batch), None)
 
 
 def _padded(X: Floats, width: int) -> Floats:

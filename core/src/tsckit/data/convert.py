@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from tsckit.data.alignment import as_series, match_columns, match_nominal
-from tsckit.data.batch import Batch, Schema, series_lengths
+from tsckit.data.batch import Batch, Codes, Schema, series_lengths
 from tsckit.data.series import common_length, complete
 from tsckit.errors import DataError, quote_list
 from tsckit.terminal.notices import notify
@@ -92,22 +92,37 @@ def learn_shape(batch: Batch, owner: Taker) -> Shape:
     return Shape(X.ndim, channels, length, ragged=True)
 
 
-def convert(batch: Batch, schema: Schema, shape: Shape, owner: Taker) -> Batch:
-    """Align a Batch to a model's schema and shape. The result's X is read-only."""
-    if batch.X.ndim == shape.rank and not _is_other_length(batch, schema, shape):
-        time_steps = owner.takes.kind == "series" and shape.rank == 2
-        batch = match_columns(batch, schema, time_steps=time_steps)
-    if owner.takes.kind == "series":
-        batch = _to_series(as_series(batch), shape, owner)
-    else:
-        batch = _to_table(batch, schema, shape, owner)
+def check(batch: Batch, schema: Schema, shape: Shape, owner: Taker) -> None:
+    """Raise the DataError that `convert` would, without filling or resampling any series."""
+    _aligned(batch, schema, shape, owner, assume_finite=False)
+
+
+def convert(
+    batch: Batch, schema: Schema, shape: Shape, owner: Taker, *, assume_finite: bool = False
+) -> Batch:
+    """Bring a Batch to a model's schema and shape. The result's X is read-only."""
+    batch = _aligned(batch, schema, shape, owner, assume_finite)
+    if batch.X.ndim == 3 and batch.lengths is not None:
+        batch = _completed(batch, batch.lengths, shape, owner.takes)
     if not batch.X.flags.writeable:
         return batch
     X = batch.X.view()
     X.flags.writeable = False
-    return Batch(
-        X, batch.y, batch.schema, batch.given_ids, batch.weights, batch.lengths, batch.start
-    )
+    return batch.replace(X=X)
+
+
+def _aligned(
+    batch: Batch, schema: Schema, shape: Shape, owner: Taker, assume_finite: bool
+) -> Batch:
+    if batch.X.ndim == shape.rank and not _is_other_length(batch, schema, shape):
+        time_steps = owner.takes.kind == "series" and shape.rank == 2
+        batch = match_columns(batch, schema, time_steps=time_steps)
+    if owner.takes.kind == "series":
+        return _to_series(as_series(batch), shape, owner)
+    batch = _to_table(batch, shape, owner)
+    if not (assume_finite and owner.takes.missing):
+        _refuse_gaps(batch, owner)
+    return match_nominal(batch, schema)
 
 
 def _is_other_length(batch: Batch, schema: Schema, shape: Shape) -> bool:
@@ -118,7 +133,7 @@ def _is_other_length(batch: Batch, schema: Schema, shape: Shape) -> bool:
     return schema.columns[:shared] == batch.schema.columns[:shared]
 
 
-def _to_table(batch: Batch, schema: Schema, shape: Shape, owner: Taker) -> Batch:
+def _to_table(batch: Batch, shape: Shape, owner: Taker) -> Batch:
     if batch.X.ndim == 3:
         _require_channels(batch, shape, owner)
         if batch.lengths is not None and (batch.lengths != batch.X.shape[2]).any():
@@ -133,16 +148,20 @@ def _to_table(batch: Batch, schema: Schema, shape: Shape, owner: Taker) -> Batch
             f"X has {batch.X.shape[1]} features, but {owner.name} is expecting {shape.length} "
             "features as input"
         )
+    return batch
+
+
+def _refuse_gaps(batch: Batch, owner: Taker) -> None:
     if _has_gaps(batch) and not owner.takes.missing:
         row, column = np.argwhere(np.isnan(batch.X))[0]
         raise DataError(
             f"{owner.name} cannot take missing values (NaN), but {batch.row_name(row)} "
             f"has one in column {batch.schema.column_name(column)}"
         )
-    return match_nominal(batch, schema)
 
 
 def _to_series(batch: Batch, shape: Shape, owner: Taker) -> Batch:
+    """The result has `lengths` unless its series are complete and of the model's length."""
     _require_channels(batch, shape, owner)
     has_gaps = _has_gaps(batch)
     if not has_gaps and batch.lengths is None and batch.X.shape[2] == shape.length:
@@ -154,14 +173,23 @@ def _to_series(batch: Batch, shape: Shape, owner: Taker) -> Batch:
             f"{batch.row_name(row)} has length {lengths[row]}, "
             f"but {owner.name} was trained on series of length {shape.length}"
         )
-    if owner.takes.missing and (owner.takes.unequal or not shape.ragged):
-        X = batch.X if owner.takes.unequal else batch.X[:, :, : shape.length]
+    if (has_gaps or not lengths.all()) and _fills_gaps(shape, owner.takes):
+        for row, channel in np.argwhere(np.isnan(batch.X).all(axis=2) | (lengths == 0)[:, None]):
+            where = f" in channel {batch.schema.column_name(channel)}" * (shape.channels > 1)
+            raise DataError(f"{batch.row_name(row)} has no values{where}")
+    return batch.replace(lengths=lengths)
+
+
+def _fills_gaps(shape: Shape, takes: Input) -> bool:
+    return not takes.missing or (shape.ragged and not takes.unequal)
+
+
+def _completed(batch: Batch, lengths: Codes, shape: Shape, takes: Input) -> Batch:
+    if _fills_gaps(shape, takes):
+        X = complete(batch, lengths, None if takes.unequal else shape.length)
     else:
-        X = complete(batch, lengths, None if owner.takes.unequal else shape.length)
-        inside = np.arange(batch.X.shape[2]) < lengths[:, None, None]
-        if has_gaps and (np.isnan(batch.X) & inside).any():
-            notify("missing values are filled by linear interpolation")
-    return batch.replace(X=X, lengths=lengths if owner.takes.unequal else None)
+        X = batch.X if takes.unequal else batch.X[:, :, : shape.length]
+    return batch.replace(X=X, lengths=lengths if takes.unequal else None)
 
 
 def _require_channels(batch: Batch, shape: Shape, owner: Taker) -> None:
@@ -174,17 +202,18 @@ def _require_channels(batch: Batch, shape: Shape, owner: Taker) -> None:
 
 def _has_gaps(batch: Batch) -> bool:
     """Whether X holds NaN. Infinities are refused. Clean data costs one pass and no memory."""
-    X = batch.X
     with np.errstate(all="ignore"):
-        if np.isfinite(np.einsum("i->", X.reshape(-1))):
+        if np.isfinite(np.einsum("i->", batch.X.reshape(-1))):
             return False
-    infinite = np.isinf(X)
+    refuse_infinities(batch)
+    return bool(np.isnan(batch.X).any())
+
+
+def refuse_infinities(batch: Batch) -> None:
+    """Raise a DataError that names the first infinite value, if there is one."""
+    infinite = np.isinf(batch.X)
     if infinite.any():
         row, *place = np.argwhere(infinite)[0]
-        where = (
-            f"in column {batch.schema.column_name(place[0])}"
-            if X.ndim == 2
-            else f"at step {place[1]}"
-        )
+        column = f"in column {batch.schema.column_name(place[0])}"
+        where = column if batch.X.ndim == 2 else f"at step {place[1]}"
         raise DataError(f"{batch.row_name(row)} has an infinite value {where}")
-    return bool(np.isnan(X).any())

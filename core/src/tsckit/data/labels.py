@@ -12,6 +12,7 @@ from tsckit.data.batch import Array, Codes
 from tsckit.errors import DataError
 
 _FEWEST_ROWS_OF_A_REGRESSION = 10
+_FIRST_FEW = 4096
 
 
 def label_text(label: object) -> str:
@@ -41,9 +42,14 @@ def encode_labels(y: Any) -> tuple[Codes, Array]:
 
 
 def _unique(labels: Array) -> tuple[Array, Codes]:
-    if labels.dtype.kind in "iu" and len(labels) and 0 <= labels.min() <= labels.max() < 4096:
-        present = np.bincount(labels.astype(np.intp, copy=False)) > 0  # no sort for small numbers
-        codes = (np.cumsum(present, dtype=np.int32) - 1)[labels]
+    whole = labels.dtype.kind in "iu" and len(labels)
+    if whole and 0 <= labels.min() <= (top := int(labels.max())) < 4096:
+        # Small numbers need no sort. If the first few show them all, they are their own codes.
+        present = np.bincount(labels[:_FIRST_FEW].astype(np.intp), minlength=top + 1) > 0
+        if present.all():
+            return np.arange(top + 1, dtype=labels.dtype), labels.astype(np.int32)
+        present = np.bincount(labels.astype(np.intp, copy=False)) > 0
+        codes = (np.cumsum(present, dtype=np.int32) - 1).take(labels)
         return np.flatnonzero(present).astype(labels.dtype), codes
     distinct = np.unique(labels)
     return distinct, np.searchsorted(distinct, labels).astype(np.int32)

@@ -4,6 +4,7 @@ import numpy as np
 
 from tsckit.data.batch import Batch, Codes, Floats
 from tsckit.errors import DataError
+from tsckit.terminal.notices import notify
 
 
 def common_length(lengths: Codes) -> int:
@@ -15,14 +16,17 @@ def complete(batch: Batch, lengths: Codes, length: int | None) -> Floats:
     """Fill gaps linearly, holding the end values, then stretch each case to `length`, if given."""
     X = batch.X
     result = np.full((*X.shape[:2], length or X.shape[2]), np.nan)
+    filled = False
     for own in np.unique(lengths).tolist():
         rows = np.flatnonzero(lengths == own)
         group = X[rows, :, :own]
-        for case, channel in np.argwhere(np.isnan(group).any(axis=2) | (own == 0)).tolist():
-            if not _fill_gaps(group[case, channel]):
-                where = f" in channel {batch.schema.column_name(channel)}" * (X.shape[1] > 1)
-                raise DataError(f"{batch.row_name(rows[case])} has no values{where}")
+        for case, channel in np.argwhere(np.isnan(group).any(axis=2)).tolist():
+            if not _fill_gaps(group[case, channel]):  # its values all lie past its stated length
+                raise DataError(f"{batch.row_name(rows[case])} has no values in channel {channel}")
+            filled = True
         result[rows, :, : length or own] = _stretch(group, length or own)
+    if filled:
+        notify("missing values are filled by linear interpolation")
     return result
 
 

@@ -24,7 +24,7 @@ NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 CORE = "tsckit-core"
 
 
-class Supplied(NamedTuple):
+class Registration(NamedTuple):
     """An entry, with its kind and the distribution that supplies it."""
 
     kind: str
@@ -48,8 +48,8 @@ class Registry:
     def __init__(self, entry_points: Iterable[metadata.EntryPoint]) -> None:
         self.versions: dict[str, str] = {}
         self.errors: dict[str, list[str]] = {}
-        self._supplied: dict[tuple[str, str], Supplied] = {}
-        offers = [Supplied("command", entry, CORE) for entry in catalogue.BUILT_IN_COMMANDS]
+        self._supplied: dict[tuple[str, str], Registration] = {}
+        offers = [Registration("command", entry, CORE) for entry in catalogue.BUILT_IN_COMMANDS]
         for point in entry_points:
             about = point.dist.metadata if point.dist else {"Name": point.name, "Version": ""}
             distribution = about["Name"]
@@ -61,7 +61,7 @@ class Registry:
         for offer in sorted(offers, key=_precedence):
             self._admit(offer)
 
-    def _admit(self, offer: Supplied) -> None:
+    def _admit(self, offer: Registration) -> None:
         holder = self._supplied.setdefault((offer.kind, offer.entry.name), offer)
         if holder is not offer:
             self.errors.setdefault(offer.distribution, []).append(
@@ -74,13 +74,13 @@ class Registry:
         holder = self._supplied.get((kind, entry.name))
         if holder and holder.distribution:
             raise ParameterError(f"{holder.distribution} already supplies {entry.name!r}")
-        self._supplied[kind, entry.name] = Supplied(kind, _valid(entry), "")
+        self._supplied[kind, entry.name] = Registration(kind, _valid(entry), "")
 
-    def of_kind(self, kind: str) -> dict[str, Supplied]:
+    def of_kind(self, kind: str) -> dict[str, Registration]:
         """Everything of one kind, by name."""
         return {name: item for (its, name), item in self._supplied.items() if its == kind}
 
-    def find(self, kind: str, name: str) -> Supplied:
+    def find(self, kind: str, name: str) -> Registration:
         """Look a name up, or say why it is not there."""
         if found := self._supplied.get((kind, name)):
             return found
@@ -98,7 +98,7 @@ class Registry:
             message += f" ({', '.join(self.errors)} failed to load: see `tsc list-plugins`)"
         raise ParameterError(message)
 
-    def supplier_of(self, cls: type) -> Supplied | None:
+    def supplier_of(self, cls: type) -> Registration | None:
         """The entry for a class, or for a base that a plugin varies within its own package."""
         package = cls.__module__.partition(".")[0]
         for base in cls.__mro__:
@@ -141,7 +141,7 @@ def list_plugins() -> list[dict[str, Any]]:
     return installed().listing()
 
 
-def _collect(plugin: object, distribution: str) -> list[Supplied]:
+def _collect(plugin: object, distribution: str) -> list[Registration]:
     wanted = getattr(plugin, "TSCKIT_API", hookspecs.API_VERSION)
     if wanted != hookspecs.API_VERSION:
         raise PluginError(
@@ -155,7 +155,7 @@ def _collect(plugin: object, distribution: str) -> list[Supplied]:
     for hook in vars(manager.hook).keys() - HOOKS.values():
         raise PluginError(f"unknown hook {hook!r}; {suggest_name(hook, HOOKS.values())}")
     offers = [
-        Supplied(kind, _valid(entry), distribution)
+        Registration(kind, _valid(entry), distribution)
         for kind, hook in HOOKS.items()
         for entries in getattr(manager.hook, hook)()
         for entry in entries
@@ -173,7 +173,7 @@ def _valid(entry: object) -> Entry:
     return entry
 
 
-def _precedence(offer: Supplied) -> tuple[bool, str]:
+def _precedence(offer: Registration) -> tuple[bool, str]:
     """Installing a stranger's plugin must not change what a documented name means."""
     rightful = (CORE, catalogue.known_distribution(offer.kind, offer.entry.name))
     return offer.distribution not in rightful, offer.distribution

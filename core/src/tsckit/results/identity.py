@@ -3,14 +3,15 @@
 import hashlib
 import os
 import pickle
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tsckit import rules
-from tsckit.api.save_load import plain_params
 from tsckit.base.evaluator import Evaluator
+from tsckit.base.part import Part, nested_parts, plain_params
 from tsckit.base.source import Source
-from tsckit.config.params import Configurable, parameters
+from tsckit.config.params import parameters
 from tsckit.errors import StateError
 from tsckit.results.provenance import provenance
 from tsckit.specs import format_spec
@@ -32,11 +33,20 @@ def key_of(state: Any) -> str:
     return fingerprint(state)[:KEY_LENGTH]
 
 
-def identify(part: Configurable) -> Identity:
-    """A part's name, the software behind it, and all its settings."""
-    params = {key: _recordable(value) for key, value in plain_params(part).items()}
-    record = {"name": part.name, **provenance(type(part)), "params": params}
-    return Identity(key_of(record), record)
+def identify(part: Part) -> Identity:
+    """A part's name, the software behind it, and all its settings, with those of nested parts."""
+    record = _record(part, lambda inner: identify(inner).record)
+    keyed = _record(part, _nested_key) if any(nested_parts(part)) else record
+    return Identity(key_of(keyed), record)
+
+
+def _record(part: Part, nested: Callable[[Part], Any]) -> dict[str, Any]:
+    params = {key: _recordable(value) for key, value in plain_params(part, nested).items()}
+    return {"name": part.name, **provenance(type(part)), "params": params}
+
+
+def _nested_key(part: Part) -> str:
+    return (_identify_source(part) if isinstance(part, Source) else identify(part)).key
 
 
 def identify_data(data: Source, test: Source | None) -> Identity:
@@ -60,7 +70,8 @@ def _identify_source(source: Source) -> Identity:
         if isinstance(value := record["params"].get(item.name), str)
         and (Path(value) in inputs or item.rule.wanted.startswith(rules.path.wanted))
     }
-    settings = {k: v for k, v in record["params"].items() if not (inputs and k in places)}
+    keyed = _record(source, _nested_key) if any(nested_parts(source)) else record
+    settings = {k: v for k, v in keyed["params"].items() if not (inputs and k in places)}
     contents = [(name, _digest(path)) for name, path in input_files(source)]
     return Identity(key_of([record | {"params": settings}, contents]), record)
 
@@ -112,7 +123,7 @@ def method_of(evaluator: Evaluator) -> str:
         item.name: value
         for item in parameters(type(evaluator)).values()
         if (value := getattr(evaluator, item.name)) != item.default
-        and not (item.writes or (resampled and item.name in _RESAMPLE_RANGE))
+        and not (item.rule.writes or (resampled and item.name in _RESAMPLE_RANGE))
     }
     return format_spec(evaluator.name, settings)
 

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from tsckit.api.save_load import (
         model_from_state as model_from_state,
         model_to_state as model_to_state,
-        plain_params as plain_params,
         require_saveable as require_saveable,
     )
+    from tsckit.base.part import plain_params as plain_params
     from tsckit.config.resources import free_memory as free_memory
     from tsckit.data.splitting import Stratified as Stratified
     from tsckit.errors import quote_list as quote_list, suggest_name as suggest_name
@@ -37,8 +37,9 @@ else:
         __name__,
         {
             "..api.evaluate": "default_evaluator",
-            "..api.save_load": "model_from_state model_to_state plain_params require_saveable",
+            "..api.save_load": "model_from_state model_to_state require_saveable",
             "..config.resources": "free_memory",
+            "..base.part": "plain_params",
             "..data.splitting": "Stratified",
             "..errors": "quote_list suggest_name",
             "..specs": "Spec format_spec format_value",

@@ -26,6 +26,3 @@ class AeonBridge(ArrayBridge):
         if data.lengths is None or (data.lengths == data.X.shape[2]).all():
             return super()._features(data)
         return [case[:, :length].copy() for case, length in zip(data.X, data.lengths, strict=True)]
-
-    def _fit(self, data: Batch) -> None:
-        self._fit_whole(data)

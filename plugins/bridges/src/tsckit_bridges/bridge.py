@@ -4,16 +4,16 @@ import abc
 import contextlib
 import importlib.util
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Self
 
+import attrs
 import numpy as np
 
 import tsckit
 from tsckit import Batch, ParameterError, PluginError, param, rules
-from tsckit.config.params import parameters
 from tsckit.data import Array, Floats
-from tsckit.specs import parse_value
 from tsckit.toolkit import Spec, format_spec, suggest_name
 from tsckit_bridges.discovery import exported_classes
 
@@ -47,9 +47,10 @@ class Bridge(tsckit.Classifier):
     @classmethod
     def from_spec(cls, spec: Spec, values: Mapping[str, Any]) -> Self:
         """Collect the keys that are not the bridge's own into `settings`."""
-        own = parameters(cls)
+        # After the class's name, `estimator=` is the setting of a wrapper, as in scikit-learn.
+        own = attrs.fields_dict(cls).keys() - ({"estimator"} if spec.bare else set())
         texts = {key: text for key, text in spec.texts.items() if key in own}
-        given = {key: parse_value(text) for key, text in spec.texts.items() if key not in own}
+        given = {key: _setting(text) for key, text in spec.texts.items() if key not in own}
         given |= {key: value for key, value in values.items() if key not in own}
         kept = {key: value for key, value in values.items() if key in own}
         kept["settings"] = {**(kept.get("settings") or {}), **given} or None
@@ -64,8 +65,7 @@ class Bridge(tsckit.Classifier):
     def spec(self) -> str:
         """The library, the class and its settings."""
         seed = {} if self.random_state is None else {"random_state": self.random_state}
-        values = {"estimator": self.estimator, **seed, **(self.settings or {})}
-        return format_spec(self.library, values, "estimator")
+        return format_spec(self.library, {"": self.estimator, **seed, **(self.settings or {})}, "")
 
     def _build(self, **defaults: Any) -> Any:
         if importlib.util.find_spec(self.library) is None:
@@ -77,7 +77,8 @@ class Bridge(tsckit.Classifier):
                 + suggest_name(self.estimator, exported_classes(self.package, self.base))
             )
         accepted = inspect.signature(known[self.estimator]).parameters
-        settings = defaults | (self.settings or {})
+        settings = {key: self._for_library(value) for key, value in (self.settings or {}).items()}
+        settings = defaults | settings
         for key in settings.keys() - accepted.keys():
             raise ParameterError(
                 f"{self.estimator} has no parameter {key!r}; {suggest_name(key, accepted)}"
@@ -88,6 +89,21 @@ class Bridge(tsckit.Classifier):
             model = known[self.estimator](**settings)
             self.takes = self._input(model)
         return model
+
+    def _for_library(self, value: Any) -> Any:
+        """A nested classifier as the library's own object. One without a seed gets ours."""
+        if isinstance(value, list):
+            return [self._for_library(item) for item in value]
+        if not isinstance(value, tsckit.Classifier):
+            return value
+        if isinstance(value, Bridge) and value.library == self.library:
+            seed = self.random_state if value.random_state is None else value.random_state
+            return value.clone().set_params(random_state=seed)._build()
+        if self.library != "sklearn":  # whose interface every tsckit classifier has
+            raise ParameterError(
+                f"{self.name} can hold only {self.library}'s classifiers, not {value.name}"
+            )
+        return value.clone()
 
     @contextlib.contextmanager
     def _blaming_the_library(self) -> Iterator[None]:
@@ -115,13 +131,24 @@ class Bridge(tsckit.Classifier):
         self.check_saveable()
 
 
+def _setting(text: str) -> Any:
+    """A value by its looks. A spec in parentheses is a classifier, alone or in a list."""
+    if not re.match(r"(\[\s*)?\(\s*[A-Za-z]", text):
+        if text.startswith("("):
+            raise ParameterError(f"write the list {text} in brackets: parentheses hold a spec")
+        return rules.anything.parse(text)
+    if text.startswith("("):
+        return tsckit.classifier(rules.classifier.parse(text))
+    return [tsckit.classifier(spec) for spec in rules.sequence(rules.classifier).parse(text)]
+
+
 class ArrayBridge(Bridge):
     """A classifier with scikit-learn's `fit`, `predict` and perhaps `predict_proba`."""
 
     def _features(self, data: Batch) -> Any:
         return data.X.copy()  # the library may keep it, or write to it
 
-    def _fit_whole(self, data: Batch) -> None:
+    def _fit(self, data: Batch) -> None:
         self.model_ = self._build()
         weights = {} if data.weights is None else {"sample_weight": data.weights}
         with self._blaming_the_library():

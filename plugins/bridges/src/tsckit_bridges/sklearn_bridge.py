@@ -28,7 +28,7 @@ class SklearnBridge(ArrayBridge):
         """Choose the online bridge for a classifier that has `partial_fit`."""
         bridge = super().from_spec(spec, values)
         if hasattr(bridge._build(), "partial_fit"):
-            return cast(Self, OnlineSklearnBridge(**bridge.get_params()))
+            return cast(Self, OnlineSklearnBridge(**bridge.get_params(deep=False)))
         return bridge
 
     def _input(self, model: Any) -> tsckit.Input:
@@ -40,9 +40,6 @@ class SklearnBridge(ArrayBridge):
             weights=validation.has_fit_parameter(model, "sample_weight"),
         )
 
-    def _fit(self, data: Batch) -> None:
-        self._fit_whole(data)
-
 
 class OnlineSklearnBridge(tsckit.OnlineClassifier, SklearnBridge):
     """Feeds `partial_fit` one row at a time, so that the batch size does not matter."""
@@ -51,11 +48,11 @@ class OnlineSklearnBridge(tsckit.OnlineClassifier, SklearnBridge):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
         """Use the library's own `fit`, which may make many passes."""
-        whole = SklearnBridge(**self.get_params()).fit(X, y, sample_weight=sample_weight)
-        self._forget()
-        self._adopt(whole.schema_, whole.shape_, whole.labels_)
-        self.model_, self.history_ = whole.model_, None
-        return self
+        return tsckit.Classifier.fit(self, X, y, sample_weight=sample_weight)
+
+    def _fit(self, data: Batch) -> None:
+        SklearnBridge._fit(self, data)
+        self.history_ = None
 
     def _start(self) -> None:
         self.model_ = None

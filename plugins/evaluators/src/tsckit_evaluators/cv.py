@@ -7,8 +7,9 @@ import numpy as np
 import tsckit
 from tsckit import Batch, Classifier, Result, Sink, Source, param, rules
 from tsckit.data import Array
-from tsckit_evaluators.splits import divisible, stratified_folds
-from tsckit_evaluators.trials import Trial, result_of, run_trial, tally
+from tsckit.toolkit import Stratified
+from tsckit_evaluators.splits import divisible
+from tsckit_evaluators.trials import Trial, result_of, run_trial, score_trial
 
 
 @tsckit.define
@@ -38,13 +39,13 @@ class CrossValidation(tsckit.Evaluator):
         cases = divisible(data.read(), data.title)
         for classifier in classifiers:
             classifier.check_data(cases)
-        fold = stratified_folds(cases.y, self.folds, tsckit.resolve_seed(self.random_state))
+        fold = Stratified(cases.y, tsckit.resolve_seed(self.random_state)).folds(self.folds)
         results = []
         for position, classifier in enumerate(classifiers):
             trial = _out_of_fold(classifier, cases, fold)
             if sink:
                 sink(trial.predictions(position))
-            results.append(result_of([tally(trial)], classifier.spec, data.title, self.spec))
+            results.append(result_of([score_trial(trial)], classifier.spec, data.title, self.spec))
         return results
 
 

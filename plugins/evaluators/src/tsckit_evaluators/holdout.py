@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import tsckit
 from tsckit import Batch, Classifier, Result, Sink, Source, param, rules
 from tsckit_evaluators.splits import read_train_and_test
-from tsckit_evaluators.trials import report_unseen_classes, result_of, run_trial, tally
+from tsckit_evaluators.trials import report_unseen_classes, result_of, run_trial, score_trial
 
 
 @tsckit.define
@@ -32,7 +32,7 @@ class Holdout(tsckit.Evaluator):
             trial = run_trial(classifier.clone(), train, unseen)
             if sink:
                 sink(trial.predictions(position))
-            results.append(result_of([tally(trial)], classifier.spec, data.title, self.spec))
+            results.append(result_of([score_trial(trial)], classifier.spec, data.title, self.spec))
         return results
 
     def _read(

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import tsckit
@@ -10,7 +9,7 @@ from tsckit import Batch, Classifier, OnlineClassifier, Result, Sink, Source, pa
 from tsckit.toolkit import plain_params, require_saveable
 from tsckit_evaluators.interrupts import Interrupts
 from tsckit_evaluators.scoreboard import MOST_CURVE_POINTS, Scoreboard
-from tsckit_evaluators.stream_checkpoint import Checkpoint
+from tsckit_evaluators.stream_checkpoint import StreamCheckpoint
 from tsckit_evaluators.stream_run import StreamRun
 
 
@@ -78,8 +77,8 @@ class Prequential(tsckit.Evaluator):
         if self.checkpoint_path:
             tsckit.check_outputs([self.checkpoint_path], data.inputs())
             learners = [(item.name, plain_params(item)) for item in online]
-            checkpoint = Checkpoint(
-                Path(self.checkpoint_path), settings | {"classifiers": learners}, data.title
+            checkpoint = StreamCheckpoint(
+                self.checkpoint_path, settings | {"classifiers": learners}, data.title
             )
             _resume(run, checkpoint, sink)
         try:
@@ -98,7 +97,7 @@ class Prequential(tsckit.Evaluator):
         return run.results(data.title, self.spec, interrupted=interrupted)
 
 
-def _resume(run: StreamRun, checkpoint: Checkpoint, sink: Sink | None) -> None:
+def _resume(run: StreamRun, checkpoint: StreamCheckpoint, sink: Sink | None) -> None:
     if checkpoint.saved_rows and sink:
         tsckit.notify("a checkpoint holds no predictions, so the run starts again to give them all")
     elif checkpoint.saved_rows:
@@ -106,7 +105,9 @@ def _resume(run: StreamRun, checkpoint: Checkpoint, sink: Sink | None) -> None:
         tsckit.notify(f"resuming after row {run.n_rows:,}")
 
 
-def _follow(run: StreamRun, data: Source, checkpoint: Checkpoint | None, sink: Sink | None) -> None:
+def _follow(
+    run: StreamRun, data: Source, checkpoint: StreamCheckpoint | None, sink: Sink | None
+) -> None:
     # A pipe may fall silent at any time, so its scores are shown from the first row.
     delay = 0.5 if data.replayable else 0
     with tsckit.progress("", data.n_rows, delay=delay) as bar, Interrupts() as interrupts:

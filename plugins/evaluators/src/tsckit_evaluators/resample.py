@@ -6,10 +6,11 @@ import numpy as np
 
 import tsckit
 from tsckit import Classifier, Result, Sink, Source, param, rules
+from tsckit.data import drop_unlabelled, join
 from tsckit_evaluators.holdout import Holdout
 from tsckit_evaluators.resamplers import resample_rows
-from tsckit_evaluators.splits import divisible, join, labelled
-from tsckit_evaluators.trials import Tally, result_of, run_trial, tally
+from tsckit_evaluators.splits import divisible
+from tsckit_evaluators.trials import TrialScores, result_of, run_trial, score_trial
 
 
 @tsckit.define
@@ -36,9 +37,9 @@ class Resample(Holdout):
         test: Source | None,
         sink: Sink | None,
     ) -> list[Result]:
-        train, unseen = map(labelled, self._read(classifiers, data, test))
+        train, unseen = map(drop_unlabelled, self._read(classifiers, data, test))
         cases = divisible(join(train, unseen), data.title)
-        tallies: list[list[Tally]] = [[] for _ in classifiers]
+        scored: list[list[TrialScores]] = [[] for _ in classifiers]
         with tsckit.progress("Resamples", self.n) as bar:
             for number in range(self.first, self.first + self.n):
                 train_rows, test_rows = resample_rows(cases, len(train), number, self.method)
@@ -50,11 +51,11 @@ class Resample(Holdout):
                     trial = run_trial(_for_resample(classifier, number), shown, held_out)
                     if sink:
                         sink(trial.predictions(position, number))
-                    tallies[position].append(tally(trial))
+                    scored[position].append(score_trial(trial))
                 bar.update(number - self.first + 1)
         return [
-            result_of(its_tallies, classifier.spec, data.title, self.spec)
-            for classifier, its_tallies in zip(classifiers, tallies, strict=True)
+            result_of(its_scores, classifier.spec, data.title, self.spec)
+            for classifier, its_scores in zip(classifiers, scored, strict=True)
         ]
 
 

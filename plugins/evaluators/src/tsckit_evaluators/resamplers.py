@@ -6,6 +6,7 @@ import numpy as np
 
 from tsckit import Batch, Schema
 from tsckit.data import Array
+from tsckit.toolkit import Stratified
 
 
 class JavaRandom:
@@ -41,15 +42,15 @@ def resample_rows(cases: Batch, n_train: int, number: int, method: str) -> tuple
         order, shuffle = _header_order(cases.schema), JavaRandom(number).shuffle
     else:
         order, shuffle = sorted(classes), np.random.RandomState(number).shuffle
-    train: list[int] = []
-    test: list[int] = []
+    shuffled: list[int] = []
     for code in map(classes.index, order):
         rows = np.flatnonzero(cases.y == code).tolist()
         shuffle(rows)
-        kept = np.count_nonzero(cases.y[:n_train] == code)
-        train += rows[:kept]
-        test += rows[kept:]
-    return np.array(train), np.array(test)
+        shuffled += rows
+    rows_in_order = np.array(shuffled)
+    counts = np.bincount(cases.y[:n_train], minlength=len(classes))
+    trains = Stratified(cases.y, rows_in_order).first(counts)[rows_in_order]
+    return rows_in_order[trains], rows_in_order[~trains]
 
 
 def _header_order(schema: Schema) -> list[str]:

@@ -1,21 +1,15 @@
 """Saves a prequential run as it goes, and makes sure that it resumes on the same rows."""
 
-import time
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tsckit import Batch, StateError
 from tsckit.data import Array
-from tsckit.storage.container import MALFORMED, fingerprint, read_state, write_state
+from tsckit.toolkit import Checkpoint, PathLike, fingerprint
 from tsckit_evaluators.stream_run import StreamRun
-
-_KIND = "prequential checkpoint"
-_LEAST_SECONDS_BETWEEN_SAVES = 1.0
-_WORK_PER_SAVE = 20  # so that saving a large model takes at most a twentieth of the time
 
 
 class _RowDigest:
@@ -40,45 +34,40 @@ class _RowDigest:
         return f"{self._numbers:x}-{self._labels:x}"
 
 
-class Checkpoint:
+class StreamCheckpoint:
     """A checkpoint file, which need not exist yet. Show it every row with `witness`.
 
     Attributes:
         saved_rows: The number of rows that the file covered at the start.
     """
 
-    def __init__(self, path: Path, settings: Mapping[str, Any], title: str) -> None:
-        self._path, self._settings, self._title = path, fingerprint(dict(settings)), title
+    def __init__(self, path: PathLike, settings: Mapping[str, Any], title: str) -> None:
+        self._file = Checkpoint(path, "prequential checkpoint")
+        self._settings, self._title = fingerprint(dict(settings)), title
         self._digest = _RowDigest()
-        self._due = time.monotonic() + _LEAST_SECONDS_BETWEEN_SAVES
-        self._saved: Any = read_state(path, _KIND) if path.exists() else None
         self.saved_rows = 0
-        if self._saved is None:
-            return
-        try:
+        with self._file.verifying():
+            self._saved = self._file.read()
+            if self._saved is None:
+                return
             self.saved_rows = int(self._saved["run"]["rows"])
             self._saved_classes = tuple(self._saved["run"]["classes"])
             self._saved_digest = self._saved["digest"]
-            saved_settings = self._saved["settings"]
-        except MALFORMED as error:
-            raise StateError(f"{path} is damaged: {error!r}") from error
-        if saved_settings != self._settings:
-            raise self._foreign("other classifiers or settings")
+            if self._saved["settings"] != self._settings:
+                raise self._foreign("other classifiers or settings")
 
     def restore(self, run: StreamRun) -> None:
         """Bring a new run to where the file stands."""
-        try:
-            run.set_state(self._saved["run"], str(self._path))
-        except StateError:
-            raise
-        except MALFORMED as error:
-            raise StateError(f"{self._path} is damaged: {error!r}") from error
+        with self._file.verifying():
+            run.set_state(self._saved["run"], str(self._file.path))
         self._saved = None
 
     def witness(self, batch: Batch) -> None:
         """Take note of rows. A batch must end where the saved rows do."""
         self._digest.add(batch)
-        if self._digest.n_rows == self.saved_rows:
+        if self._digest.n_rows != self.saved_rows:
+            return
+        with self._file.verifying():
             classes = zip(batch.schema.classes, self._saved_classes, strict=False)
             if self._digest.value != self._saved_digest or any(a != b for a, b in classes):
                 raise self._foreign(
@@ -87,30 +76,22 @@ class Checkpoint:
 
     def require_caught_up(self) -> None:
         """Call it at the end of the stream."""
-        if self._digest.n_rows < self.saved_rows:
-            raise self._foreign(
-                f"{self.saved_rows:,} rows, but {self._title} has only {self._digest.n_rows:,}"
-            )
+        with self._file.verifying():
+            if self._digest.n_rows < self.saved_rows:
+                raise self._foreign(
+                    f"{self.saved_rows:,} rows, but {self._title} has only {self._digest.n_rows:,}"
+                )
 
     def save_if_due(self, run: StreamRun) -> None:
         """Save, unless that was done lately."""
-        if (started := time.monotonic()) >= self._due:
+        if self._file.due:
             self.save(run)
-            now = time.monotonic()
-            self._due = now + max(_LEAST_SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * (now - started))
 
     def save(self, run: StreamRun) -> None:
         """Save, unless that would lose progress or the run was stopped within a batch."""
         if self._digest.n_rows == run.n_rows > self.saved_rows:
-            state = {
-                "settings": self._settings,
-                "digest": self._digest.value,
-                "run": run.get_state(),
-            }
-            write_state(self._path, _KIND, state)
+            identity = {"settings": self._settings, "digest": self._digest.value}
+            self._file.write(identity | {"run": run.get_state()})
 
     def _foreign(self, what: str) -> StateError:
-        return StateError(
-            f"the checkpoint {self._path} is from a run on {what}; "
-            "delete it, or give another checkpoint_path"
-        )
+        return StateError(f"the checkpoint {self._file.path} is from a run on {what}")

@@ -42,7 +42,7 @@ class Trial:
 
 
 @attrs.frozen(eq=False)
-class Tally:
+class TrialScores:
     """A trial's scores, without its predictions."""
 
     classes: tuple[str, ...]
@@ -67,7 +67,7 @@ def run_trial(model: Classifier, train: Batch, test: Batch) -> Trial:
     return Trial(test, classes, columns[codes], proba, seconds)
 
 
-def tally(trial: Trial) -> Tally:
+def score_trial(trial: Trial) -> TrialScores:
     """Score the labelled cases."""
     scored = trial.test.y != UNLABELLED
     y = trial.y[scored]
@@ -75,23 +75,23 @@ def tally(trial: Trial) -> Tally:
     confusion = metrics.confusion_matrix(y, trial.predicted[scored], len(trial.classes), weights)
     scores = metrics.confusion_scores(confusion)
     scores["log_loss"] = metrics.log_loss(y, trial.proba[scored], weights)
-    return Tally(trial.classes, len(y), confusion, scores, trial.seconds)
+    return TrialScores(trial.classes, len(y), confusion, scores, trial.seconds)
 
 
-def result_of(tallies: Sequence[Tally], classifier: str, data: str, evaluator: str) -> Result:
+def result_of(scored: Sequence[TrialScores], classifier: str, data: str, evaluator: str) -> Result:
     """Mean scores and times, and summed counts."""
-    first = tallies[0]
-    each = [t.scores | {f"{key}_seconds": s for key, s in t.seconds.items()} for t in tallies]
+    first = scored[0]
+    each = [t.scores | {f"{key}_seconds": s for key, s in t.seconds.items()} for t in scored]
     return Result(
         classifier=classifier,
         data=data,
         evaluator=evaluator,
-        n_scored=sum(t.n_scored for t in tallies),
-        metrics={key: sum(t.scores[key] for t in tallies) / len(tallies) for key in first.scores},
-        seconds={key: sum(t.seconds[key] for t in tallies) / len(tallies) for key in first.seconds},
+        n_scored=sum(t.n_scored for t in scored),
+        metrics={key: sum(t.scores[key] for t in scored) / len(scored) for key in first.scores},
+        seconds={key: sum(t.seconds[key] for t in scored) / len(scored) for key in first.seconds},
         classes=first.classes,
-        confusion=np.sum([t.confusion for t in tallies], axis=0),
-        resamples=each if len(tallies) > 1 else [],
+        confusion=np.sum([t.confusion for t in scored], axis=0),
+        resamples=each if len(scored) > 1 else [],
     )
 
 

@@ -1,7 +1,6 @@
 """The paper's grid of kernel sizes and pool factors, scored on held-out training cases."""
 
 import itertools
-import math
 import time
 from collections.abc import Callable
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from tsckit import notify, progress
 from tsckit.data import Array, Codes, Floats
+from tsckit.toolkit import Stratified
 
 GRID = tuple(itertools.product((0.1, 0.2, 0.05), (5, 3, 2)))  # the likeliest first
 HELD_OUT_SHARE = 0.2
@@ -52,9 +52,4 @@ def hold_out(y: Codes, seed: int) -> Array:
 
     Whole cases are split, before slicing, since the windows of one case are near copies.
     """
-    random = np.random.default_rng(seed)
-    held_out = np.zeros(len(y), dtype=bool)
-    for code in np.unique(y):
-        cases = random.permutation(np.flatnonzero(y == code))
-        held_out[cases[1 : 1 + math.ceil(HELD_OUT_SHARE * len(cases))]] = True
-    return held_out
+    return Stratified(y, seed).hold_out(HELD_OUT_SHARE, round_up=True)

@@ -1,13 +1,11 @@
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tsckit import Schema
 from tsckit.data import Array, Codes, Floats
 
 MOST_CLASSES: int
 MOST_CATEGORIES: int
+UNLIMITED: int
 LEAF_RULES: dict[str, int]
 
 class Engine:
@@ -15,6 +13,7 @@ class Engine:
     n_classes: int
     n_nodes: int
     n_bytes: int
+    memory_limit: int
     limit_reached: bool
     def __init__(
         self, nominal: bytes, growth: dict[str, Any] | None, saved: Floats | None = None
@@ -32,11 +31,9 @@ class Engine:
     def serialise(self) -> Floats: ...
     def node(self, index: int) -> tuple[str, list[float], int, float, list[int]]: ...
 
-class Shortcut:
+class SingleRows:
+    schema: Schema
     def __init__(self, engine: Engine, schema: Schema, labels: Array) -> None: ...
     def step(self, x: Any, label: Any) -> int: ...
     def step_table(self, X: Any, y: Any) -> Array | None: ...
     def knows(self, labels: Any) -> bool: ...
-    def code_whole_labels(self, labels: NDArray[np.int64], out: Codes) -> int: ...
-
-def has_infinity(X: Floats) -> bool: ...

@@ -33,9 +33,10 @@ include "kernel/memory.pxi"
 include "kernel/growth.pxi"
 include "kernel/rows.pxi"
 include "kernel/serialise.pxi"
-include "kernel/shortcut.pxi"
+include "kernel/single_rows.pxi"
 
 MOST_CLASSES, MOST_CATEGORIES = MAX_CLASSES, MAX_CATEGORIES
+UNLIMITED = 2**62
 LEAF_RULES = {"mc": MAJORITY, "nb": BAYES, "adaptive": ADAPTIVE}
 cdef tuple KIND_NAMES = ("active", "inactive", "threshold", "equality", "multiway")
 
@@ -81,6 +82,10 @@ cdef class Engine:
     @property
     def n_bytes(self):
         return self.model.bytes
+
+    @property
+    def memory_limit(self):
+        return self.model.growth.memory_limit if self.model.is_tree else UNLIMITED
 
     @property
     def limit_reached(self):
@@ -187,13 +192,3 @@ cdef class Engine:
     cdef Py_ssize_t rows_at_a_time(self) noexcept:
         """Few enough for Ctrl-C to be prompt, and for the lag to keep pace with the weight."""
         return min(1 + (1 << 24) // (self.model.n_features * self.model.n_classes), 4096)
-
-
-def has_infinity(const double[:, ::1] X not None):
-    """At the speed of memory, and without a temporary array."""
-    cdef Py_ssize_t count = X.shape[0] * X.shape[1]
-    cdef Scanner scan = SCANNERS[cpu_level()]
-    cdef bint found
-    with nogil:
-        found = count and scan(&X[0, 0], count, DBL_MAX)
-    return found

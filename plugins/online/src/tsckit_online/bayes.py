@@ -17,5 +17,5 @@ class NaiveBayes(CompiledLearner):
 
     def describe(self) -> str:
         """The weight learnt for each class."""
-        weights = (f"{weight:,.10g}" for weight in self.engine_.node(0)[1])
+        weights = (f"{weight:,.10g}" for weight in self._current_engine().node(0)[1])
         return format_table([("class", "weight"), *zip(self.schema_.classes, weights, strict=True)])

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from tsckit import Batch, LimitError, ParameterError, define, notify, param, rules
-from tsckit.data import Codes, Floats
+from tsckit import ParameterError, define, param, rules
 from tsckit.units import format_size, parse_size
-from tsckit_online._engine import LEAF_RULES
+from tsckit_online._engine import LEAF_RULES, UNLIMITED
 from tsckit_online.describe import TreeSize, measure, rule_lines
 from tsckit_online.learner import CompiledLearner
 
@@ -66,7 +65,7 @@ class HoeffdingTree(CompiledLearner):
     def size(self) -> TreeSize:
         """Counts of the nodes, leaves and bytes, and the depth."""
         self.require_fitted()
-        return measure(self.engine_)
+        return measure(self._current_engine())
 
     def describe(self) -> str:
         """The size of the tree, and the tree as nested rules."""
@@ -77,44 +76,14 @@ class HoeffdingTree(CompiledLearner):
         )
         return "\n".join([summary, "", *rule_lines(self.engine_, self.schema_)])
 
-    def check_data(self, train: Batch, test: Batch | None = None) -> None:
-        """Refuse settings that clash too, so that a plan does so before any work."""
-        self._check_settings()
-        super().check_data(train, test)
-
-    def _check_settings(self) -> None:
+    def _growth(self) -> dict[str, Any]:
         if self.remove_poor_features and self.leaf != "mc":
             raise ParameterError(
                 f"{self.name}: remove_poor_features needs leaf=mc, since Naive Bayes leaves "
                 "use every feature"
             )
-
-    def _growth(self) -> dict[str, Any]:
-        self._check_settings()
-        return self.get_params() | {
+        return self.get_params(deep=False) | {
             "leaf": LEAF_RULES[self.leaf],
             "gini": self.criterion == "gini",
-            "memory_limit": self._limit_bytes(),
+            "memory_limit": min(parse_size(self.memory_limit or UNLIMITED), UNLIMITED),
         }
-
-    def _limit_bytes(self) -> int:
-        unlimited = 2**62
-        return min(parse_size(self.memory_limit or unlimited), unlimited)
-
-    def _start(self) -> None:
-        super()._start()
-        least = 2 * self.engine_.leaf_bytes(max(len(self.labels_), 2))
-        if self._limit_bytes() < least:
-            raise LimitError(
-                f"{self.name}: memory_limit={self.memory_limit} cannot hold two leaves of "
-                f"{self.shape_.length:,} features; give at least {format_size(least)}"
-            )
-
-    def _run(self, X: Floats, y: Codes, weights: Floats | None, answers: Codes | None) -> None:
-        had_room = not self.engine_.limit_reached
-        super()._run(X, y, weights, answers)
-        if had_room and self.engine_.limit_reached:
-            notify(
-                f"{self.name} has reached its memory_limit of {format_size(self._limit_bytes())}; "
-                "its least promising leaves now keep only class counts"
-            )

@@ -238,7 +238,6 @@ cdef inline int any_beyond(const double* values, Py_ssize_t count, double limit)
 
 
 ctypedef int (*Runner)(Model*, const Rows*) noexcept nogil
-ctypedef int (*Scanner)(const double*, Py_ssize_t, double) noexcept nogil
 
 
 cdef baseline_int run_baseline(Model* m, const Rows* rows) noexcept nogil:
@@ -253,17 +252,4 @@ cdef avx512_int run_avx512(Model* m, const Rows* rows) noexcept nogil:
     return run(m, rows, <lanes8*>m.numbers)
 
 
-cdef baseline_int scan_baseline(const double* values, Py_ssize_t n, double limit) noexcept nogil:
-    return any_beyond(values, n, limit)
-
-
-cdef avx2_int scan_avx2(const double* values, Py_ssize_t n, double limit) noexcept nogil:
-    return any_beyond(values, n, limit)
-
-
-cdef avx512_int scan_avx512(const double* values, Py_ssize_t n, double limit) noexcept nogil:
-    return any_beyond(values, n, limit)
-
-
 cdef Runner[3] RUNNERS = [<Runner>run_baseline, <Runner>run_avx2, <Runner>run_avx512]
-cdef Scanner[3] SCANNERS = [<Scanner>scan_baseline, <Scanner>scan_avx2, <Scanner>scan_avx512]

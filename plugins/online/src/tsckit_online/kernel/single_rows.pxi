@@ -1,4 +1,4 @@
-# Takes plain input straight to the engine. Whatever is new or unusual, such as an unseen label or
+# Takes one plain row straight to the engine. Whatever is new or unusual, such as an unseen label or
 # an infinite value, is declined untouched, and the caller then takes the core's general way.
 
 cdef enum:
@@ -8,17 +8,17 @@ cdef object ndarray = np.ndarray
 
 
 @cython.final
-cdef class Shortcut:
-    """Valid while the model's schema stays as it is."""
+cdef class SingleRows:
+    """It knows the classes and categories of one schema, and declines those that came later."""
 
     cdef Engine engine
     cdef dict columns  # the position of each name
     cdef list categories  # per feature: None, or its texts; once needed, the code of each text
     cdef dict codes  # by the label's text
     cdef dict recent_codes  # by (type, label), since 1 == True
-    cdef int32_t[::1] whole_codes  # by label + 1, for the small whole numbers that are usual
     cdef list single_labels  # by code: an array of just that label, once it has been needed
-    cdef object schema, labels
+    cdef readonly object schema
+    cdef object labels
 
     def __cinit__(self, Engine engine not None, schema, labels):
         self.engine, self.schema, self.labels = engine, schema, labels
@@ -28,13 +28,9 @@ cdef class Shortcut:
             self.categories[column] = tuple(texts)
         self.codes = {text: code for code, text in enumerate(schema.classes)}
         self.recent_codes, self.single_labels = {}, [None] * len(labels)
-        self.whole_codes = np.array(
-            [self.codes.get(str(label), DECLINED) for label in range(-1, 2 * len(labels) + 10)],
-            np.int32,
-        )
 
     def __reduce__(self):
-        return Shortcut, (self.engine, self.schema, self.labels)
+        return SingleRows, (self.engine, self.schema, self.labels)
 
     def step(self, x, label):
         """Predicts one row, then learns it unless the label is None. Negative if declined."""
@@ -74,20 +70,6 @@ cdef class Shortcut:
         if type(labels) is ndarray and labels.ndim == 1:
             labels = labels.tolist() if labels.dtype.kind in "iuUO" else list(labels)
         return type(labels) in (list, tuple) and all([self.code_of(item) >= 0 for item in labels])
-
-    def code_whole_labels(self, const int64_t[::1] labels not None, int32_t[::1] out not None):
-        """Writes the labels' codes up to the first that is declined. Returns how many."""
-        cdef const int32_t[::1] table = self.whole_codes
-        cdef Py_ssize_t i, count = min(labels.shape[0], out.shape[0])
-        cdef uint64_t place
-        for i in range(count):
-            place = <uint64_t>labels[i] + 1
-            out[i] = table[place] if place < <uint64_t>table.shape[0] else DECLINED
-            if rarely(out[i] < 0):
-                out[i] = self.code_of(labels[i])
-                if out[i] < 0:
-                    return i
-        return count
 
     cdef int32_t code_of(self, label) except? -1:
         key = type(label), label
