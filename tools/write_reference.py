@@ -21,11 +21,12 @@ the same.
 
 One grammar names everything, on the command line, in plans and in Python: `NAME[:ARG[,ARG...]]`.
 An ARG is `key=value`; the first may be a bare value, for the parameter marked *bare*. Lists go in
-brackets, and double quotes protect commas. A bare path, or `-` for standard input, means `file:`.
-Sizes use MB = 2^20 bytes.
+brackets, a classifier or source within another goes in parentheses, and double quotes protect commas.
+A bare path, or `-` for standard input, means `file:`. Sizes use MB = 2^20 bytes.
 
 ```text
 rboss:time_limit=30s,memory_limit=500MB    mcnn:moving_average=[3,4,5]    file:"a,b.csv",label=state
+river:BaggingClassifier,model=(river:HoeffdingTreeClassifier,grace_period=50),n_models=5
 ```
 
 ## Environment

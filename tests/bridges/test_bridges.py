@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+import river.ensemble
+import river.naive_bayes
+import river.tree
 from aeon.classification.distance_based import KNeighborsTimeSeriesClassifier
 from aeon.utils.discovery import all_estimators as aeon_estimators
 from river import forest, linear_model, tree
@@ -146,3 +149,60 @@ def test_the_names_are_those_that_the_libraries_list():
     assert ours == dict(sklearn_estimators("classifier"))
     ours = exported_classes(AeonBridge.package, AeonBridge.base)
     assert ours == dict(aeon_estimators("classifier", include_sklearn=False))
+
+
+@pytest.mark.parametrize(
+    ("spec", "theirs"),
+    [
+        (
+            "river:LeveragingBaggingClassifier,model=(river:HoeffdingTreeClassifier,tau=1),seed=1",
+            lambda: river.ensemble.LeveragingBaggingClassifier(
+                river.tree.HoeffdingTreeClassifier(tau=1), seed=1
+            ),
+        ),
+        (
+            "river:VotingClassifier,models=[(river:GaussianNB),(river:HoeffdingTreeClassifier)]",
+            lambda: river.ensemble.VotingClassifier(
+                [river.naive_bayes.GaussianNB(), river.tree.HoeffdingTreeClassifier()]
+            ),
+        ),
+    ],
+    ids=["one", "list"],
+)
+def test_rivers_wrappers_take_classifiers_named_in_a_spec(spec, theirs):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(300, 3))
+    y = (X[:, 0] + X[:, 1] > 0).astype(int) + (X[:, 2] > 1)
+    ours, model, expected = tsckit.classifier(spec), theirs(), []
+    for row, label in zip(X.tolist(), y.tolist(), strict=True):
+        expected.append(model.predict_one(dict(enumerate(row))))
+        model.learn_one(dict(enumerate(row)), label)
+    assert ours.clone().test_then_train(X, y).tolist()[5:] == expected[5:]
+    assert ours.spec == spec
+
+
+def test_a_scikit_learn_wrapper_takes_a_classifier_as_its_estimator():
+    from sklearn.ensemble import BaggingClassifier
+    from sklearn.tree import DecisionTreeClassifier
+
+    X = np.random.default_rng(0).normal(size=(80, 3))
+    y = (X.sum(axis=1) > 0).astype(int)
+    inner = "sklearn:DecisionTreeClassifier,max_depth=1"
+    spec = f"sklearn:BaggingClassifier,random_state=1,estimator=({inner})"
+    theirs = BaggingClassifier(DecisionTreeClassifier(max_depth=1), random_state=1).fit(X, y)
+    ours = tsckit.classifier(spec)
+    assert ours.spec == spec
+    assert (ours.fit(X, y).predict_proba(X) == theirs.predict_proba(X)).all()
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("river:BaggingClassifier,model=(sklearn:GaussianNB)", "only river's classifiers"),
+        ("river:BaggingClassifier", r"needs 'model'.*model=\(river:"),
+        ("sklearn:MLPClassifier,hidden_layer_sizes=(9,9)", "in brackets"),
+    ],
+)
+def test_a_wrong_nested_classifier_is_refused(spec, message):
+    with pytest.raises(tsckit.ParameterError, match=message):
+        tsckit.classifier(spec)

@@ -8,6 +8,7 @@ import tsckit
 from tests.toys import Majority
 from tsckit import Batch, Schema
 from tsckit.base.source import MemorySource
+from tsckit.data.batch import texts_of
 from tsckit.storage.container import read_state, write_state
 from tsckit_evaluators.scoreboard import MOST_CURVE_POINTS, Scoreboard
 
@@ -151,7 +152,7 @@ def test_each_row_is_predicted_before_it_is_learnt_and_classes_are_not_foreseen(
     made = []
     result = tsckit.evaluate(Majority(), (np.zeros((5, 1)), list("baaab")), sink=made.append)
     (rows,) = made
-    assert tsckit.data.texts_of(rows.predicted, rows.classes).tolist() == [None, "b", "b", "a", "a"]
+    assert texts_of(rows.predicted, rows.classes).tolist() == [None, "b", "b", "a", "a"]
     assert (result.n_scored, result.metrics["accuracy"]) == (5, 0.2)
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import tsckit
 from tests.online.streams import as_stream, awkward, blobs
+from tsckit.data.labels import label_array
 from tsckit_online import HoeffdingTree, NaiveBayes
 
 
@@ -48,7 +49,7 @@ def test_every_way_in_gives_the_same_answers(model, labels):
     X, codes = blobs(300)
     X[::7, 1] = np.nan
     y = [labels[code] for code in codes]
-    column = tsckit.labels.label_array(y)
+    column = label_array(y)
     expected = model.clone().test_then_train(np.asfortranarray(X), y).tolist()
     assert expected[0] is None
     assert set(expected[1:]) == set(labels)

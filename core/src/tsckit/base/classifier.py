@@ -25,6 +25,7 @@ class Classifier(Part):
 
     Both receive a Batch in the form that `takes` declares. Its codes, and the columns of the
     probabilities, follow `schema_.classes`. Learnt attributes end in an underscore.
+    Helpers of the core start with two underscores where they can, to leave plugins their names.
 
     Attributes:
         takes: The input that the classifier understands.
@@ -48,7 +49,7 @@ class Classifier(Part):
 
     def _predict(self, data: Batch) -> Array:
         """Class codes. By default the most probable class, the first on a tie."""
-        codes: Array = self._probabilities(data).argmax(axis=1)
+        codes: Array = self.__probabilities(data).argmax(axis=1)
         return codes
 
     def _check_input(self, schema: Schema, shape: Shape) -> None:
@@ -60,9 +61,9 @@ class Classifier(Part):
         `sample_weight` is the one option. It is not named in the signature, because scikit-learn
         would then take every classifier to support it.
         """
-        data, schema, shape, labels = self._plan_fit(X, y, **options)
         check_outputs(self.outputs())
         self._forget()
+        data, schema, shape, labels = self.__plan_fit(X, y, **options)
         try:
             self._set_schema(schema, shape, labels)
             self._fit(data)
@@ -78,20 +79,31 @@ class Classifier(Part):
 
     def predict_proba(self, X: Any) -> Floats:
         """Cases x classes, in the order of `classes_`."""
-        return self._probabilities(self.prepare(X)).take(self._order, axis=1)
+        return self.__probabilities(self.prepare(X)).take(self._order, axis=1)
 
-    def classify(self, X: Any) -> tuple[Codes, Floats]:
-        """Predicted codes and probabilities from one pass; both follow `schema_.classes`."""
+    def classify(self, X: Any, classes: tuple[str, ...] | None = None) -> tuple[Codes, Floats]:
+        """Predicted codes and probabilities from one pass.
+
+        Both follow `classes`, which must include the model's own; by default `schema_.classes`.
+        """
         data = self.prepare(X)
-        proba = self._probabilities(data)
+        proba = self.__probabilities(data)
         own_rule = type(self)._predict is not Classifier._predict and len(data)
         codes = self._predict(data) if own_rule else proba.argmax(axis=1)
-        return self._checked_codes(codes, data), proba
+        codes, own = self._checked_codes(codes, data), self.schema_.classes
+        if classes is None or classes == own:
+            return codes, proba
+        columns, known = recode(np.arange(len(own), dtype=np.int32), own, classes)
+        if len(known) > len(classes):
+            raise DataError(f"{self.name} also has the class {known[len(classes)]!r}")
+        placed = np.zeros((len(data), len(classes)))
+        placed[:, columns] = proba
+        return columns[codes], placed
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the labelled cases."""
         batch, _ = as_batch(X, y, sample_weight)
-        batch = self._labelled_cases(batch)
+        batch = self.__labelled_cases(batch)
         data = self.prepare(batch)
         truth, _ = recode(batch.y, batch.schema.classes, self.schema_.classes)
         return float(np.average(self._predict(data) == truth, weights=batch.weights))
@@ -103,7 +115,7 @@ class Classifier(Part):
 
     def prepare_training(self, X: Any, y: Any = None) -> Batch:
         """Check and convert training cases exactly as `fit` does, without learning them."""
-        data, _, shape, _ = self._plan_fit(X, y)
+        data, _, shape, _ = self.__plan_fit(X, y)
         return data.replace(schema=attrs.evolve(data.schema, ragged=shape.ragged))
 
     def check_data(self, train: Batch, test: Batch | None = None) -> None:
@@ -128,7 +140,7 @@ class Classifier(Part):
 
     def get_state(self) -> dict[str, Any]:
         """What was learnt, as JSON values and NumPy arrays. By default, the learnt attributes."""
-        return {key: vars(self)[key] for key in self._learnt() if key not in _CORE_ATTRIBUTES}
+        return {key: vars(self)[key] for key in self.__learnt() if key not in _CORE_ATTRIBUTES}
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Restore what `get_state` gave; `schema_`, `shape_` and the labels are already set.
@@ -157,10 +169,10 @@ class Classifier(Part):
             batch = batch.replace(weights=None)
         return batch, labels
 
-    def _plan_fit(self, X: Any, y: Any, **options: Any) -> tuple[Batch, Schema, Shape, Array]:
+    def __plan_fit(self, X: Any, y: Any, **options: Any) -> tuple[Batch, Schema, Shape, Array]:
         """The converted cases, with the schema, shape and sorted labels of a model of them."""
         batch, labels = self._training_batch(X, y, **options)
-        batch = self._labelled_cases(batch)
+        batch = self.__labelled_cases(batch)
         present = np.flatnonzero(np.bincount(batch.y))
         order = present[sorted_order(labels[present])]
         classes = tuple(batch.schema.classes[code] for code in order)
@@ -171,7 +183,7 @@ class Classifier(Part):
         self._check_input(schema, shape)
         return data, schema, shape, labels[order]
 
-    def _labelled_cases(self, batch: Batch) -> Batch:
+    def __labelled_cases(self, batch: Batch) -> Batch:
         if not len(labelled := drop_unlabelled(batch)):
             raise DataError(
                 f"{self.name} needs labelled cases, but none of the {len(batch)} has a label"
@@ -185,24 +197,26 @@ class Classifier(Part):
         self.n_features_in_ = shape.length if shape.rank == 2 else shape.channels
         self.schema_ = schema
 
-    def _learnt(self) -> list[str]:
+    def __learnt(self) -> list[str]:
         return [key for key in vars(self) if _is_learnt(key)]
 
     def _forget(self) -> None:
-        for key in self._learnt():
+        for key in self.__learnt():
             delattr(self, key)
 
-    def _probabilities(self, data: Batch) -> Floats:
+    def __probabilities(self, data: Batch) -> Floats:
         wanted = (len(data), len(self.labels_))
         if not len(data):
             return np.empty(wanted)
         proba = np.asarray(self._predict_proba(data), dtype=np.float64)
         if proba.shape != wanted:
-            raise self._fault(f"probabilities of shape {proba.shape}, not cases x classes {wanted}")
+            raise self.__fault(
+                f"probabilities of shape {proba.shape}, not cases x classes {wanted}"
+            )
         sums = np.einsum("ij->i", proba)
         if not (proba.min() >= 0 and sums.min() > 1 - 1e-6 and sums.max() < 1 + 1e-6):
             row = int(np.argmin((abs(sums - 1) < 1e-6) & (proba >= 0).all(axis=1)))
-            raise self._fault(
+            raise self.__fault(
                 f"the probabilities {proba[row]} for {data.row_name(row)}; "
                 "they must be finite, not negative, and sum to 1"
             )
@@ -211,14 +225,14 @@ class Classifier(Part):
     def _checked_codes(self, given: Array, data: Batch) -> Codes:
         codes = np.asarray(given)
         if codes.shape != (len(data),) or codes.dtype.kind not in "iu":
-            raise self._fault(
+            raise self.__fault(
                 f"{codes.dtype} predictions of shape {codes.shape}, not a code per case"
             )
         if len(codes) and not 0 <= codes.min() <= codes.max() < len(self.labels_):
-            raise self._fault(f"class codes outside 0 to {len(self.labels_) - 1}")
+            raise self.__fault(f"class codes outside 0 to {len(self.labels_) - 1}")
         return codes.astype(np.int32, copy=False)
 
-    def _fault(self, what: str) -> PluginError:
+    def __fault(self, what: str) -> PluginError:
         supplier = installed().supplier_of(type(self))
         origin = f" from {supplier.distribution}" if supplier and supplier.distribution else ""
         return PluginError(f"the classifier {self.name!r}{origin} gave {what}")

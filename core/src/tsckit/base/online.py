@@ -61,14 +61,14 @@ class OnlineClassifier(Classifier):
         if not (usable if batch.weights is None else usable & (batch.weights > 0)).any():
             raise DataError(f"{self.name} needs a labelled row whose weight is not zero")
         self._forget()
-        self._each_run(self._learn_run, batch, labels, None)
+        self.__each_run(self.__learn_run, batch, labels, None)
         return self
 
     def partial_fit(
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
     ) -> Self:
         """Learn more rows. `classes` declares labels ahead of their rows; it is never required."""
-        self._each_run(self._learn_run, *self._training_batch(X, y, sample_weight), classes)
+        self.__each_run(self.__learn_run, *self._training_batch(X, y, sample_weight), classes)
         return self
 
     def test_then_train(
@@ -84,21 +84,21 @@ class OnlineClassifier(Classifier):
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
     ) -> Codes:
         """`test_then_train`, as codes into `schema_.classes`, with -1 for None."""
-        runs = self._each_run(self._test_run, *self._training_batch(X, y, sample_weight), classes)
+        runs = self.__each_run(self.__test_run, *self._training_batch(X, y, sample_weight), classes)
         return runs[0] if len(runs) == 1 else np.concatenate([np.empty(0, np.int32), *runs])
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Learn one row, given as a sequence or as a dict by column name."""
-        self.partial_fit(self._one_row(x), [y])
+        self.partial_fit(self.__one_row(x), [y])
 
     def predict_one(self, x: Any) -> Any:
         """The label of one row; None before any class."""
-        return self.predict(self._one_row(x)).item(0) if self.__sklearn_is_fitted__() else None
+        return self.predict(self.__one_row(x)).item(0) if self.__sklearn_is_fitted__() else None
 
     def __sklearn_is_fitted__(self) -> bool:
         return len(vars(self).get("labels_", ())) > 0
 
-    def _one_row(self, x: Any) -> Batch:
+    def __one_row(self, x: Any) -> Batch:
         """A column that a dict lacks is missing, unless a key is unknown and so may be misspelt."""
         if not isinstance(x, Mapping):
             return as_batch([x])[0]
@@ -109,19 +109,19 @@ class OnlineClassifier(Classifier):
         row = as_batch([list(cells.values())])[0]
         return row.replace(schema=attrs.evolve(row.schema, columns=tuple(cells)))
 
-    def _each_run(
+    def __each_run(
         self, work: Callable[[Batch, Array | None], Any], batch: Batch, labels: Array, classes: Any
     ) -> list[Any]:
         """Call `work(rows, new_label)` on each class's first row alone, and on the runs between."""
         first_call = "schema_" not in vars(self)
         try:
-            data, new_classes = self._start_or_align(batch, labels, classes, first_call)
+            data, new_classes = self.__start_or_align(batch, labels, classes, first_call)
             results, start = [], 0
             for row in [*new_classes, len(data)]:
                 if row > start:
-                    results.append(work(self._rows(data, start, row), None))
+                    results.append(work(self.__rows(data, start, row), None))
                 if row < len(data):
-                    results.append(work(self._rows(data, row, row + 1), new_classes[row]))
+                    results.append(work(self.__rows(data, row, row + 1), new_classes[row]))
                 start = row + 1
         except Exception as error:
             if first_call:
@@ -131,30 +131,30 @@ class OnlineClassifier(Classifier):
             raise
         return results
 
-    def _learn_run(self, run: Batch, new_label: Array | None) -> None:
+    def __learn_run(self, run: Batch, new_label: Array | None) -> None:
         if new_label is not None:
-            self._declare(new_label)
+            self.__declare(new_label)
             run = run.replace(schema=self.schema_)
         if run.y.min() != UNLABELLED:
             self._learn(run)
         elif run.y.max() != UNLABELLED:
             self._learn(run.take(run.y != UNLABELLED))
 
-    def _test_run(self, run: Batch, new_label: Array | None) -> Codes:
+    def __test_run(self, run: Batch, new_label: Array | None) -> Codes:
         if not len(self.labels_):
             codes = np.full(len(run), UNLABELLED, dtype=np.int32)
         elif new_label is None:
             return self._checked_codes(self._test_then_train(run), run)
         else:
             codes = self._checked_codes(self._predict(without_labels(run)), run)
-        self._learn_run(run, new_label)
+        self.__learn_run(run, new_label)
         return codes
 
-    def _rows(self, data: Batch, start: int, stop: int) -> Batch:
+    def __rows(self, data: Batch, start: int, stop: int) -> Batch:
         run = data if stop - start == len(data) else data.take(slice(start, stop))
         return run if run.schema is self.schema_ else run.replace(schema=self.schema_)
 
-    def _start_or_align(
+    def __start_or_align(
         self, batch: Batch, labels: Array, classes: Any, first_call: bool
     ) -> tuple[Batch, dict[int, Array]]:
         """The rows in the model's own codes, and the label of each row that brings a new class.
@@ -186,7 +186,7 @@ class OnlineClassifier(Classifier):
         y, _ = recode(data.y, data.schema.classes, final)
         return data.replace(y=y, schema=schema), new_classes
 
-    def _declare(self, label: Array) -> None:
+    def __declare(self, label: Array) -> None:
         texts, labels = _extended(self.schema_.classes, self.labels_, label)
         self._set_schema(attrs.evolve(self.schema_, classes=texts), self.shape_, labels)
 

@@ -3,6 +3,7 @@
 import importlib
 import sys
 from collections.abc import Callable, Mapping
+from importlib.util import find_spec
 from typing import Any
 
 
@@ -14,6 +15,8 @@ def lazy_exports(package: str, names: Mapping[str, str]) -> Callable[[str], Any]
     homes = {name: module for module, public in names.items() for name in public.split()}
 
     def load(name: str) -> Any:
+        if name not in homes and name.isidentifier() and find_spec(f"{package}.{name}"):
+            return importlib.import_module(f"{package}.{name}")  # such as tsckit.toolkit
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         home = homes[name] if homes[name].startswith(".") else f".{homes[name]}"

@@ -83,6 +83,13 @@ class Bridge(tsckit.Classifier):
             raise ParameterError(
                 f"{self.estimator} has no parameter {key!r}; {suggest_name(key, accepted)}"
             )
+        for key, item in accepted.items():
+            required = item.default is item.empty and item.kind is item.POSITIONAL_OR_KEYWORD
+            if required and key not in settings:
+                raise ParameterError(
+                    f"{self.name} needs {key!r}; a classifier goes in parentheses, "
+                    f"as in {key}=({self.library}:NAME)"
+                )
         if self.random_state is not None and self.seed_name in accepted:
             settings.setdefault(self.seed_name, self.random_state)
         with self._blaming_the_library():

@@ -54,17 +54,13 @@ class TrialScores:
 
 def run_trial(model: Classifier, train: Batch, test: Batch) -> Trial:
     """Fit the model and predict the test cases."""
+    classes = tuple(sorted({*train.schema.classes, *test.schema.classes}))
     started = time.perf_counter()
     model.fit(train)
     fitted = time.perf_counter()
-    codes, own_proba = model.classify(test)
+    codes, proba = model.classify(test, classes)
     seconds = {"fit": fitted - started, "predict": time.perf_counter() - fitted}
-    classes = tuple(sorted({*train.schema.classes, *test.schema.classes}))
-    known = model.schema_.classes
-    columns, _ = tsckit.recode(np.arange(len(known), dtype=np.int32), known, classes)
-    proba = np.zeros((len(test), len(classes)))
-    proba[:, columns] = own_proba
-    return Trial(test, classes, columns[codes], proba, seconds)
+    return Trial(test, classes, codes, proba, seconds)
 
 
 def score_trial(trial: Trial) -> TrialScores:
