@@ -21,7 +21,7 @@ the same.
 
 One grammar names everything, on the command line, in plans and in Python: `NAME[:ARG[,ARG...]]`.
 An ARG is `key=value`; the first may be a bare value, for the parameter marked *bare*. Lists go in
-brackets, a classifier or source within another goes in parentheses, and double quotes protect commas.
+brackets, a nested classifier or source goes in parentheses, and double quotes protect commas.
 A bare path, or `-` for standard input, means `file:`. Sizes use MB = 2^20 bytes.
 
 ```text
