@@ -5,7 +5,8 @@ import pytest
 
 import tsckit
 from tests.boss.cases import planted, waves
-from tsckit_boss import BOSS, RBOSS, explain
+from tsckit import explain
+from tsckit_boss import BOSS, RBOSS
 
 TRAIN = planted(40, 200, np.arange(5, 175, 9), seed=0)
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from tests.boss import reference
-from tsckit_boss.kernel._kernels import Abandoned, Brake, Matcher, Workspace, sample_rows
+from tsckit.toolkit import Cancelled, CancelToken
+from tsckit_boss.kernel._kernels import Matcher, Workspace, sample_rows
 
 
 def spikes(rng, shape):
@@ -32,10 +33,12 @@ KINDS = {
 }
 
 
-def workspace(series, labels=None, size=None, brake=None):
+def workspace(series, labels=None, size=None, token=None):
     labels = np.arange(len(series)) % 3 if labels is None else labels
     keeps_words, size = size is None, size or len(series)
-    return Workspace(series[:, None], labels.astype("i4"), size, 4, keeps_words, brake or Brake())
+    return Workspace(
+        series[:, None], labels.astype("i4"), size, 4, keeps_words, token or CancelToken()
+    )
 
 
 def assert_matches_reference(series, queries, window, word_length, norm, size=None):
@@ -54,7 +57,7 @@ def assert_matches_reference(series, queries, window, word_length, norm, size=No
     assert correct == expected.correct()
     assert bags.nbytes <= bag_bytes
 
-    matcher = Matcher(queries[:, None], len(rows), Brake())
+    matcher = Matcher(queries[:, None], len(rows), CancelToken())
     for case, query in enumerate(queries):
         spelt = reference.words(query, window, norm, expected.limits)
         assert matcher.words(bags, case).tolist() == spelt.tolist()
@@ -149,12 +152,22 @@ def test_a_sample_holds_two_classes_whenever_the_data_does():
     assert all(77 in sample_rows(labels, 2, seed) for seed in range(20))
 
 
-def test_a_pulled_brake_abandons_the_work():
-    brake = Brake()
-    space = workspace(np.zeros((5, 30)), brake=brake)
-    brake.pull()
-    with pytest.raises(Abandoned):
+def test_a_cancelled_token_stops_the_work():
+    token = CancelToken()
+    space = workspace(np.zeros((5, 30)), token=token)
+    token.cancel()
+    with pytest.raises(Cancelled):
         space.score_window(0, 10, 0)
+
+
+def test_a_deadline_reaches_the_middle_of_a_kernel():
+    token = CancelToken()
+    space = workspace(np.random.default_rng(5).normal(size=(150_000, 12)), token=token)
+    started = time.monotonic()
+    token.cancel_after(0.1)
+    with pytest.raises(Cancelled):
+        space.score_window(0, 4, 0)
+    assert time.monotonic() - started >= 0.1
 
 
 def test_ctrl_c_reaches_the_middle_of_a_kernel():
@@ -174,14 +187,14 @@ def test_settings_out_of_range_are_refused(settings_):
 
 def test_scoring_that_outlasts_its_patience_is_cut_short():
     space = workspace(KINDS["walk"](np.random.default_rng(4), (100, 50)))
-    assert space.score_member(0, 12, 8, True, 0, patience=0)[0] == -1
+    assert space.score_member(0, 12, 8, True, 0, most_seconds=0)[0] == -1
     assert space.score_member(0, 12, 8, True, 0)[0] > 0
 
 
 @pytest.mark.usefixtures("every_cpu")
 def test_many_series_are_scored_in_tiles_as_they_are_matched_one_by_one():
     series = KINDS["walk"](np.random.default_rng(6), (1100, 200))
-    space, matcher = workspace(series), Matcher(series[:, None], 1100, Brake())
+    space, matcher = workspace(series), Matcher(series[:, None], 1100, CancelToken())
     bags, (_, neighbours) = space.build_bags(0, 10, 8, 1, 0), space.leave_one_out(0, 10, 8, 1, 0)
     table = np.array([matcher.distances(bags, case) for case in range(1100)], dtype=float)
     np.fill_diagonal(table, np.inf)

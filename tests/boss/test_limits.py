@@ -92,10 +92,10 @@ def test_a_fit_beyond_the_machine_is_refused_at_once(name):
 
 
 def test_threads_are_shed_to_suit_the_machine(monkeypatch):
-    footprint, wanted = memory.Footprint((5000, 1, 1000), True), memory.Plan(5000, 5000, 64)
-    room = footprint.peak_bytes(wanted._replace(threads=3))
-    monkeypatch.setattr(memory, "free_bytes", lambda: room)
-    assert memory.fit_to_machine(footprint, wanted).threads == 3
+    needs, wanted = memory.MemoryModel((5000, 1, 1000), True), memory.FitSizes(5000, 5000, 64)
+    room = needs.peak_bytes(wanted._replace(threads=3))
+    monkeypatch.setattr(memory, "free_memory", lambda: room)
+    assert memory.fit_to_machine(needs, wanted).threads == 3
 
 
 @pytest.mark.parametrize("kind", [BOSS, RBOSS])

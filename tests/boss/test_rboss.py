@@ -9,7 +9,7 @@ from tsckit_boss import RBOSS, Member
 from tsckit_boss.kernel._surrogate import observe
 from tsckit_boss.members import pool_size
 from tsckit_boss.sampling import choose_queries, in_proportion
-from tsckit_boss.search.selection import GuidedPool, Pool
+from tsckit_boss.search.selection import Candidates, GuidedCandidates
 
 X, Y = waves(30, 120, noise=1.5)
 
@@ -115,4 +115,4 @@ def test_guidance_finds_a_peak_inside_the_grid():
                 picked.append(recipe[1])
         return np.mean(abs(np.array(picked) - 200) < 60)
 
-    assert share_near_peak(GuidedPool(0, 700, 1)) > 2 * share_near_peak(Pool(0, 700, 1))
+    assert share_near_peak(GuidedCandidates(0, 700, 1)) > 2 * share_near_peak(Candidates(0, 700, 1))

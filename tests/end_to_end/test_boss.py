@@ -43,7 +43,7 @@ def test_estimate(model):
     assert list(found) == ["peak_bytes", "model_bytes", "seconds"]
     assert found["model_bytes"] == pytest.approx(model.stat().st_size, rel=0.2)
     assert "peak memory" in tsc("estimate", "boss", "--data", "cbf")
-    assert "boss and rboss only" in tsc_error("estimate", "nb", "--data", "cbf")
+    assert "nb cannot estimate" in tsc_error("estimate", "nb", "--data", "cbf")
     assert "smallest" in tsc_error("estimate", "rboss:memory_limit=1MB", "--data", "cbf")
 
 

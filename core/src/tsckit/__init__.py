@@ -6,6 +6,11 @@ from tsckit.discovery.lazy import lazy_exports as lazy_exports
 
 if TYPE_CHECKING:
     from tsckit.api.describe import describe as describe
+    from tsckit.api.estimate_explain import (
+        Estimate as Estimate,
+        estimate as estimate,
+        explain as explain,
+    )
     from tsckit.api.evaluate import evaluate as evaluate
     from tsckit.api.fit_predict import fit as fit, predict as predict
     from tsckit.api.result_text import format_results as format_results
@@ -63,6 +68,7 @@ else:
             "api.describe": "describe",
             "errors": "DataError LimitError NotFittedError OutputError ParameterError "
             "PluginError StateError TsckitError",
+            "api.estimate_explain": "Estimate estimate explain",
             "api.evaluate": "evaluate",
             "base.evaluator": "Evaluator Predictions Result Sink",
             "discovery.hookspecs": "Entry hookimpl",

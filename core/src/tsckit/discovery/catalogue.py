@@ -6,6 +6,10 @@ BUILT_IN_COMMANDS = [
     Entry("evaluate", "Score classifiers on data.", "tsckit.cli.evaluate:evaluate"),
     Entry("fit", "Train a classifier and save the model.", "tsckit.cli.fit_predict:fit"),
     Entry("predict", "Classify data with a saved model.", "tsckit.cli.fit_predict:predict"),
+    Entry(
+        "estimate", "Predict the memory and time of a fit.", "tsckit.cli.estimate_explain:estimate"
+    ),
+    Entry("explain", "Draw why a model chose a class.", "tsckit.cli.estimate_explain:explain"),
     Entry("describe", "Explain a name, a data file or a model.", "tsckit.cli.listing:describe"),
     Entry("list-plugins", "Show who supplies each name.", "tsckit.cli.listing:list_plugins"),
     Entry("new-plugin", "Write a working plugin package.", "tsckit.cli.authoring:new_plugin"),
@@ -13,7 +17,7 @@ BUILT_IN_COMMANDS = [
 ]
 
 _PLUGINS = {
-    "boss": {"classifier": "boss rboss", "command": "estimate explain"},
+    "boss": {"classifier": "boss rboss"},
     "bridges": {"classifier": "aeon river sklearn"},
     "evaluators": {"evaluator": "cv holdout prequential resample"},
     "experiments": {"command": "report run"},

@@ -27,10 +27,16 @@ if TYPE_CHECKING:
     from tsckit.terminal.notices import each_notice_once as each_notice_once
     from tsckit.terminal.progress import Progress as Progress
     from tsckit.terminal.tables import format_table as format_table, printable as printable
+    from tsckit.toolkit.explanation import Explanation as Explanation, Neighbour as Neighbour
     from tsckit.toolkit.options import (
         completing as completing,
         data_option as data_option,
         json_option as json_option,
+    )
+    from tsckit.toolkit.workers import (
+        Cancelled as Cancelled,
+        CancelToken as CancelToken,
+        WorkerPool as WorkerPool,
     )
 else:
     __getattr__ = lazy_exports(
@@ -51,6 +57,8 @@ else:
             "..terminal.notices": "each_notice_once",
             "..terminal.progress": "Progress",
             "..terminal.tables": "format_table printable",
+            "explanation": "Explanation Neighbour",
             "options": "completing data_option json_option",
+            "workers": "CancelToken Cancelled WorkerPool",
         },
     )

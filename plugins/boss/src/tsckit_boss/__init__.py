@@ -1,4 +1,9 @@
-"""BOSS and RBOSS, dictionary classifiers for time series."""
+"""BOSS and RBOSS, dictionary classifiers for time series.
+
+Each of these may use only those after it: the classifiers `boss` and `rboss`; their `base`, and
+RBOSS's `search`; `explaining`; the `ensemble`; `estimating`; the `training_set`; `members` and
+`sampling`; the `kernel`.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -6,23 +11,11 @@ from tsckit import lazy_exports
 
 if TYPE_CHECKING:
     from tsckit_boss.boss import BOSS as BOSS
-    from tsckit_boss.estimation import Estimate as Estimate, estimate as estimate
-    from tsckit_boss.explain_source import explain as explain
-    from tsckit_boss.explaining.explanation import (
-        Explanation as Explanation,
-        Neighbour as Neighbour,
-    )
+    from tsckit_boss.estimating.cost import estimate as estimate
     from tsckit_boss.members import Member as Member
     from tsckit_boss.rboss import RBOSS as RBOSS
 else:
     __getattr__ = lazy_exports(
         __name__,
-        {
-            "boss": "BOSS",
-            "estimation": "Estimate estimate",
-            "explain_source": "explain",
-            "explaining.explanation": "Explanation Neighbour",
-            "members": "Member",
-            "rboss": "RBOSS",
-        },
+        {"boss": "BOSS", "estimating.cost": "estimate", "members": "Member", "rboss": "RBOSS"},
     )

@@ -1,10 +1,9 @@
 """What BOSS and RBOSS share: everything but the choice of members."""
 
 import abc
-import itertools
 import time
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -12,8 +11,11 @@ from tsckit import (
     Batch,
     Classifier,
     DataError,
+    Estimate,
     Input,
     ParameterError,
+    Schema,
+    Shape,
     define,
     param,
     resolve_seed,
@@ -21,16 +23,14 @@ from tsckit import (
     rules,
 )
 from tsckit.data import Array, Floats
-from tsckit.data.convert import learn_shape
-from tsckit.toolkit import PathLike, format_table, write_tsml_results
+from tsckit.toolkit import CancelToken, Explanation, PathLike, write_tsml_results
 from tsckit.units import format_size
-from tsckit_boss.ensemble import Allowance, Ensemble
-from tsckit_boss.estimating import memory
-from tsckit_boss.kernel._kernels import MAX_LENGTH, Bags, Brake, Matcher
+from tsckit_boss.ensemble import Ensemble
+from tsckit_boss.estimating import cost, memory
+from tsckit_boss.estimating.memory import Limits
+from tsckit_boss.explaining import evidence, text
+from tsckit_boss.kernel._kernels import MAX_LENGTH, Bags, Matcher
 from tsckit_boss.members import MIN_LENGTH, Member
-
-if TYPE_CHECKING:
-    from tsckit_boss.explaining.explanation import Explanation
 
 
 class Call(NamedTuple):
@@ -73,15 +73,15 @@ class DictionaryClassifier(Classifier):
     )
 
     @abc.abstractmethod
-    def plan(self, footprint: memory.Footprint) -> memory.Plan:
+    def choose_sizes(self, needs: memory.MemoryModel) -> memory.FitSizes:
         """The cases and threads that a fit will use, or LimitError if it cannot be done."""
 
     @abc.abstractmethod
-    def predict_seconds(self, data: Batch, plan: memory.Plan) -> float:
+    def predict_seconds(self, data: Batch, sizes: memory.FitSizes) -> float:
         """How long a fit would take, judged by timing a small part of it on this machine."""
 
     @abc.abstractmethod
-    def _build(self, data: Batch, footprint: memory.Footprint, seed: int, started: float) -> Fitted:
+    def _build(self, data: Batch, needs: memory.MemoryModel, seed: int, started: float) -> Fitted:
         """Choose the members."""
 
     def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
@@ -92,35 +92,42 @@ class DictionaryClassifier(Classifier):
         finally:
             del self._call
 
-    def check_data(self, train: Batch, test: Batch | None = None) -> None:
-        """Raise, without training, the DataError that fitting and then predicting would."""
-        super().check_data(train, test)
-        self._check_length(learn_shape(train, self).length)
+    def _check_input(self, schema: Schema, shape: Shape) -> None:
+        length = shape.length
+        if not MIN_LENGTH <= length <= MAX_LENGTH:
+            fault = "too short to window" if length < MIN_LENGTH else "too long"
+            raise DataError(
+                f"series of length {length} (n_features = {length}) are {fault}: "
+                f"{self.name} takes lengths from {MIN_LENGTH} to {MAX_LENGTH:,}"
+            )
 
-    def footprint(self, given: Any, data: Batch, ragged: bool) -> memory.Footprint:
+    def estimate(self, X: Any, y: Any = None) -> Estimate:
+        """The memory and time that `fit` would take, or the LimitError that it would raise."""
+        return cost.estimate(self, X, y)
+
+    def memory_model(self, given: Any, data: Batch, ragged: bool) -> memory.MemoryModel:
         """The memory model of a fit on `given`, which the core has converted to `data`."""
-        self._check_length(data.X.shape[2])
-        extra = memory.intake_bytes(given, data, ragged)
+        extra = memory.conversion_bytes(given, data, ragged)
         if self.train_estimate_path:
             extra += memory.train_estimate_bytes(len(data), len(data.schema.classes))
-        return memory.Footprint(data.X.shape, self.keeps_words, extra)
+        return memory.MemoryModel(data.X.shape, self.keeps_words, extra)
 
     def _fit(self, data: Batch) -> None:
         given, started = self._call
-        footprint = self.footprint(given, data, self.shape_.ragged)
+        needs = self.memory_model(given, data, self.shape_.ragged)
         seed = resolve_seed(self.random_state)
-        self.ensemble_, self.kept_ = self._build(data, footprint, seed, started)
+        self.ensemble_, self.kept_ = self._build(data, needs, seed, started)
         self.ids_ = data.ids.copy()
         if self.train_estimate_path:
             seconds = time.perf_counter() - started
             self._write_train_estimate(self.train_estimate_path, data, seed, seconds)
 
     def _predict_proba(self, data: Batch) -> Floats:
-        return self.ensemble_.vote(data.X, len(self.labels_), self.allowance())
+        return self.ensemble_.vote(data.X, len(self.labels_), self.limits())
 
-    def allowance(self) -> Allowance:
+    def limits(self) -> Limits:
         """The threads and memory that predictions may use."""
-        return Allowance(resolve_threads(self.n_jobs), None)
+        return Limits(resolve_threads(self.n_jobs), None)
 
     @property
     def members_(self) -> list[Member]:
@@ -141,29 +148,35 @@ class DictionaryClassifier(Classifier):
         """
         self.require_fitted()
         votes = np.zeros((len(self.ids_), len(self.labels_)))
-        votes[self.kept_] = self.ensemble_.leave_one_out(len(self.labels_), self.allowance())
+        votes[self.kept_] = self.ensemble_.leave_one_out(len(self.labels_), self.limits())
         votes[~votes.any(axis=1)] = 1
         shares: Floats = votes / votes.sum(axis=1, keepdims=True)
         return shares
 
-    def explain(self, X: Any, case: int = 0) -> "Explanation":
+    def explain(self, X: Any, case: int = 0) -> Explanation:
         """Why the case at this position gets its class: the vote, neighbours and evidence."""
-        from tsckit_boss.explaining.explanation import explain_case
-
-        return explain_case(self, self._one_case(X, case))
+        data = self._one_case(X, case)
+        return evidence.explain_case(
+            self.ensemble_,
+            data,
+            self.limits(),
+            labels=self.labels_.tolist(),
+            ids=self.ids_[self.kept_],
+            channels=self.schema_.columns if self.shape_.rank == 3 else (),
+        )
 
     def words(self, member: int, X: Any, case: int = 0) -> list[str]:
         """The word, in the letters a to d, that a member gives each window of a case."""
         series = self._one_case(X, case).X
-        matcher = Matcher(series, self.ensemble_.training.sample, Brake())
-        return _spell(matcher.words(self._bags(member), 0), self.members_[member])
+        matcher = Matcher(series, self.ensemble_.training.sample, CancelToken())
+        return text.spell(matcher.words(self._bags(member), 0), self.members_[member])
 
     def bags(self, member: int) -> dict[Any, dict[str, int]]:
         """A member's bag, as {word: count}, of each training case that it holds, by id."""
         bags = self._bags(member)
         words, places, counts = bags.unpack()
         found: list[dict[str, int]] = [{} for _ in bags.rows]
-        spelt = _spell(words, self.members_[member])
+        spelt = text.spell(words, self.members_[member])
         for word, place, count in zip(spelt, places.tolist(), counts.tolist(), strict=True):
             found[place][word] = count
         return dict(zip(self.ids_[self.kept_[bags.rows]].tolist(), found, strict=True))
@@ -171,16 +184,10 @@ class DictionaryClassifier(Classifier):
     def describe(self) -> str:
         """The members, best first."""
         training, weights = self.ensemble_.training, self.weights_
-        rows = [["channel", "window", "letters", "norm", "accuracy", "vote"]]
-        pairs = zip(self.members_, weights / weights.sum(), strict=True)
-        for member, share in sorted(pairs, key=lambda pair: -pair[0].accuracy):
-            settings = map(str, (member.channel, member.window, member.word_length))
-            norm = "yes" if member.norm else "no"
-            rows.append([*settings, norm, f"{member.accuracy:.3f}", f"{share:.1%}"])
         return (
             f"{len(weights)} members, each with the bags of {training.sample:,} of "
             f"{len(self.ids_):,} training cases ({format_size(sum(self.ensemble_.bag_sizes()))} "
-            f"at most, when predicting)\n\n{format_table(rows, left=0)}"
+            f"at most, when predicting)\n\n{text.member_table(self.members_, weights)}"
         )
 
     def get_state(self) -> dict[str, Any]:
@@ -190,7 +197,6 @@ class DictionaryClassifier(Classifier):
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Restore what `get_state` gave, refusing anything that does not fit together."""
         shape = (self.shape_.channels, self.shape_.length)
-        self._check_length(self.shape_.length)
         ensemble = Ensemble.from_state(state, shape, len(self.labels_))
         ids, kept = state["ids"], state["kept"]
         if kept.dtype.kind != "i" or kept.shape != ensemble.training.labels.shape:
@@ -198,14 +204,6 @@ class DictionaryClassifier(Classifier):
         if ids.ndim != 1 or not 0 <= kept.min() <= kept.max() < len(ids):
             raise ValueError("its ids do not match its kept cases")
         self.ensemble_, self.ids_, self.kept_ = ensemble, ids, kept
-
-    def _check_length(self, length: int) -> None:
-        if not MIN_LENGTH <= length <= MAX_LENGTH:
-            fault = "too short to window" if length < MIN_LENGTH else "too long"
-            raise DataError(
-                f"series of length {length} (n_features = {length}) are {fault}: "
-                f"{self.name} takes lengths from {MIN_LENGTH} to {MAX_LENGTH:,}"
-            )
 
     def _one_case(self, X: Any, case: int) -> Batch:
         data = self.prepare(X)
@@ -215,7 +213,7 @@ class DictionaryClassifier(Classifier):
 
     def _bags(self, member: int) -> Bags:
         chosen = [self.members_[member]]
-        return self.ensemble_.build(chosen, self.allowance())[0]
+        return self.ensemble_.build(chosen, self.limits())[0]
 
     def _write_train_estimate(self, path: PathLike, data: Batch, seed: int, seconds: float) -> None:
         proba = self.train_estimate()
@@ -225,7 +223,7 @@ class DictionaryClassifier(Classifier):
             classifier=self.name,
             split="TRAIN",
             resample=seed,
-            parameters=",".join(map(str, _tsml_parameters(self.members_, self.shape_.channels))),
+            parameters=text.tsml_parameters(self.members_, self.shape_.channels),
             classes=self.schema_.classes,
             y=data.y,
             predicted=proba.argmax(axis=1),
@@ -233,21 +231,3 @@ class DictionaryClassifier(Classifier):
             fit_seconds=seconds,
             estimate_method="LOOCV",
         )
-
-
-def _spell(words: Array, member: Member) -> list[str]:
-    letters = words[:, None] >> np.arange(2 * member.word_length - 2, -1, -2) & 3
-    texts: list[str] = (
-        (letters + ord("a")).astype(np.uint32).view(f"U{member.word_length}").ravel().tolist()
-    )
-    return texts
-
-
-def _tsml_parameters(members: list[Member], channels: int) -> Iterator[object]:
-    yield from ("numSeries", channels)
-    for channel, group in itertools.groupby(sorted(members), lambda member: member.channel):
-        own = list(group)
-        yield from ("numclassifiers", channel, len(own))
-        for member in own:
-            yield from ("windowSize", member.window, "wordLength", member.word_length)
-            yield from ("alphabetSize", 4, "norm", str(member.norm).lower())

@@ -6,12 +6,13 @@ import numpy as np
 
 from tsckit import Batch, define, progress, resolve_threads
 from tsckit.data import Array
+from tsckit.toolkit import WorkerPool
 from tsckit_boss.base import DictionaryClassifier, Fitted
-from tsckit_boss.crew import Crew, useful_threads
 from tsckit_boss.ensemble import Ensemble
 from tsckit_boss.estimating import memory, timing
+from tsckit_boss.estimating.timing import useful_threads
 from tsckit_boss.kernel._kernels import Workspace
-from tsckit_boss.members import Member, Roster, windows
+from tsckit_boss.members import Member, TopK, windows
 from tsckit_boss.training_set import TrainingSet
 
 RETAINED_PERCENT = 92
@@ -26,54 +27,56 @@ class BOSS(DictionaryClassifier):
 
     keeps_words = True
 
-    def plan(self, footprint: memory.Footprint) -> memory.Plan:
+    def choose_sizes(self, needs: memory.MemoryModel) -> memory.FitSizes:
         """All the cases, and as many threads as help and fit."""
-        cases, channels, length = footprint.shape
+        cases, channels, length = needs.shape
         tasks = channels * len(windows(length))
         threads = useful_threads(resolve_threads(self.n_jobs), tasks, _WINDOW_COST * cases * length)
-        return memory.fit_to_machine(footprint, memory.Plan(cases, cases, threads))
+        return memory.fit_to_machine(needs, memory.FitSizes(cases, cases, threads))
 
-    def predict_seconds(self, data: Batch, plan: memory.Plan) -> float:
+    def predict_seconds(self, data: Batch, sizes: memory.FitSizes) -> float:
         """Time a few windows, and scale up to all of them."""
         best = 0
 
         def probe(space: Workspace, window: int, turn: int, queries: Array) -> float:
             nonlocal best
-            for _, _, correct, _ in space.score_window(0, window, _bar(best), queries):
+            for _, _, correct, _ in space.score_window(0, window, _threshold(best), queries):
                 best = max(best, correct)
             return 1
 
-        training = TrainingSet(data.X, data.y, plan.sample, plan.sample)
+        training = TrainingSet(data.X, data.y, sizes.sample, sizes.sample)
         tasks = data.X.shape[1] * len(windows(data.X.shape[2]))
-        return timing.predict_seconds(training, plan, tasks, probe, keeps_words=True)
+        return timing.predict_seconds(training, sizes, tasks, probe, keeps_words=True)
 
-    def _build(self, data: Batch, footprint: memory.Footprint, seed: int, started: float) -> Fitted:
-        cases, channels, length = footprint.shape
-        plan = self.plan(footprint)
+    def _build(self, data: Batch, needs: memory.MemoryModel, seed: int, started: float) -> Fitted:
+        cases, channels, length = needs.shape
+        sizes = self.choose_sizes(needs)
         training = TrainingSet(data.X.copy(), data.y.copy(), cases, cases)
         best = [0] * channels
         found: dict[tuple[int, int], list[Member]] = {}
 
         def work(space: Workspace, task: tuple[int, int]) -> None:
-            # Scoring stops below a bar that is never above the final one, so the order in
+            # Scoring stops below a threshold that is never above the final one, so the order in
             # which the threads finish cannot change the ensemble.
             channel = task[0]
-            scores = space.score_window(*task, _bar(best[channel]))
+            scores = space.score_window(*task, _threshold(best[channel]))
             found[task] = [
                 Member(*task, word_length, norm, 0, correct, cases, bag_bytes)
                 for norm, word_length, correct, bag_bytes in scores
             ]
             best[channel] = max([best[channel], *(member.correct for member in found[task])])
 
-        # Striding across the grid meets a good window, and so raises the bar, early.
+        # Striding across the grid meets a good window, and so raises the threshold, early.
         grid = windows(length)
         order = [window for offset in range(_STRIDE) for window in grid[offset::_STRIDE]]
         tasks = list(itertools.product(range(channels), order))
         with (
-            Crew(plan.threads, lambda brake: training.workspace(brake, keeps_words=True)) as crew,
+            WorkerPool(
+                sizes.threads, lambda token: training.workspace(token, keeps_words=True)
+            ) as pool,
             progress("Fitting boss", len(tasks)) as bar,
         ):
-            crew.run(work, tasks, lambda: bar.update(len(found)))
+            pool.run(work, tasks, bar.update)
         members = []
         for channel in range(channels):
             members += retain([member for window in grid for member in found[channel, window]])
@@ -82,13 +85,13 @@ class BOSS(DictionaryClassifier):
 
 def retain(candidates: list[Member], most: int = MOST_MEMBERS) -> list[Member]:
     """The candidates of one channel that are near the best."""
-    bar = _bar(max(member.correct for member in candidates))
-    roster = Roster(most)
+    threshold = _threshold(max(member.correct for member in candidates))
+    best = TopK(most)
     for member in sorted(candidates, key=lambda member: (not member.norm, member.window)):
-        if member.correct >= bar:
-            roster.offer(member)
-    return roster.members()
+        if member.correct >= threshold:
+            best.offer(member)
+    return best.members()
 
 
-def _bar(best: int) -> int:
+def _threshold(best: int) -> int:
     return -(-RETAINED_PERCENT * best // 100)

@@ -48,7 +48,7 @@ class Member(NamedTuple):
         return self.correct / self.scored
 
 
-class Roster:
+class TopK:
     """The best members so far. When it is full, a better one evicts the earliest of the worst."""
 
     def __init__(self, capacity: int) -> None:

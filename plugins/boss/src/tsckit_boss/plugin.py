@@ -16,18 +16,3 @@ def tsckit_classifiers() -> list[tsckit.Entry]:
             "tsckit_boss.rboss:RBOSS",
         ),
     ]
-
-
-@tsckit.hookimpl
-def tsckit_commands() -> list[tsckit.Entry]:
-    """Offer `tsc estimate` and `tsc explain`."""
-    return [
-        tsckit.Entry(
-            "estimate",
-            "Predict the memory and time of a BOSS or RBOSS fit.",
-            "tsckit_boss.commands:estimate",
-        ),
-        tsckit.Entry(
-            "explain", "Draw why BOSS or RBOSS chose a class.", "tsckit_boss.commands:explain"
-        ),
-    ]

@@ -9,16 +9,17 @@ from tsckit.data import Array
 from tsckit.toolkit import PathLike, plain_params
 from tsckit.units import format_size, parse_duration, parse_size
 from tsckit_boss.base import DictionaryClassifier, Fitted
-from tsckit_boss.crew import useful_threads
-from tsckit_boss.ensemble import Allowance, Ensemble
+from tsckit_boss.ensemble import Ensemble
 from tsckit_boss.estimating import memory, timing
+from tsckit_boss.estimating.memory import Limits
+from tsckit_boss.estimating.timing import useful_threads
 from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import WORD_LENGTHS, Member, pool_size
 from tsckit_boss.sampling import in_proportion
-from tsckit_boss.search.checkpoint import Checkpoint, Snapshot
+from tsckit_boss.search.checkpoint import SearchCheckpoint, Snapshot
+from tsckit_boss.search.monitor import Deadline, SearchMonitor, cheapest_member
 from tsckit_boss.search.rounds import ROUND, Goal, Search
 from tsckit_boss.search.selection import RANDOM_PICKS, SURROGATE_BYTES
-from tsckit_boss.search.supervision import Contract, Supervisor, cheapest_member
 from tsckit_boss.training_set import TrainingSet
 
 FAST_ESTIMATE_CASES = 500
@@ -71,35 +72,35 @@ class RBOSS(DictionaryClassifier):
         None, "Save progress to this file, and resume from it if it exists.", rules.output_path
     )
 
-    def allowance(self) -> Allowance:
+    def limits(self) -> Limits:
         """The threads and memory that predictions may use."""
         limit = None if self.memory_limit is None else parse_size(self.memory_limit)
-        return Allowance(resolve_threads(self.n_jobs), limit)
+        return Limits(resolve_threads(self.n_jobs), limit)
 
-    def footprint(self, given: Any, data: Batch, ragged: bool) -> memory.Footprint:
+    def memory_model(self, given: Any, data: Batch, ragged: bool) -> memory.MemoryModel:
         """The memory model of a fit on `given`, which the core has converted to `data`."""
-        footprint = super().footprint(given, data, ragged)
-        goal = self._goal(footprint.shape)
-        surrogates = min(footprint.shape[1], goal.candidates // RANDOM_PICKS) * goal.guided
+        needs = super().memory_model(given, data, ragged)
+        goal = self._goal(needs.shape)
+        surrogates = min(needs.shape[1], goal.candidates // RANDOM_PICKS) * goal.guided
         search = SURROGATE_BYTES * surrogates + memory.PER_CANDIDATE * goal.candidates
-        return footprint._replace(extra=footprint.extra + search)
+        return needs._replace(extra=needs.extra + search)
 
-    def plan(self, footprint: memory.Footprint) -> memory.Plan:
+    def choose_sizes(self, needs: memory.MemoryModel) -> memory.FitSizes:
         """The samples wanted, or the largest that the memory limit allows."""
-        cases, _, length = footprint.shape
+        cases, _, length = needs.shape
         drawn = math.floor(cases * (self.train_proportion or 1) + 1e-9)
         sample = int(min(cases, max(2, drawn), self.max_train_instances or cases))
-        goal = self._goal(footprint.shape)
-        threads, limit = self.allowance()
+        goal = self._goal(needs.shape)
+        threads, limit = self.limits()
         tasks = min(goal.candidates, ROUND) if goal.guided else goal.candidates
         threads = useful_threads(threads, tasks, _CANDIDATE_COST * sample * length)
-        wanted = plan = memory.Plan(cases, sample, threads)
+        wanted = sizes = memory.FitSizes(cases, sample, threads)
         if limit is not None:
-            plan = memory.fit_to_limit(footprint, wanted, limit)
-            memory.report_cuts(f"the memory limit of {format_size(limit)}", wanted, plan)
-        return memory.fit_to_machine(footprint, plan)
+            sizes = memory.fit_to_limit(needs, wanted, limit)
+            memory.report_cuts(f"the memory limit of {format_size(limit)}", wanted, sizes)
+        return memory.fit_to_machine(needs, sizes)
 
-    def predict_seconds(self, data: Batch, plan: memory.Plan) -> float:
+    def predict_seconds(self, data: Batch, sizes: memory.FitSizes) -> float:
         """Time a few candidates, and scale up to all of them."""
         goal = self._goal(data.X.shape)
 
@@ -108,39 +109,39 @@ class RBOSS(DictionaryClassifier):
             correct, _ = space.score_member(0, window, word_length, turn % 2 == 0, turn, 0, queries)
             return math.exp(_GUIDED_PULL * goal.guided * correct / len(queries))
 
-        training = self._training_set(data.X, data.y, plan.sample)
+        training = self._training_set(data.X, data.y, sizes.sample)
         tasks = goal.candidates
         if self.train_estimate_path:  # which scores the members again
             tasks += min(tasks, goal.members * data.X.shape[1])
-        seconds = timing.predict_seconds(training, plan, tasks, probe, keeps_words=False)
+        seconds = timing.predict_seconds(training, sizes, tasks, probe, keeps_words=False)
         return min(seconds, goal.seconds)
 
-    def _build(self, data: Batch, footprint: memory.Footprint, seed: int, started: float) -> Fitted:
-        plan = self.plan(footprint)
+    def _build(self, data: Batch, needs: memory.MemoryModel, seed: int, started: float) -> Fitted:
+        sizes = self.choose_sizes(needs)
         checkpoint = self._checkpoint(data, seed)
-        start = checkpoint.read() if checkpoint else None
-        contract = Contract(self._seconds, started - (start.seconds if start else 0))
+        start = checkpoint.load() if checkpoint else None
+        deadline = Deadline(self._seconds, started - (start.seconds if start else 0))
         if start:
             notify(f"resuming from {self.checkpoint_path}, after {len(start.scored)} candidates")
         else:
-            plan = contract.fit_plan(plan, self._training_set(data.X, data.y, plan.sample))
-            start = Snapshot(seed, plan.cases, plan.sample, 0.0, [])
+            sizes = deadline.fit_sizes(sizes, self._training_set(data.X, data.y, sizes.sample))
+            start = Snapshot(seed, sizes.cases, sizes.sample, 0.0, [])
 
         kept = in_proportion(data.y, start.cases, start.seed)
         training = self._training_set(data.X[kept], data.y[kept], start.sample)
-        search = Search(training, self._goal(footprint.shape), start.seed, start.scored)
-        limit = self.allowance().memory_limit
-        roomy = limit is None or footprint.peak_bytes(plan) + memory.progress_bytes() <= limit
+        search = Search(training, self._goal(needs.shape), start.seed, start.scored)
+        limit = self.limits().memory_limit
+        room_for_bar = limit is None or needs.peak_bytes(sizes) + memory.progress_bytes() <= limit
         cells = len(data) * len(data.schema.classes) if self.train_estimate_path else 0
-        Supervisor(search, contract, checkpoint, start, estimate_cells=cells).run(
-            plan.threads, show_progress=roomy
+        SearchMonitor(search, deadline, checkpoint, start, estimate_cells=cells).run(
+            sizes.threads, show_progress=room_for_bar
         )
 
         members = search.members()
         if not members:
             training, members = cheapest_member(training, start.seed)
         ensemble = Ensemble(training, members, [self._weight(member) for member in members])
-        if limit is not None and (count := ensemble.keepable(self.allowance())) < len(members):
+        if limit is not None and (count := ensemble.keepable(self.limits())) < len(members):
             notify(
                 f"to stay within the memory limit of {format_size(limit)}: predictions will keep "
                 f"the bags of {count} of the {len(members)} members, and rebuild the rest each time"
@@ -170,11 +171,11 @@ class RBOSS(DictionaryClassifier):
     def _weight(self, member: Member) -> float:
         return max(member.accuracy**4, sys.float_info.min) if self.use_weights else 1.0
 
-    def _checkpoint(self, data: Batch, seed: int) -> Checkpoint | None:
+    def _checkpoint(self, data: Batch, seed: int) -> SearchCheckpoint | None:
         if not self.checkpoint_path:
             return None
         settings = {k: value for k, value in plain_params(self).items() if k not in _UNCHECKED}
         settings["random_state"] = None if self.random_state is None else seed
         settings["time_limit"] = None if self.time_limit is None else self._seconds
-        settings["memory_limit"] = self.allowance().memory_limit
-        return Checkpoint(self.checkpoint_path, data, settings)
+        settings["memory_limit"] = self.limits().memory_limit
+        return SearchCheckpoint(self.checkpoint_path, data, settings)

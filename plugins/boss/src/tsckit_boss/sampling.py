@@ -3,6 +3,7 @@
 import numpy as np
 
 from tsckit.data import Array, Codes
+from tsckit.toolkit import Stratified
 from tsckit_boss.kernel._kernels import random_numbers, sample_rows
 
 
@@ -10,9 +11,7 @@ def in_proportion(labels: Codes, size: int, seed: int) -> Array:
     """Positions, in order, of `size` cases: one of each class, then the classes in proportion."""
     if size == len(labels):
         return np.arange(size)
-    shuffled, ranks = _ranks_in_class(labels, seed)
-    shares = ranks / np.bincount(labels)[labels[shuffled]]
-    return np.sort(shuffled[np.argsort(shares, kind="stable")[:size]])
+    return np.sort(_shuffled(labels, seed).sample(size))
 
 
 def choose_queries(labels: Codes, sample: int, seed: int, count: int) -> Array | None:
@@ -22,15 +21,9 @@ def choose_queries(labels: Codes, sample: int, seed: int, count: int) -> Array |
     """
     if count >= sample:
         return None
-    shuffled, ranks = _ranks_in_class(labels[sample_rows(labels, sample, seed)], seed)
-    return shuffled[np.argsort(ranks, kind="stable")[:count]]
+    return _shuffled(labels[sample_rows(labels, sample, seed)], seed).sample(count, balanced=True)
 
 
-def _ranks_in_class(labels: Codes, seed: int) -> tuple[Array, Array]:
-    """The positions in a random order, and how many of its own class come before each."""
-    shuffled = np.argsort(random_numbers(seed, len(labels)))
-    by_class = np.argsort(labels[shuffled], kind="stable")
-    grouped = labels[shuffled[by_class]]
-    ranks = np.empty(len(labels), np.intp)
-    ranks[by_class] = np.arange(len(labels)) - np.searchsorted(grouped, grouped)
-    return shuffled, ranks
+def _shuffled(labels: Codes, seed: int) -> Stratified:
+    """Saved members are rebuilt from their seeds, so the order must not depend on NumPy's."""
+    return Stratified(labels, np.argsort(random_numbers(seed, len(labels))))

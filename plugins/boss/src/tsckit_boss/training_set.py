@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from tsckit.data import Array, Codes, Floats
-from tsckit_boss.kernel._kernels import Brake, Workspace
+from tsckit.toolkit import CancelToken
+from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import windows
 from tsckit_boss.sampling import choose_queries
 
@@ -30,10 +31,10 @@ class TrainingSet(NamedTuple):
         """The number of values that one member learns from."""
         return self.sample * int(self.series.shape[2])
 
-    def workspace(self, brake: Brake, *, keeps_words: bool = False) -> Workspace:
+    def workspace(self, token: CancelToken, *, keeps_words: bool = False) -> Workspace:
         """Scratch memory for one thread."""
         shortest = windows(self.series.shape[2])[0]
-        space = Workspace(self.series, self.labels, self.sample, shortest, keeps_words, brake)
+        space = Workspace(self.series, self.labels, self.sample, shortest, keeps_words, token)
         if self.values > _SMALL_WORKSPACE_VALUES:
             space.claim_memory()
         return space

@@ -10,8 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from tsckit.data import Array
-from tsckit_boss.estimating.memory import FEWEST_CASES, Plan
-from tsckit_boss.kernel._kernels import Abandoned, Brake, Workspace
+from tsckit.toolkit import Cancelled, CancelToken
+from tsckit_boss.estimating.memory import FEWEST_CASES, FitSizes
+from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import windows
 from tsckit_boss.training_set import TrainingSet
 
@@ -26,10 +27,17 @@ _CROWDING = 2.5  # probes crowd towards the short windows, where the time change
 _QUERY_GROWTH = 0.8  # a query's cost grows a little slower than the sample
 _THREAD_EFFICIENCY = 0.85
 _FEWEST_CANDIDATES = 20  # that a time limit should leave room for
+# A task that handles fewer values than this is over before another thread could wake.
+_LEAST_VALUES_FOR_THREADS = 12_000
+
+
+def useful_threads(threads: int, tasks: int, values_per_task: int) -> int:
+    """How many of the threads allowed would shorten the work."""
+    return max(1, min(threads, tasks)) if values_per_task >= _LEAST_VALUES_FOR_THREADS else 1
 
 
 def predict_seconds(
-    training: TrainingSet, plan: Plan, tasks: int, probe: Probe, *, keeps_words: bool
+    training: TrainingSet, sizes: FitSizes, tasks: int, probe: Probe, *, keeps_words: bool
 ) -> float:
     """The time of `tasks` tasks spread over the windows.
 
@@ -46,8 +54,8 @@ def predict_seconds(
     started = time.thread_time()
     training.series[:size].copy()
     copied = time.thread_time()
-    space = training._replace(sample=size).workspace(Brake(), keeps_words=keeps_words)
-    setting_up = (copied - started) * plan.cases / size + (time.thread_time() - copied) * scale
+    space = training._replace(sample=size).workspace(CancelToken(), keeps_words=keeps_words)
+    setting_up = (copied - started) * sizes.cases / size + (time.thread_time() - copied) * scale
 
     def time_band(turn: int) -> tuple[float, float]:
         low, middle, high = (((turn + part) / _PROBES) ** _CROWDING for part in (0, 0.5, 1))
@@ -58,12 +66,12 @@ def predict_seconds(
         return own * ((1 - share) * scale + share * query_scale), (high - low) * likelihood
 
     grid = windows(length)
-    for _ in range(2):  # if it is quick, again: now with warm caches and a realistic bar
+    for _ in range(2):  # if it is quick, again: now with warm caches and a realistic threshold
         seconds, weights = zip(*map(time_band, reversed(range(_PROBES))), strict=True)
         per_task = np.average(seconds, weights=weights)
         if time.thread_time() - started > _QUICK:
             break
-    speed = 1 + (plan.threads - 1) * _THREAD_EFFICIENCY
+    speed = 1 + (sizes.threads - 1) * _THREAD_EFFICIENCY
     return float(setting_up + tasks * per_task / speed)
 
 
@@ -76,14 +84,14 @@ def affordable_sample(training: TrainingSet, seconds: float) -> int:
     affordable = seconds / _FEWEST_CANDIDATES
     grid = windows(training.series.shape[2])
     fewest = size = min(FEWEST_CASES, training.sample)
-    brake = Brake(seconds / 2)
+    token = CancelToken(seconds / 2)
     while size < training.sample:
         trial = training._replace(sample=size, scored=min(size, training.scored))
-        space = trial.workspace(brake)
+        space = trial.workspace(token)
         started = time.thread_time()
         try:
             space.score_member(0, grid[len(grid) // 4], 12, True, 0, 0, trial.queries(0))
-        except Abandoned:
+        except Cancelled:
             return max(fewest, size // 2)
         growth = math.sqrt(affordable / max(time.thread_time() - started, 1e-6))
         del space

@@ -5,64 +5,6 @@ cdef enum:
     ALIGNMENT = 64
     PAGE = 4096
 
-cdef double SIGNAL_INTERVAL = 0.05
-
-
-class Abandoned(Exception):
-    """A kernel stopped midway because its `Brake` was pulled or its time ran out."""
-
-
-cdef inline double now() noexcept nogil:
-    cdef timespec time
-    clock_gettime(CLOCK_MONOTONIC, &time)
-    return time.tv_sec + 1e-9 * time.tv_nsec
-
-
-@cython.final
-cdef class Brake:
-    """Stops every kernel that shares it, after `seconds` or when pulled."""
-
-    cdef double deadline
-
-    def __init__(self, double seconds=INFINITY):
-        self.deadline = now() + seconds
-
-    def pull(self):
-        """Stop the kernels now."""
-        self.deadline = -INFINITY
-
-    def allow(self, double seconds):
-        """Move the deadline to `seconds` from now, unless the brake has been pulled."""
-        if self.deadline != -INFINITY:
-            self.deadline = now() + seconds
-
-
-cdef struct Watch:
-    const double *deadline
-    double time  # of the last check
-    double next_signal_check
-    PyObject *errors  # a list; receives what a signal handler raised
-
-
-cdef bint signal_raised(Watch *watch) noexcept with gil:
-    try:
-        PyErr_CheckSignals()
-    except BaseException as error:
-        (<list>watch.errors).append(error)
-        return True
-    return False
-
-
-cdef inline bint must_stop(Watch *watch) noexcept nogil:
-    cdef double time = now()
-    watch.time = time
-    if time >= watch.deadline[0]:
-        return True
-    if time < watch.next_signal_check:
-        return False
-    watch.next_signal_check = time + SIGNAL_INTERVAL
-    return signal_raised(watch)
-
 
 cdef struct Arena:
     # Hands out aligned pieces of one block. With a null base it only measures.
@@ -98,24 +40,23 @@ cdef class Scratch:
 
     cdef const double[:, :, ::1] series
     cdef object memory
-    cdef Brake brake
-    cdef list errors
+    cdef object token  # kept for the watch, which borrows it
+    cdef Watch *watch
     cdef int level
 
-    cdef attach(self, series, Brake brake, Watch *watch):
-        self.series, self.brake, self.errors, self.level = series, brake, [], cpu_level()
+    cdef attach(self, series, token, Watch *watch):
+        self.series, self.token, self.watch, self.level = series, token, watch, cpu_level()
         if series is None or series.size == 0 or self.series.shape[2] > MAX_LENGTH:
             raise ValueError("the series are empty or too long")
-        watch[0] = Watch(&brake.deadline, 0, now() + SIGNAL_INTERVAL, <PyObject *>self.errors)
+        start_watch(watch, token)
 
     cdef void *allocate(self, size) except? NULL:
         self.memory = np.empty(size, np.uint8)
         return <void *>round_up(<Py_ssize_t>address_of(self.memory), ALIGNMENT)
 
     cdef int checked(self, int result) except? -1:
-        if result != STOPPED:
-            return result
-        raise self.errors.pop() if self.errors else Abandoned()
+        raise_if_stopped(self.watch)
+        return result
 
     def claim_memory(self):
         """Make the whole block resident now, so that its cost does not depend on the data."""

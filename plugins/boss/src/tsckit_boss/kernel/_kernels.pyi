@@ -1,16 +1,10 @@
 from collections.abc import Iterable
 
 from tsckit.data import Array, Codes, Floats
+from tsckit.toolkit import CancelToken
 
 MAX_LENGTH: int
 MAX_VALUES: int
-
-class Abandoned(Exception): ...
-
-class Brake:
-    def __init__(self, seconds: float = ...) -> None: ...
-    def pull(self) -> None: ...
-    def allow(self, seconds: float) -> None: ...
 
 class Bags:
     rows: Codes
@@ -31,7 +25,7 @@ class Workspace(Scratch):
         size: int,
         min_window: int,
         keeps_words: bool,
-        brake: Brake,
+        token: CancelToken,
     ) -> None: ...
     @property
     def query_seconds(self) -> float: ...
@@ -44,7 +38,7 @@ class Workspace(Scratch):
         seed: int,
         needed: int = 0,
         queries: Array | None = None,
-        patience: float = ...,
+        most_seconds: float = ...,
     ) -> tuple[int, int]: ...
     def score_window(
         self, channel: int, window: int, needed: int, queries: Array | None = None
@@ -63,7 +57,7 @@ class Workspace(Scratch):
     ) -> Bags: ...
 
 class Matcher(Scratch):
-    def __init__(self, series: Floats, size: int, brake: Brake) -> None: ...
+    def __init__(self, series: Floats, size: int, token: CancelToken) -> None: ...
     def vote(
         self, members: Iterable[Bags], weights: Iterable[float], labels: Codes, votes: Floats
     ) -> None: ...

@@ -2,16 +2,14 @@
 
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
-from cpython.exc cimport PyErr_CheckSignals
-from cpython.object cimport PyObject
 from libc.math cimport INFINITY, M_PI, cos, floor, nextafter, sin, sqrt
 from libc.stdint cimport (
     INT16_MAX, INT32_MAX, UINT32_MAX, UINT64_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_t,
     uint64_t, uintptr_t,
 )
 from libc.string cimport memcpy, memmove, memset
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
+from tsckit_native.cancel cimport Watch, must_stop, now, raise_if_stopped, start_watch
 from tsckit_native.dispatch cimport (
     LEVEL_AVX2, LEVEL_AVX512, avx2_int, avx512_int, baseline_int, cpu_level,
 )

@@ -133,8 +133,8 @@ cdef class Matcher(Scratch):
     cdef Matching m
     cdef Py_ssize_t size
 
-    def __init__(self, series, Py_ssize_t size, Brake brake not None):
-        self.attach(series, brake, &self.m.watch)
+    def __init__(self, series, Py_ssize_t size, token):
+        self.attach(series, token, &self.m.watch)
         cdef Py_ssize_t length = self.series.shape[2]
         self.size = size
         lay_out_matching(&self.m, self.allocate(matcher_bytes(size, length)), size, length)

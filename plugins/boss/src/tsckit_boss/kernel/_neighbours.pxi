@@ -223,7 +223,7 @@ cdef struct Trial:
     int32_t *queries
     Py_ssize_t count
     Py_ssize_t needed
-    double patience  # the seconds that the queries may take
+    double most_seconds  # the seconds that the queries may take
     const int32_t *labels  # of the series in the index
     int32_t *neighbours  # receives one for each query
     void *scores  # [QUERIES_AT_ONCE][width + SHORT_VECTOR]
@@ -248,7 +248,7 @@ cdef inline int leave_one_out(
         if begin and begin % QUERIES_PER_CHECK == 0:
             if must_stop(watch):
                 return STOPPED
-            if watch.time - started > trial.patience:
+            if watch.time - started > trial.most_seconds:
                 return CUT_SHORT
         count = min(at_once, trial.count - begin)
         queries, found = trial.queries + begin, trial.neighbours + begin

@@ -11,9 +11,9 @@ cdef class Workspace(Scratch):
 
     def __init__(
         self, series, labels, Py_ssize_t size, Py_ssize_t min_window, bint keeps_words,
-        Brake brake not None,
+        token,
     ):
-        self.attach(series, brake, &self.t.watch)
+        self.attach(series, token, &self.t.watch)
         self.labels = labels
         self.min_window = min_window
         cdef Py_ssize_t cases = self.series.shape[0], length = self.series.shape[2]
@@ -73,10 +73,10 @@ cdef class Workspace(Scratch):
         self.t.trial.needed = needed
         return self.step(SCORE)
 
-    cdef prepare_trial(self, queries, double patience):
+    cdef prepare_trial(self, queries, double most_seconds):
         cdef Trial *trial = &self.t.trial
         cdef Py_ssize_t size = self.t.cases.count, i
-        trial.patience = patience
+        trial.most_seconds = most_seconds
         if queries is None:
             trial.count = size
             for i in range(size):
@@ -99,15 +99,15 @@ cdef class Workspace(Scratch):
 
     def score_member(
         self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed,
-        Py_ssize_t needed=0, queries=None, double patience=INFINITY,
+        Py_ssize_t needed=0, queries=None, double most_seconds=INFINITY,
     ):
         """The number right by leave-one-out, and the most bytes that the member's bags take.
 
-        The number is -1 if it is under `needed`, or if the queries outlast `patience` seconds.
+        The number is -1 if it is under `needed`, or if the queries outlast `most_seconds` seconds.
         """
         cdef int result
         self.check(channel, window, word_length)
-        self.prepare_trial(queries, patience)
+        self.prepare_trial(queries, most_seconds)
         with nogil:
             result = self.build(channel, window, word_length, norm, seed)
             if result != STOPPED:

@@ -31,13 +31,13 @@ def _prior_covariance() -> Floats:
     return covariance
 
 
-class Pool:
+class Candidates:
     """The untried settings of one channel, in a random order."""
 
     def __init__(self, channel: int, length: int, seed: int) -> None:
         self._channel, self._grid = channel, windows(length)
         self.size = self.left = pool_size(length)
-        # One number for each entry serves as its lot and as the seed of its sample.
+        # One number for each entry serves as its place in the order and as the seed of its sample.
         self._numbers = random_numbers(seed, self.size)
         self._order = np.argsort(self._numbers)
 
@@ -60,7 +60,7 @@ class Pool:
         """Take note of how a setting did."""
 
 
-class GuidedPool(Pool):
+class GuidedCandidates(Candidates):
     """Prefers settings that a surrogate expects to be accurate, or knows little about.
 
     It draws in proportion to exp(upper confidence bound / temperature), and does not simply take
@@ -72,8 +72,8 @@ class GuidedPool(Pool):
         # Bands are even in the root of the window: accuracy changes fastest among short ones.
         self._bands = (_BANDS * np.sqrt(np.arange(len(self._grid)) / len(self._grid))).astype(int)
         self._cells = (self._bands[:, None] * _PER_WINDOW + np.arange(_PER_WINDOW)).ravel()
-        lots = (self._numbers + 1.0) / 2.0**63
-        self._luck = -_TEMPERATURE * np.log(-np.log1p(-lots.clip(max=1 - 1e-12))).round(9)
+        uniform = (self._numbers + 1.0) / 2.0**63
+        self._noise = -_TEMPERATURE * np.log(-np.log1p(-uniform.clip(max=1 - 1e-12))).round(9)
         self._unseen: list[Member] = []
         self._posterior: tuple[Floats, Floats] | None = None
 
@@ -81,10 +81,10 @@ class GuidedPool(Pool):
         """Remove the most promising settings."""
         if self.size - self.left >= RANDOM_PICKS and self._unseen:
             mean, covariance = self._update()
-            hope = mean + _OPTIMISM * np.sqrt(covariance.diagonal())
-            appeal = hope[self._cells[self._order]] + self._luck[self._order]
+            upper_bound = mean + _OPTIMISM * np.sqrt(covariance.diagonal())
+            scores = upper_bound[self._cells[self._order]] + self._noise[self._order]
             # Stable, and quick too: the order changes little from one round to the next.
-            self._order = self._order[np.argsort(-appeal, kind="stable")]
+            self._order = self._order[np.argsort(-scores, kind="stable")]
         return super().take(count)
 
     def learn(self, member: Member) -> None:

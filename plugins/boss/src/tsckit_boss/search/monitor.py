@@ -1,16 +1,15 @@
-"""Watches over an RBOSS search: its time contract, its checkpoints and its progress bar."""
+"""Watches over an RBOSS search: its deadline, its checkpoints and its progress bar."""
 
 import math
 import time
 
 from tsckit import notify, progress
-from tsckit.toolkit import Progress
+from tsckit.toolkit import CancelToken, Progress, WorkerPool
 from tsckit.units import format_duration
-from tsckit_boss.crew import Crew
 from tsckit_boss.estimating import memory, timing
-from tsckit_boss.kernel._kernels import Brake, Workspace
+from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import WORD_LENGTHS, Member, windows
-from tsckit_boss.search.checkpoint import Checkpoint, Snapshot
+from tsckit_boss.search.checkpoint import SearchCheckpoint, Snapshot
 from tsckit_boss.search.rounds import Search
 from tsckit_boss.training_set import TrainingSet
 
@@ -22,7 +21,7 @@ _PROGRESS_DELAY = 0.5
 _SHORTEST_LIMIT_WITH_PROGRESS = 2  # starting the bar takes too much of a shorter one
 
 
-class Contract:
+class Deadline:
     """A time limit, which may be infinite, that runs from `started`."""
 
     def __init__(self, limit: float, started: float) -> None:
@@ -38,59 +37,60 @@ class Contract:
         """The seconds left for searching."""
         return self.limit * (1 - _MARGIN_SHARE) - _MARGIN_SECONDS - self.elapsed
 
-    def fit_plan(self, plan: memory.Plan, training: TrainingSet) -> memory.Plan:
+    def fit_sizes(self, sizes: memory.FitSizes, training: TrainingSet) -> memory.FitSizes:
         """Shrink the samples if the time would buy too few members, and say so."""
         if self.limit == math.inf:
-            return plan
+            return sizes
         sample = timing.affordable_sample(training, max(self.left, 0))
-        if sample == plan.sample:
-            return plan
-        fitted = memory.Plan(
-            min(plan.cases, _CASES_PER_SAMPLED_CASE * sample), sample, plan.threads
+        if sample == sizes.sample:
+            return sizes
+        fitted = memory.FitSizes(
+            min(sizes.cases, _CASES_PER_SAMPLED_CASE * sample), sample, sizes.threads
         )
-        memory.report_cuts(f"the time limit of {format_duration(self.limit)}", plan, fitted)
+        memory.report_cuts(f"the time limit of {format_duration(self.limit)}", sizes, fitted)
         return fitted
 
 
-class Supervisor:
+class SearchMonitor:
     """Runs a search from `start`. `estimate_cells` is the size of a train estimate to follow."""
 
     def __init__(
         self,
         search: Search,
-        contract: Contract,
-        checkpoint: Checkpoint | None,
+        deadline: Deadline,
+        checkpoint: SearchCheckpoint | None,
         start: Snapshot,
         *,
         estimate_cells: int,
     ) -> None:
-        self._search, self._contract, self._checkpoint = search, contract, checkpoint
+        self._search, self._deadline, self._checkpoint = search, deadline, checkpoint
         self._start, self._estimate_cells = start, estimate_cells
 
     def run(self, threads: int, *, show_progress: bool) -> None:
         """Search to the end. Whatever stops it, the checkpoint has all that was scored."""
-        shown = show_progress and self._contract.limit >= _SHORTEST_LIMIT_WITH_PROGRESS
+        shown = show_progress and self._deadline.limit >= _SHORTEST_LIMIT_WITH_PROGRESS
         with (
-            Crew(threads, self._search.training.workspace) as crew,
+            WorkerPool(threads, self._search.training.workspace) as pool,
             progress("Fitting rboss", 1, delay=_PROGRESS_DELAY if shown else math.inf) as bar,
         ):
             watched = bar.visible or self._checkpoint or self._search.goal.timed
             try:
-                self._attend(crew, bar)
-                self._search.run(crew, (lambda: self._attend(crew, bar)) if watched else None)
+                self._save()  # the seed and the sizes, which a second run might choose otherwise
+                self._update(pool, bar)
+                self._search.run(pool, (lambda _: self._update(pool, bar)) if watched else None)
             finally:
-                crew.brake.pull()
+                pool.token.cancel()
                 self._save()
 
-    def _attend(self, crew: Crew[Workspace], bar: Progress) -> None:
-        search, contract = self._search, self._contract
+    def _update(self, pool: WorkerPool[Workspace], bar: Progress) -> None:
+        search, deadline = self._search, self._deadline
         if self._checkpoint and self._checkpoint.due:
             self._save()
         if search.goal.timed:
-            crew.brake.allow(contract.left - self._closing_seconds(crew.threads))
+            pool.token.cancel_after(deadline.left - self._closing_seconds(pool.threads))
         if bar.visible:
             count = len(search.scored)
-            done = max(count / search.goal.candidates, contract.elapsed / contract.limit)
+            done = max(count / search.goal.candidates, deadline.elapsed / deadline.limit)
             bar.update(done, f"{count:,} candidates")
 
     def _closing_seconds(self, threads: int) -> float:
@@ -103,8 +103,8 @@ class Supervisor:
     def _save(self) -> None:
         if self._checkpoint:
             scored = list(self._search.scored.values())
-            self._checkpoint.write(
-                self._start._replace(seconds=self._contract.elapsed, scored=scored)
+            self._checkpoint.save(
+                self._start._replace(seconds=self._deadline.elapsed, scored=scored)
             )
 
 
@@ -113,7 +113,7 @@ def cheapest_member(training: TrainingSet, seed: int) -> tuple[TrainingSet, list
     sample = min(training.sample, memory.FEWEST_CASES)
     training = training._replace(sample=sample, scored=sample)
     recipe = (0, windows(training.series.shape[2])[-1], min(WORD_LENGTHS), False, seed)
-    correct, bag_bytes = training.workspace(Brake()).score_member(*recipe)
+    correct, bag_bytes = training.workspace(CancelToken()).score_member(*recipe)
     notify(
         "the time limit ran out before any member was built, so the model is the cheapest one: "
         f"the longest window, on {sample} cases"

@@ -1,13 +1,16 @@
-"""Draws an Explanation."""
+"""The reasons for one prediction, and their picture. Only drawing needs matplotlib."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import attrs
 import numpy as np
 
-from tsckit import ParameterError, atomic_write
-from tsckit.toolkit import PathLike, printable
-from tsckit_boss.explaining.explanation import Explanation
+from tsckit.data.batch import Floats
+from tsckit.errors import ParameterError, PluginError
+from tsckit.storage.atomic import PathLike, atomic_write
+from tsckit.terminal.tables import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,22 +33,71 @@ _STYLE = {
 }
 
 
-def picture_format(path: PathLike) -> str:
-    """`png` or `svg`, by the suffix."""
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in ("png", "svg"):
-        raise ParameterError(f"cannot draw to {path}: the name must end in .png or .svg")
-    return kind
+class Neighbour(NamedTuple):
+    """A training case, channels x length, and the share of the vote that it decided."""
+
+    id: Any
+    label: Any
+    share: float
+    series: Floats
 
 
-def save_figure(explanation: Explanation, path: PathLike) -> None:
-    """Draw the evidence, the vote and the nearest training cases to a file."""
-    import matplotlib
+def _largest_first(votes: Mapping[Any, float]) -> dict[Any, float]:
+    return {label: float(votes[label]) for label in sorted(votes, key=lambda label: -votes[label])}
 
-    kind = picture_format(path)
-    with matplotlib.rc_context(_STYLE), atomic_write(path) as file:  # type: ignore[arg-type]
-        undated = {"Date": None} if kind == "svg" else None
-        _figure(explanation).savefig(file, format=kind, dpi=110, metadata=undated)
+
+@attrs.frozen(kw_only=True, eq=False)
+class Explanation:
+    """What a classifier's `explain` can return. `str` gives a summary, and `save` the picture.
+
+    Attributes:
+        id: The id of the case.
+        prediction: Its predicted label.
+        votes: The probability of each label. They are put in order, largest first.
+        series: Channels x length, as the model saw it.
+        evidence: Channels x length, from -1 to 1: how much each point speaks for the prediction.
+        channels: The names of the channels, if they have any.
+        neighbours: The training cases that decided it, if there are such, largest share first.
+    """
+
+    id: Any
+    prediction: Any
+    votes: dict[Any, float] = attrs.field(converter=_largest_first)
+    series: Floats
+    evidence: Floats
+    channels: Sequence[str] = ()
+    neighbours: Sequence[Neighbour] = ()
+
+    def __attrs_post_init__(self) -> None:
+        if self.series.ndim != 2 or self.evidence.shape != self.series.shape:
+            raise PluginError(
+                "the series and the evidence of an explanation must both be channels x length, "
+                f"not {self.series.shape} and {self.evidence.shape}"
+            )
+
+    def __str__(self) -> str:
+        text = f"{_headline(self, self.id, self.prediction)}."
+        for nearest in self.neighbours[:1]:
+            text += f" The nearest training case is {nearest.id}, of class {nearest.label}."
+        return text
+
+    def save(self, path: PathLike) -> None:
+        """Draw the evidence, the vote and any neighbours, as PNG or SVG by the file's suffix."""
+        kind = Path(path).suffix.lower().removeprefix(".")
+        if kind not in ("png", "svg"):
+            raise ParameterError(f"cannot draw to {path}: the name must end in .png or .svg")
+        try:
+            import matplotlib
+        except ModuleNotFoundError as error:
+            raise PluginError("drawing needs matplotlib: pip install matplotlib") from error
+        with matplotlib.rc_context(_STYLE), atomic_write(path) as file:  # type: ignore[arg-type]
+            undated = {"Date": None} if kind == "svg" else None
+            _figure(self).savefig(file, format=kind, dpi=110, metadata=undated)
+
+
+def _headline(explanation: Explanation, case: object, label: object) -> str:
+    share = explanation.votes[explanation.prediction]
+    return f"Case {case}: predicted {label}, with {share:.0%} of the vote"
 
 
 def _figure(explanation: Explanation) -> "Figure":
@@ -59,8 +111,7 @@ def _figure(explanation: Explanation) -> "Figure":
     heights = [0.6 + 2 * len(strongest), 3]
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=heights)[:, 0]
     prediction = _name(explanation.prediction)
-    share = explanation.votes[explanation.prediction]
-    title = f"Case {_name(explanation.id)}: predicted {prediction}, with {share:.0%} of the vote"
+    title = _headline(explanation, _name(explanation.id), prediction)
     if len(strongest) < len(strength):
         title += f" (the {len(strongest)} most telling of {len(strength)} channels)"
     figure.suptitle(title, fontsize=13)
@@ -78,7 +129,10 @@ def _figure(explanation: Explanation) -> "Figure":
 
     votes, neighbours = bottom.subplots(1, 2, width_ratios=[1, 2])
     _draw_votes(votes, explanation)
-    _draw_neighbours(neighbours, explanation, strongest[0])
+    if explanation.neighbours:
+        _draw_neighbours(neighbours, explanation, strongest[0])
+    else:
+        neighbours.remove()
     return figure
 
 
@@ -93,7 +147,7 @@ def _draw_series(axes: "Axes", values: np.ndarray, colours: np.ndarray) -> None:
 
 def _draw_votes(axes: "Axes", explanation: Explanation) -> None:
     shown = list(explanation.votes.items())[:_MOST_CLASSES]
-    colours = [_FOR] + [_NEUTRAL] * (len(shown) - 1)
+    colours = [_FOR if label == explanation.prediction else _NEUTRAL for label, _ in shown]
     bars = axes.barh(range(len(shown)), [share for _, share in shown], color=colours)
     axes.bar_label(bars, [f"{share:.0%}" for _, share in shown], padding=3)
     axes.set_yticks(range(len(shown)), [_name(label) for label, _ in shown])

@@ -4,8 +4,9 @@ import json
 
 import click
 
-import tsckit_boss
-from tsckit.toolkit import completing, data_option, format_table, json_option, printable
+import tsckit
+from tsckit.terminal.tables import format_table, printable
+from tsckit.toolkit.options import completing, data_option, json_option
 from tsckit.units import format_duration, format_size
 
 
@@ -14,12 +15,12 @@ from tsckit.units import format_duration, format_size
 @data_option
 @json_option
 def estimate(classifier: str, data: str, as_json: bool) -> None:
-    """Predict the peak memory, model size and time of a fit of boss or rboss, without training.
+    """Predict the peak memory, model size and time of a fit, without training.
 
-    The memory is what the fit adds to that of the data. The time is measured on a small part of
-    the work, on this machine.
+    The memory is what the fit adds to that of the data. The time is for this machine. Not every
+    CLASSIFIER offers this.
     """
-    found = tsckit_boss.estimate(classifier, data)
+    found = tsckit.estimate(classifier, data)
     rows = [
         ("peak memory", f"at most {format_size(found.peak_bytes)}"),
         ("model size", format_size(found.model_bytes)),
@@ -45,16 +46,9 @@ def estimate(classifier: str, data: str, as_json: bool) -> None:
     help="The picture to write: .png or .svg.",
 )
 def explain(model: str, data: str, case: str | None, output: str) -> None:
-    """Draw why a saved boss or rboss MODEL gives one case its class.
+    """Draw why a saved MODEL gives one case its class, and print a summary.
 
-    The picture shows the vote, the nearest training cases, and the series coloured by how much
-    each stretch speaks for the predicted class.
+    The usual picture shows the vote, and the series coloured by how much each stretch speaks for
+    the predicted class. Not every classifier offers this.
     """
-    found = tsckit_boss.explain(model, data, output, case=case)
-    share, nearest = found.votes[found.prediction], found.neighbours[0]
-    click.echo(
-        printable(
-            f"Case {found.id}: predicted {found.prediction}, with {share:.0%} of the vote. "
-            f"The nearest training case is {nearest.id}, of class {nearest.label}."
-        )
-    )
+    click.echo(printable(str(tsckit.explain(model, data, output, case=case))))
