@@ -63,7 +63,7 @@ def _names_a_source(text: str) -> bool:
 
 def _file(value: object, params: dict[str, Any]) -> Source:
     cls: Any = load_class("source", "file")
-    built: Source = cls.from_spec(Spec("file", None, {}), {bare_key(cls): value, **params})
+    built: Source = cls.from_spec(Spec("file", None, {}), {str(bare_key(cls)): value, **params})
     return built
 
 

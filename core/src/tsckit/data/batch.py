@@ -115,8 +115,9 @@ class Batch:
 
     def replace(self, **changes: Any) -> "Batch":
         """A Batch with some constructor arguments changed."""
-        arguments = dict(zip(_PER_CASE, _per_case(self), strict=True), **changes)
-        return Batch(**{"X": self.X, "schema": self.schema, "start": self.start} | arguments)
+        kept: dict[str, Any] = {"X": self.X, "schema": self.schema, "start": self.start}
+        kept.update(zip(_PER_CASE, _per_case(self), strict=True), **changes)
+        return Batch(**kept)
 
     def take(self, rows: slice | Array) -> "Batch":
         """The cases picked by a slice, a mask or positions. They keep their ids."""

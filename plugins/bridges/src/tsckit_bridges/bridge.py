@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Self
 
-import attrs
 import numpy as np
 
 import tsckit
@@ -48,7 +47,7 @@ class Bridge(tsckit.Classifier):
     def from_spec(cls, spec: Spec, values: Mapping[str, Any]) -> Self:
         """Collect the keys that are not the bridge's own into `settings`."""
         # After the class's name, `estimator=` is the setting of a wrapper, as in scikit-learn.
-        own = attrs.fields_dict(cls).keys() - ({"estimator"} if spec.bare else set())
+        own = {"estimator", "random_state", "settings"} - ({"estimator"} if spec.bare else set())
         texts = {key: text for key, text in spec.texts.items() if key in own}
         given = {key: _setting(text) for key, text in spec.texts.items() if key not in own}
         given |= {key: value for key, value in values.items() if key not in own}
