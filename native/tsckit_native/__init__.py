@@ -5,8 +5,10 @@ what leaves nothing to import at run time: C declarations, structs and inline fu
 """
 
 import os
+import platform
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -21,6 +23,9 @@ CHECKED = os.environ.get("TSCKIT_CHECKED_BUILD") == "1"
 # Without -O3 the loops stay scalar; with fused multiply-add, results would differ between CPUs.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 FLAGS += ["-Wno-psabi"]  # functions that take wide vectors are always inlined
+# On x86-64, clang would take four wide vectors at a time, which is more than short loops hold, and
+# would turn the kernels' branch-free choices back into branches.
+CLANG_FLAGS = ["-mllvm", "-force-vector-interleave=1", "-mllvm", "-x86-cmov-converter=false"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1", "-g1"]
 DIRECTIVES = {
     "language_level": 3,
@@ -81,6 +86,16 @@ class _BuildKernels(build_ext):
             vars(extension).update(vars(result), depends=shared)
             _remove_attributes_from_variables(Path(result.sources[0]))
         super().run()
+
+    def build_extensions(self) -> None:
+        if platform.machine() == "x86_64" and self._accepts(CLANG_FLAGS):
+            for extension in self.extensions:
+                extension.extra_compile_args = [*extension.extra_compile_args, *CLANG_FLAGS]
+        super().build_extensions()
+
+    def _accepts(self, flags: list[str]) -> bool:
+        command = [*self.compiler.compiler_so, *flags, "-xc", "-S", "-o", "-", os.devnull]
+        return subprocess.run(command, capture_output=True).returncode == 0
 
 
 class _SdistWithKernels(sdist):

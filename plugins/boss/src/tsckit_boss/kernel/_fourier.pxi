@@ -151,22 +151,26 @@ cdef inline void fold_pair(
         s.energy[begin + i] += a * a + b * b
 
 
+cdef inline void add_weighted_rows(
+    doubles sums, const_doubles rows, double a, double b, double c, double d, Py_ssize_t lanes
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(lanes):
+        sums[i] += (
+            (rows[i] * a + rows[LANES + i] * b)
+            + (rows[2 * LANES + i] * c + rows[3 * LANES + i] * d)
+        )
+
+
 cdef inline void add_folded(
     Spectra *s, Py_ssize_t k, const Twiddle *at, Py_ssize_t begin, Py_ssize_t lanes
 ) noexcept nogil:
     cdef Twiddle a = at[0], b = at[COEFFICIENTS]
     cdef Twiddle c = at[2 * COEFFICIENTS], d = at[3 * COEFFICIENTS]
-    cdef Py_ssize_t i, lane
-    for i in range(lanes):
-        lane = begin + i
-        s.real[k][lane] += (
-            (s.even[0][lane] * a.cosine + s.even[1][lane] * b.cosine)
-            + (s.even[2][lane] * c.cosine + s.even[3][lane] * d.cosine)
-        )
-        s.imaginary[k][lane] += (
-            (s.odd[0][lane] * a.sine + s.odd[1][lane] * b.sine)
-            + (s.odd[2][lane] * c.sine + s.odd[3][lane] * d.sine)
-        )
+    cdef const double *even = <double *>s.even + begin
+    cdef const double *odd = <double *>s.odd + begin
+    add_weighted_rows(&s.real[k][begin], even, a.cosine, b.cosine, c.cosine, d.cosine, lanes)
+    add_weighted_rows(&s.imaginary[k][begin], odd, a.sine, b.sine, c.sine, d.sine, lanes)
 
 
 cdef inline void transform_directly(
