@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests that read the public data sets skip unless this names their folder.
 export TSCKIT_TEST_DATA := $(abspath $(TSCKIT_TEST_DATA))
 
-.PHONY: demo test bench reference clean
+.PHONY: demo test test-release bench reference clean
 
 demo: $(BIN)/python
 	$(BIN)/python -m pip install --quiet .
@@ -16,6 +16,12 @@ demo: $(BIN)/python
 test: $(BIN)/tox
 	$(BIN)/tox run-parallel --parallel-no-spinner $(if $(ENVS),-e dist$(comma)$(ENVS))
 
+# Everything that needs a second build or another set of libraries. The path lets tox find the
+# newer Pythons that pyenv has but does not expose.
+test-release: $(BIN)/tox
+	for bin in "$$(pyenv root 2>/dev/null)"/versions/3.1[23].*/bin; do PATH="$$PATH:$$bin"; done; \
+	$(BIN)/tox run-parallel --parallel-no-spinner -m release
+
 # ARGS=--quick runs small inputs only; ARGS=boss runs one part.
 bench: $(BIN)/tox
 	$(BIN)/tox run -e dist,bench -- $(ARGS)
@@ -24,7 +30,7 @@ reference: $(BIN)/tox
 	$(BIN)/tox run -e dist,reference
 
 clean:
-	rm -rf .tox .venv dist build core/build plugins/*/build
+	rm -rf .tox .venv dist build core/build native/build plugins/*/build
 
 comma := ,
 

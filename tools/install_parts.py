@@ -11,8 +11,8 @@ from pathlib import Path
 
 def pip_install(*arguments: str, **environment: str) -> None:
     """Run pip, with dist/ as a source."""
-    command = [sys.executable, "-m", "pip", "install", "--quiet", "--find-links", "dist"]
-    subprocess.run([*command, *arguments], check=True, env=os.environ | environment)
+    command = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
+    subprocess.run([*command, "-f", "dist", *arguments], check=True, env=os.environ | environment)
 
 
 def lower_bounds(names: list[str]) -> list[str]:
