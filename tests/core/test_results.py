@@ -8,7 +8,8 @@ import pytest
 import tsckit
 from tests.toys import Majority, Waves
 from tsckit import Predictions, Result
-from tsckit.results import ResultsFolder, identify, identify_data, read_cell
+from tsckit.results import ResultsFolder, identify, identify_data
+from tsckit.results.cells import read_cell
 
 
 @tsckit.define

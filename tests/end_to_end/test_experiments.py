@@ -13,7 +13,8 @@ import pytest
 import tsckit
 from tests.support import tsc
 from tsckit.results import ResultsFolder
-from tsckit_experiments import compare, export_tsml, ranking, report, run
+from tsckit_experiments import compare, export_tsml, report, run
+from tsckit_experiments.reporting import ranking
 
 ROOT = Path(__file__).resolve().parents[2]
 SAVED = ROOT / "tests" / "saved" / "v1" / "results"

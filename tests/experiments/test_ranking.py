@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy import stats
 
-from tsckit_experiments import ranking
+from tsckit_experiments.reporting import ranking
 
 
 def test_holm_on_a_worked_example():

@@ -13,8 +13,9 @@ from tests.experiments.moody import Moody
 from tests.support import tsc, tsc_error
 from tests.toys import Nearest
 from tsckit.results import ResultsFolder
-from tsckit_experiments import compare, export_tsml, gallery, report, run
-from tsckit_experiments.file_names import FileNames
+from tsckit_experiments import compare, export_tsml, report, run
+from tsckit_experiments.reporting import figure_specs
+from tsckit_experiments.reporting.file_names import FileNames
 
 HOSTILE = ["<script>alert(1)</script>", "../../escaped", "=SUM(A1) $\\bad{$ \x07", "_雪"]
 
@@ -174,7 +175,7 @@ def test_file_names_are_distinct_even_where_case_is_ignored():
 
 def test_long_streams_are_drawn_with_larger_chunks(tmp_path):
     tsckit.evaluate("nb", "rbf:30050", out=tmp_path)
-    _, chunks = gallery.curves(compare(tmp_path)[0])
+    _, chunks = figure_specs.curves(compare(tmp_path)[0])
     rows, accuracy = chunks.content["panels"][0][1]["nb"]
     direct = tsckit.evaluate("nb", "rbf:30050", using="prequential:chunk=300").curves
     assert "300 rows" in chunks.caption

@@ -8,7 +8,7 @@ import pytest
 
 from tests.experiments.helpers import write_plan
 from tests.support import tsc
-from tsckit_experiments.cluster_worker import shortfall
+from tsckit_experiments.running.cluster_worker import version_mismatch
 
 MODULE = """
 import numpy as np, tsckit
@@ -94,6 +94,6 @@ def test_a_class_in_a_script_changes_with_what_it_uses(old, new, matters):
 
 
 def test_a_worker_must_have_the_same_libraries():
-    fault = shortfall({"plugin": {}, "library": {"numpy": "0.1", "no-such-engine": "1"}})
+    fault = version_mismatch({"plugin": {}, "library": {"numpy": "0.1", "no-such-engine": "1"}})
     assert fault.startswith("has numpy ")
     assert fault.endswith(", not 0.1 and lacks the library no-such-engine")

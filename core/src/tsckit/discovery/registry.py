@@ -136,6 +136,11 @@ def installed() -> Registry:
     return Registry(p for p in points if chosen is None or p.name in re.split("[, ]+", chosen))
 
 
+def installed_names(kind: str) -> list[str]:
+    """The names of each classifier, source, evaluator or command, registered ones included."""
+    return list(installed().of_kind(kind))
+
+
 def list_plugins() -> list[dict[str, Any]]:
     """What each installed plugin supplies, as `tsc list-plugins --json` prints it."""
     return installed().listing()

@@ -58,7 +58,7 @@ class Cell:
 
 
 class CellWriter:
-    """The sink for a cell's predictions. End with `succeed` or `fail`."""
+    """The sink for a cell's predictions. End with `finish`."""
 
     def __init__(self, file: BinaryIO, header: Mapping[str, Any]) -> None:
         self._file, self._header = file, header
@@ -68,16 +68,10 @@ class CellWriter:
         """Write some predictions."""
         self._write("predictions", _packed(made))
 
-    def succeed(self, result: Result) -> None:
-        """Write the record of a result."""
-        self._finish(attrs.asdict(result, recurse=False), None)
-
-    def fail(self, error: str) -> None:
-        """Write the record of a failure."""
-        self._finish(None, error)
-
-    def _finish(self, result: dict[str, Any] | None, error: str | None) -> None:
-        outcome = {"result": result, "error": error, "frames": self._frames}
+    def finish(self, result: Result | None, error: str | None = None) -> None:
+        """Write the record of a result, or of the error that left none."""
+        fields = result and attrs.asdict(result, recurse=False)
+        outcome = {"result": fields, "error": error, "frames": self._frames}
         self._write("result", {**self._header, "versions": software_versions(), **outcome})
 
     def _write(self, kind: str, state: Any) -> None:

@@ -7,7 +7,6 @@
 No name in it comes from the user's text.
 """
 
-import re
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,42 +15,14 @@ import attrs
 
 from tsckit.errors import OutputError, StateError, quote_list
 from tsckit.results.cells import Cell, read_cell
-from tsckit.results.identity import KEY_LENGTH, key_of
+from tsckit.results.identity import key_of
+from tsckit.results.planning import PlannedCell
 from tsckit.storage.atomic import PathLike, atomic_write, check_outputs
 from tsckit.storage.container import MALFORMED, read_state, write_state
 
 FOLDER_VERSION = 1
 _MARKER = "tsckit-results"
 _OWN_NAMES = ("cells", "plans", "figures", "report.html", "results.csv")
-_KEY = attrs.validators.matches_re(re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}"))
-_TEXT = attrs.validators.instance_of(str)
-
-
-@attrs.frozen(kw_only=True)
-class Slot:
-    """A cell that was asked for.
-
-    Attributes:
-        key: The cell's key.
-        classifier: What the classifier is called.
-        classifier_key: Equal for equal settings, whatever they are called.
-        data: What the data set is called.
-        data_key: Its fingerprint.
-        evaluator: The evaluator's spec, without its range of resamples.
-        resamples: The numbers of the resamples in the cell; just 0 if there are none.
-        sweep: If the data set is one of a sweep: its base, the swept names, and their values.
-    """
-
-    key: str = attrs.field(validator=_KEY)
-    classifier: str = attrs.field(validator=_TEXT)
-    classifier_key: str = attrs.field(validator=_KEY)
-    data: str = attrs.field(validator=_TEXT)
-    data_key: str = attrs.field(validator=_KEY)
-    evaluator: str = attrs.field(validator=_TEXT)
-    resamples: tuple[int, ...] = attrs.field(
-        validator=attrs.validators.deep_iterable(attrs.validators.instance_of(int))
-    )
-    sweep: tuple[str, str, str] | None = None
 
 
 class ResultsFolder:
@@ -114,29 +85,25 @@ class ResultsFolder:
             raise StateError(f"{cell.path} is damaged: it holds another cell")
         return cell
 
-    def cell_keys(self) -> set[str]:
-        """The keys of all the cells, whether or not a plan still asks for them."""
-        return {path.stem for path in (self.path / "cells").glob("*.cell")}
-
     def plan_path(self, name: str) -> Path:
-        """Where the slots of the plan of that name are."""
+        """The file that lists the cells of the plan of that name."""
         return self.path / "plans" / f"{key_of(name)}.plan"
 
-    def write_plan(self, name: str, slots: Sequence[Slot]) -> None:
+    def write_plan(self, name: str, cells: Sequence[PlannedCell]) -> None:
         """Say which cells a plan asks for, in place of what it asked for before."""
-        rows = [attrs.asdict(slot, recurse=False) for slot in slots]
+        rows = [attrs.asdict(cell, recurse=False) for cell in cells]
         write_state(self.plan_path(name), "plan", {"name": name, "at": time.time(), "slots": rows})
 
-    def slots(self) -> list[Slot]:
+    def slots(self) -> list[PlannedCell]:
         """The cells asked for, plan by plan, the oldest first."""
         plans = [_read_plan(path) for path in sorted((self.path / "plans").glob("*.plan"))]
-        return [slot for _, slots in sorted(plans, key=lambda plan: plan[0]) for slot in slots]
+        return [cell for _, cells in sorted(plans, key=lambda plan: plan[0]) for cell in cells]
 
 
-def _read_plan(path: Path) -> tuple[float, list[Slot]]:
+def _read_plan(path: Path) -> tuple[float, list[PlannedCell]]:
     try:
         plan = read_state(path, "plan")
-        return float(plan["at"]), [Slot(**row) for row in plan["slots"]]
+        return float(plan["at"]), [PlannedCell(**row) for row in plan["slots"]]
     except MALFORMED as error:
         reason = error if isinstance(error, StateError) else f"{path} is damaged"
         raise StateError(f"{reason}. Run its plan again, or delete that file") from error

@@ -8,17 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tsckit import rules
-from tsckit.base.evaluator import Evaluator
 from tsckit.base.part import Part, nested_parts, plain_params
 from tsckit.base.source import Source
 from tsckit.config.params import parameters
 from tsckit.errors import StateError
 from tsckit.results.provenance import provenance
-from tsckit.specs import format_spec
 from tsckit.storage.container import fingerprint
 
 KEY_LENGTH = 32
-_RESAMPLE_RANGE = ("first", "n")
 
 
 class Identity(NamedTuple):
@@ -106,34 +103,3 @@ def _recordable(value: Any) -> Any:
             content = os.urandom(16)
         return f"<{type(value).__name__} {hashlib.sha256(content).hexdigest()[:KEY_LENGTH]}>"
     return value
-
-
-def resample_numbers(evaluator: Evaluator) -> range | None:
-    """The resamples of an evaluator that has the settings `first` and `n`."""
-    if not parameters(type(evaluator)).keys() >= {*_RESAMPLE_RANGE}:
-        return None
-    first, n = (int(getattr(evaluator, key)) for key in _RESAMPLE_RANGE)
-    return range(first, first + n)
-
-
-def method_of(evaluator: Evaluator) -> str:
-    """An evaluator's spec without its range of resamples or its outputs: what is comparable."""
-    resampled = resample_numbers(evaluator) is not None
-    settings = {
-        item.name: value
-        for item in parameters(type(evaluator)).values()
-        if (value := getattr(evaluator, item.name)) != item.default
-        and not (item.rule.writes or (resampled and item.name in _RESAMPLE_RANGE))
-    }
-    return format_spec(evaluator.name, settings)
-
-
-def cell_header(classifier: Identity, data: Identity, evaluator: Identity) -> dict[str, Any]:
-    """What a cell records of its making, under its key."""
-    return {
-        "key": key_of([classifier.key, data.key, evaluator.key]),
-        "classifier": classifier.record,
-        "data": data.record,
-        "evaluator": evaluator.record,
-        "seed": classifier.record["params"].get("random_state"),
-    }

@@ -36,7 +36,7 @@ def provenance(cls: type) -> dict[str, Any]:
 
 @functools.cache
 def installed_version(distribution: str) -> str | None:
-    """Without a mark of the build, such as `+cpu`. None if it is not installed."""
+    """A version as cells record it, without a mark such as `+cpu`. None if not installed."""
     from importlib import metadata
 
     try:
@@ -45,8 +45,8 @@ def installed_version(distribution: str) -> str | None:
         return None
 
 
-def look_again() -> None:
-    """Forget what was found: a notebook outlives edits and upgrades that a new process will see."""
+def clear_caches() -> None:
+    """Read versions and source files afresh: a notebook outlives edits and upgrades."""
     installed_version.cache_clear()
     _package_digest.cache_clear()
 

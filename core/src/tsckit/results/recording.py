@@ -7,15 +7,9 @@ from tsckit.base.classifier import Classifier
 from tsckit.base.evaluator import Evaluator, Predictions, Result
 from tsckit.base.source import Source
 from tsckit.results.cells import CellWriter, write_cell
-from tsckit.results.folder import ResultsFolder, Slot
-from tsckit.results.identity import (
-    cell_header,
-    identify,
-    identify_data,
-    key_of,
-    method_of,
-    resample_numbers,
-)
+from tsckit.results.folder import ResultsFolder
+from tsckit.results.identity import identify, identify_data, key_of
+from tsckit.results.planning import plan_cells
 from tsckit.storage.atomic import PathLike
 from tsckit.terminal.notices import notify
 
@@ -45,21 +39,9 @@ def recording(
     evaluator: Evaluator,
 ) -> Iterator[Recorder]:
     """Write a cell per classifier, if the block ends with whole results."""
-    data_identity, evaluator_identity = identify_data(data, test), identify(evaluator)
-    identities = [identify(classifier) for classifier in classifiers]
-    headers = [cell_header(item, data_identity, evaluator_identity) for item in identities]
-    slots = [
-        Slot(
-            key=header["key"],
-            classifier=classifier.spec,
-            classifier_key=identity.key,
-            data=data.title,
-            data_key=data_identity.key,
-            evaluator=method_of(evaluator),
-            resamples=tuple(resample_numbers(evaluator) or [0]),
-        )
-        for classifier, identity, header in zip(classifiers, identities, headers, strict=True)
-    ]
+    named = [(classifier.spec, identify(classifier)) for classifier in classifiers]
+    identity = identify_data(data, test)
+    cells, headers = zip(*plan_cells(named, (data.title, identity), evaluator), strict=True)
     folder = ResultsFolder.create(out, [*data.inputs(), *(test.inputs() if test else ())])
     try:
         with contextlib.ExitStack() as stack:
@@ -71,8 +53,8 @@ def recording(
             if any(result.interrupted for result in recorder.results):
                 raise _Unfinished
             for writer, result in zip(writers, recorder.results, strict=True):
-                writer.succeed(result)
+                writer.finish(result)
     except _Unfinished:
         notify(f"the run was interrupted, so it is not kept in {out}")
     else:
-        folder.write_plan(f"evaluate {key_of([slot.key for slot in slots])}", slots)
+        folder.write_plan(f"evaluate {key_of([cell.key for cell in cells])}", cells)

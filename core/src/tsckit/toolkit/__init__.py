@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tsckit.base.part import plain_params as plain_params
     from tsckit.config.resources import free_memory as free_memory
     from tsckit.data.splitting import Stratified as Stratified
+    from tsckit.discovery.registry import installed_names as installed_names
     from tsckit.errors import quote_list as quote_list, suggest_name as suggest_name
     from tsckit.specs import Spec as Spec, format_spec as format_spec, format_value as format_value
     from tsckit.storage.atomic import PathLike as PathLike
@@ -47,6 +48,7 @@ else:
             "..config.resources": "free_memory",
             "..base.part": "plain_params",
             "..data.splitting": "Stratified",
+            "..discovery.registry": "installed_names",
             "..errors": "quote_list suggest_name",
             "..specs": "Spec format_spec format_value",
             "..storage.atomic": "PathLike",

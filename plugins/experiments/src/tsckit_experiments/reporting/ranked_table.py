@@ -5,19 +5,19 @@ import functools
 import numpy as np
 
 from tsckit.data import Floats
-from tsckit_experiments import ranking
-from tsckit_experiments.comparison import Comparison, ScoreTable
+from tsckit_experiments.reporting import ranking
+from tsckit_experiments.reporting.comparison import Comparison, ScoreTable
 
 FEWEST_DATA_SETS_TO_TEST = 3
 
 
-class Standings:
+class RankedTable:
     """Ranks, times and tests by one score.
 
     Attributes:
         table: The scores, with the columns in order of rank.
         ranks: The mean rank of each column.
-        merits: The scores, negated if lower is better.
+        signed_means: The scores, negated if lower is better.
     """
 
     def __init__(self, comparison: Comparison, score: str, alpha: float) -> None:
@@ -27,22 +27,22 @@ class Standings:
         ranks = ranking.mean_ranks(self.sign * means) if data_sets else np.zeros(len(classifiers))
         order = np.argsort(ranks, kind="stable")
         self.table = ScoreTable([classifiers[i] for i in order], data_sets, means[:, order])
-        self.ranks, self.merits = ranks[order], self.sign * self.table.means
+        self.ranks, self.signed_means = ranks[order], self.sign * self.table.means
 
     @property
-    def has_rivals(self) -> bool:
+    def has_pairs(self) -> bool:
         """Whether at least two classifiers meet on some data set."""
         return len(self.table.classifiers) > 1 and bool(self.table.data_sets)
 
     @property
     def testable(self) -> bool:
         """Whether there is enough for a test over data sets to mean anything."""
-        return self.has_rivals and len(self.table.data_sets) >= FEWEST_DATA_SETS_TO_TEST
+        return self.has_pairs and len(self.table.data_sets) >= FEWEST_DATA_SETS_TO_TEST
 
     @functools.cached_property
     def tests(self) -> list[ranking.PairTest]:
         """The test of each pair of columns."""
-        return ranking.pair_tests(self.merits) if self.testable else []
+        return ranking.pair_tests(self.signed_means) if self.testable else []
 
     @functools.cached_property
     def seconds(self) -> Floats:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tsckit.data import Floats
-from tsckit_experiments.figures.style import COLOURS, PAGE_WIDTH, wrapped
+from tsckit_experiments.reporting.figures.style import COLOURS, PAGE_WIDTH, wrapped
 
 # Heights in inches, measured down from the axis.
 _PER_BAR = 0.11

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsckit.data import Array
-from tsckit_experiments import ranking
-from tsckit_experiments.comparison import Comparison
-from tsckit_experiments.standings import Standings
+from tsckit_experiments.reporting import ranking
+from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.ranked_table import RankedTable
 
 MOST_PANELS = 12
 MOST_CLASSES = 100
@@ -19,7 +19,7 @@ _MOST_CHUNKS = 125
 _CURVES = {"cumulative_accuracy": "Cumulative accuracy", "chunk_accuracy": "Accuracy per chunk"}
 
 
-class Exhibit(NamedTuple):
+class FigureSpec(NamedTuple):
     """A figure to draw: `kind` names its module in `figures`, whose `draw` takes `content`."""
 
     kind: str
@@ -35,7 +35,7 @@ def score_title(score: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def curves(comparison: Comparison) -> Iterator[Exhibit]:
+def curves(comparison: Comparison) -> Iterator[FigureSpec]:
     """Each curve for each sweep, and for the remaining streams, with a panel per stream."""
     swept = {data for members in comparison.sweeps.values() for data in members.values()}
     families = [(f" by {names}", base, it) for (base, names), it in comparison.sweeps.items()]
@@ -56,7 +56,7 @@ def curves(comparison: Comparison) -> Iterator[Exhibit]:
                 "same_scale": bool(base),
                 "smooth": curve != "chunk_accuracy",
             }
-            yield Exhibit("curves", title + by, caption, content)
+            yield FigureSpec("curves", title + by, caption, content)
 
 
 def _lines(comparison: Comparison, data: str, curve: str) -> dict[str, tuple[Array, Array]]:
@@ -75,27 +75,27 @@ def _merged_chunks(rows: Array, accuracy: Array) -> tuple[Array, Array]:
     return pooled.cumsum(), np.add.reduceat(sizes * accuracy, starts) / pooled
 
 
-def critical_difference(standings: Standings) -> Iterator[Exhibit]:
+def critical_difference(ranked: RankedTable) -> Iterator[FigureSpec]:
     """Mean ranks, with bars over those that the tests cannot tell apart."""
-    if not standings.testable:
+    if not ranked.testable:
         return
-    names, n, alpha = standings.table.classifiers, len(standings.table.data_sets), standings.alpha
+    names, n, alpha = ranked.table.classifiers, len(ranked.table.data_sets), ranked.alpha
     caption = (
-        f"Mean rank by {standings.score} over {n} data sets. A bar joins classifiers among which "
+        f"Mean rank by {ranked.score} over {n} data sets. A bar joins classifiers among which "
         "no pair differs significantly (two-sided Wilcoxon signed-rank tests with Holm's "
         f"correction, at {alpha:g})."
     )
     if n < (fewest := ranking.fewest_data_sets(len(names), alpha)):
         caption += f" No difference can be significant with fewer than {fewest} data sets."
-    bars = ranking.cliques(standings.tests, len(names), alpha)
-    content = {"names": names, "ranks": standings.ranks, "cliques": bars}
-    yield Exhibit("ranks", "Critical difference", caption, content)
+    bars = ranking.cliques(ranked.tests, len(names), alpha)
+    content = {"names": names, "ranks": ranked.ranks, "cliques": bars}
+    yield FigureSpec("ranks", "Critical difference", caption, content)
 
 
-def scatter_plots(standings: Standings) -> Iterator[Exhibit]:
+def scatter_plots(ranked: RankedTable) -> Iterator[FigureSpec]:
     """All the pairs of a few classifiers; of many, the best against each of the others."""
-    names, data_sets, means = standings.table
-    if not standings.has_rivals or len(data_sets) < 2:
+    names, data_sets, means = ranked.table
+    if not ranked.has_pairs or len(data_sets) < 2:
         return
     pairs = list(itertools.combinations(range(len(names)), 2))
     caption = "Each point is a data set; wins, ties and losses are those of the vertical axis."
@@ -107,30 +107,30 @@ def scatter_plots(standings: Standings) -> Iterator[Exhibit]:
             "names": names,
             "means": means,
             "pairs": pairs[start : start + MOST_PANELS],
-            "sign": standings.sign,
-            "quantity": score_title(standings.score),
+            "sign": ranked.sign,
+            "quantity": score_title(ranked.score),
         }
-        yield Exhibit("scatter", f"Pairwise {standings.score.replace('_', ' ')}", caption, content)
+        yield FigureSpec("scatter", f"Pairwise {ranked.score.replace('_', ' ')}", caption, content)
 
 
-def score_against_time(standings: Standings) -> Iterator[Exhibit]:
+def score_against_time(ranked: RankedTable) -> Iterator[FigureSpec]:
     """What each classifier's score costs."""
-    if not standings.has_rivals or not (standings.seconds > 0).all():
+    if not ranked.has_pairs or not (ranked.seconds > 0).all():
         return
-    names, data_sets, means = standings.table
-    quantity = score_title(standings.score)
+    names, data_sets, means = ranked.table
+    quantity = score_title(ranked.score)
     caption = "Times are wall times, taken while other cells may have been running."
     if len(data_sets) > 1:
         caption = f"Means over {len(data_sets)} data sets, geometric for time. {caption}"
     content = {
-        "points": dict(zip(names, zip(standings.seconds, means.mean(0), strict=True), strict=True)),
-        "classifiers": standings.comparison.classifiers,
+        "points": dict(zip(names, zip(ranked.seconds, means.mean(0), strict=True), strict=True)),
+        "classifiers": ranked.comparison.classifiers,
         "quantity": quantity,
     }
-    yield Exhibit("cost", f"{quantity} against time", caption, content)
+    yield FigureSpec("cost", f"{quantity} against time", caption, content)
 
 
-def confusion_matrices(comparison: Comparison, most: int) -> Iterator[Exhibit]:
+def confusion_matrices(comparison: Comparison, most: int) -> Iterator[FigureSpec]:
     """Those of the hardest data sets, with a panel per classifier that finished."""
     drawable = {}
     for data in comparison.data_sets:
@@ -149,4 +149,4 @@ def confusion_matrices(comparison: Comparison, most: int) -> Iterator[Exhibit]:
             caption += ", over all resamples"
         for start in range(0, len(panels), MOST_PANELS):
             content = {"panels": panels[start : start + MOST_PANELS]}
-            yield Exhibit("confusion", f"Confusion on {data}", f"{caption}.", content)
+            yield FigureSpec("confusion", f"Confusion on {data}", f"{caption}.", content)

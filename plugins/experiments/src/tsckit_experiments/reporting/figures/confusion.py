@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from tsckit.data import Array, Floats
-from tsckit_experiments.figures.style import PAGE_WIDTH, grid, shortened, wrapped
+from tsckit_experiments.reporting.figures.style import PAGE_WIDTH, grid, shortened, wrapped
 
 # The room, in inches, that a number in a square needs, and a tick's label.
 _NUMBER_ROOM = 0.24

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from tsckit_experiments.figures.style import PAGE_WIDTH, marker_style, wrapped
+from tsckit_experiments.reporting.figures.style import PAGE_WIDTH, marker_style, wrapped
 
 
 def draw(points: dict[str, tuple[float, float]], classifiers: list[str], quantity: str) -> Figure:

@@ -10,23 +10,21 @@ import filelock
 
 import tsckit
 from tsckit import ParameterError, StateError, rules
-from tsckit.results import ResultsFolder, Slot, write_cell
-from tsckit.results.identity import resample_numbers
-from tsckit.results.provenance import look_again
+from tsckit.results import PlannedCell, ResultsFolder, clear_caches, resample_numbers, write_cell
 from tsckit.toolkit import PathLike, each_notice_once
-from tsckit_experiments.computing import Outcome
-from tsckit_experiments.local import run_locally
-from tsckit_experiments.plan import Plan, load_plan
-from tsckit_experiments.tasks import Group, Task, expand, inputs_of
+from tsckit_experiments.plans.loading import Plan, load_plan
+from tsckit_experiments.plans.tasks import Task, TaskGroup, expand, inputs_of
+from tsckit_experiments.running.computing import Outcome
+from tsckit_experiments.running.local import run_locally
 
 
 class Summary(NamedTuple):
-    """What a run did. `failures` has each failed cell's slot and the reason."""
+    """What a run did. `failures` has each failed cell and the reason."""
 
     folder: Path
     n_computed: int
     n_reused: int
-    failures: list[tuple[Slot, str]]
+    failures: list[tuple[PlannedCell, str]]
 
     @property
     def n_cells(self) -> int:
@@ -61,7 +59,7 @@ def run(
         raise ParameterError("give jobs or a scheduler, not both: a cluster's workers are its jobs")
     if jobs is not None and not rules.integer(1).accepts(jobs):
         raise ParameterError(f"jobs must be a whole number from 1, not {jobs!r}")
-    look_again()
+    clear_caches()
     with each_notice_once():
         loaded = load_plan(plan)
         with contextlib.chdir(loaded.folder):
@@ -70,13 +68,13 @@ def run(
         ResultsFolder.create(out, inputs)
         folder = ResultsFolder(Path(out).absolute())
         with _scratch_folder(folder, loaded.name) as scratch:
-            slots = [task.slot for group in groups for task in group.tasks]
-            folder.write_plan(loaded.name, slots)
+            cells = [task.planned for group in groups for task in group.tasks]
+            folder.write_plan(loaded.name, cells)
             to_do = _still_to_do(folder, groups)
             n_to_do = sum(len(group.tasks) for group in to_do)
             ended = _compute(loaded, to_do, scratch, jobs, scheduler)
             failures = _keep(ended, n_to_do, scratch, folder)
-    n_reused = len({slot.key for slot in slots}) - n_to_do
+    n_reused = len({planned.key for planned in cells}) - n_to_do
     return Summary(Path(out), n_to_do - len(failures), n_reused, failures)
 
 
@@ -98,12 +96,12 @@ def _scratch_folder(folder: ResultsFolder, plan: str) -> Iterator[Path]:
         lock.release()
 
 
-def _still_to_do(folder: ResultsFolder, groups: Sequence[Group]) -> list[Group]:
-    """Data that a plan names twice, as where two sweeps cross, is done once."""
+def _still_to_do(folder: ResultsFolder, groups: Sequence[TaskGroup]) -> list[TaskGroup]:
+    """Data that a plan names twice, such as a point that two sweeps share, is done once."""
     to_do = []
     for group in {group.key: group for group in reversed(groups)}.values():
-        distinct = {task.slot.key: task for task in reversed(group.tasks)}.values()
-        if tasks := [task for task in reversed(distinct) if not _is_done(folder, task.slot.key)]:
+        distinct = {task.planned.key: task for task in reversed(group.tasks)}.values()
+        if tasks := [task for task in reversed(distinct) if not _is_done(folder, task.planned.key)]:
             to_do.append(group._replace(tasks=tasks))
     return to_do[::-1]
 
@@ -118,44 +116,48 @@ def _is_done(folder: ResultsFolder, key: str) -> bool:
 
 
 def _compute(
-    plan: Plan, groups: Sequence[Group], scratch: Path, jobs: int | None, scheduler: str | None
+    plan: Plan, groups: Sequence[TaskGroup], scratch: Path, jobs: int | None, scheduler: str | None
 ) -> Iterator[tuple[Task, Outcome]]:
     if groups and scheduler is not None:
-        from tsckit_experiments.cluster import run_on_cluster
+        from tsckit_experiments.running.cluster import run_on_cluster
 
         yield from run_on_cluster(plan, groups, scratch, scheduler)
     elif groups:
         yield from run_locally(plan, groups, scratch, jobs)
 
 
-def _keep(ended: Any, total: int, scratch: Path, folder: ResultsFolder) -> list[tuple[Slot, str]]:
+def _keep(
+    ended: Any, total: int, scratch: Path, folder: ResultsFolder
+) -> list[tuple[PlannedCell, str]]:
     """Move each cell into the folder as it ends, and give the failures."""
     failures = []
     told: set[tuple[str, ...]] = set()
     with tsckit.progress("Cells", total) as bar, contextlib.closing(ended):
         for done, (task, outcome) in enumerate(ended, start=1):
-            slot, path = task.slot, folder.cell_path(task.slot.key)
+            planned, path = task.planned, folder.cell_path(task.planned.key)
             _tell(task, outcome, told)
             if outcome.error is None:
-                (scratch / slot.key).replace(path)
+                (scratch / planned.key).replace(path)
             else:
-                failures.append((slot, outcome.error))
-                if not _is_done(folder, slot.key):  # another plan may have had better luck
+                failures.append((planned, outcome.error))
+                if not _is_done(folder, planned.key):  # another plan may have computed it
                     with write_cell(path, task.header) as cell:
-                        cell.fail(outcome.error)
+                        cell.finish(None, outcome.error)
             bar.update(done, f"{done} of {total}" + f", {len(failures)} failed" * bool(failures))
     return failures
 
 
 def _tell(task: Task, outcome: Outcome, told: set[tuple[str, ...]]) -> None:
     """Give each notice once for a data set, and each failure once for all its resamples."""
-    slot = task.slot
-    where = f"{slot.classifier} on {slot.data}"
-    news: dict[tuple[str, ...], str] = {(slot.data, it): f"{where}: {it}" for it in outcome.notices}
+    planned = task.planned
+    where = f"{planned.classifier} on {planned.data}"
+    news: dict[tuple[str, ...], str] = {
+        (planned.data, it): f"{where}: {it}" for it in outcome.notices
+    }
     if outcome.error is not None:
         reason = outcome.error.partition("\n")[0]
-        where += f" (resample {slot.resamples[0]})" * bool(resample_numbers(task.evaluator))
-        news[slot.classifier, slot.data, reason] = f"{where} failed: {reason}"
+        where += f" (resample {planned.resamples[0]})" * bool(resample_numbers(task.evaluator))
+        news[planned.classifier, planned.data, reason] = f"{where} failed: {reason}"
     for topic, message in news.items():
         if topic not in told:
             tsckit.notify(message)

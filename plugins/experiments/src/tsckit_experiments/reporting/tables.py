@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from tsckit.toolkit import format_spec
 from tsckit.units import format_duration
-from tsckit_experiments.comparison import OK, Comparison, Pairing
-from tsckit_experiments.gallery import score_title
-from tsckit_experiments.standings import Standings
+from tsckit_experiments.reporting.comparison import OK, Comparison, Pairing
+from tsckit_experiments.reporting.figure_specs import score_title
+from tsckit_experiments.reporting.ranked_table import RankedTable
 
 _MOST_RESAMPLES_LISTED = 10
 
 
-class Entry(NamedTuple):
+class TableEntry(NamedTuple):
     """A table's cell. `style` is best, gap or text; `aside` is set in grey."""
 
     text: str
@@ -29,57 +29,59 @@ class Table(NamedTuple):
     title: str
     caption: str
     head: list[str]
-    rows: list[list[Entry]]
+    rows: list[list[TableEntry]]
 
 
-def _number(value: float, form: str = ".4f", style: str = "") -> Entry:
+def _number(value: float, form: str = ".4f", style: str = "") -> TableEntry:
     if math.isfinite(value):
-        return Entry(format(value, form), float(value), style)
-    return Entry("undefined", style="gap")
+        return TableEntry(format(value, form), float(value), style)
+    return TableEntry("undefined", style="gap")
 
 
-def _duration(seconds: float) -> Entry:
-    return Entry(format_duration(seconds), float(seconds)) if seconds > 0 else _number(math.nan)
+def _duration(seconds: float) -> TableEntry:
+    return (
+        TableEntry(format_duration(seconds), float(seconds)) if seconds > 0 else _number(math.nan)
+    )
 
 
-def ranks_table(standings: Standings) -> Table | None:
+def ranks_table(ranked: RankedTable) -> Table | None:
     """A row per classifier: its rank, its mean scores and its time."""
-    comparison, table = standings.comparison, standings.table
+    comparison, table = ranked.comparison, ranked.table
     if not table.data_sets:
         return None
     others = [name for name in comparison.score_names() if not name.endswith("_seconds")]
     # The window and fading scores of a stream are in the CSV.
     scores = dict.fromkeys(
-        [standings.score, *(it for it in others if not it.startswith(("window_", "fading_")))]
+        [ranked.score, *(it for it in others if not it.startswith(("window_", "fading_")))]
     )
-    columns = {"Classifier": [Entry(name) for name in table.classifiers]}
-    if standings.has_rivals:
-        columns["Mean rank"] = [_number(rank, ".2f") for rank in standings.ranks]
+    columns = {"Classifier": [TableEntry(name) for name in table.classifiers]}
+    if ranked.has_pairs:
+        columns["Mean rank"] = [_number(rank, ".2f") for rank in ranked.ranks]
     for score in scores:
         columns[score_title(score)] = [*map(_number, comparison.means(table, score).mean(axis=0))]
-    columns["Time"] = [*map(_duration, standings.seconds)]
+    columns["Time"] = [*map(_duration, ranked.seconds)]
     caption = f"Time is for training and predicting on {table.data_sets[0]}."
     if len(table.data_sets) > 1:
         caption = (
-            f"Means over {len(table.data_sets)} data sets; rank 1 is the best {standings.score}. "
+            f"Means over {len(table.data_sets)} data sets; rank 1 is the best {ranked.score}. "
             "Time is the geometric mean for training and predicting."
         )
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     return Table("Summary", caption, list(columns), rows)
 
 
-def scores_table(standings: Standings) -> Table:
+def scores_table(ranked: RankedTable) -> Table:
     """A row per data set: each classifier's mean and spread."""
-    comparison, score = standings.comparison, standings.score
+    comparison, score = ranked.comparison, ranked.score
     rows = []
     for data in comparison.data_sets:
         pairings = [comparison.pairings[name, data] for name in comparison.classifiers]
         best = math.nan
-        if standings.has_rivals and data in standings.table.data_sets:
-            best = standings.sign * standings.merits[standings.table.data_sets.index(data)].max()
-        rows.append([Entry(data), *(_mean_and_spread(it, score, best) for it in pairings)])
+        if ranked.has_pairs and data in ranked.table.data_sets:
+            best = ranked.sign * ranked.signed_means[ranked.table.data_sets.index(data)].max()
+        rows.append([TableEntry(data), *(_mean_and_spread(it, score, best) for it in pairings)])
     counts = sorted({len(it.observations) for it in comparison.pairings.values()} - {0})
-    caption = "The best of each complete row is in bold." * standings.has_rivals
+    caption = "The best of each complete row is in bold." * ranked.has_pairs
     if counts != [1]:
         resamples = " or ".join(map(str, counts))
         caption = f"Mean ± standard deviation over {resamples} resamples. {caption}"
@@ -87,11 +89,11 @@ def scores_table(standings: Standings) -> Table:
     return Table(f"{score_title(score)} by data set", caption, head, rows)
 
 
-def _mean_and_spread(pairing: Pairing, score: str, best: float) -> Entry:
+def _mean_and_spread(pairing: Pairing, score: str, best: float) -> TableEntry:
     if not pairing.observations:
-        return Entry("not run", style="gap")
+        return TableEntry("not run", style="gap")
     if not pairing.complete:
-        return Entry(f"{pairing.n_done} of {len(pairing.observations)} done", style="gap")
+        return TableEntry(f"{pairing.n_done} of {len(pairing.observations)} done", style="gap")
     mean, values = pairing.mean(score), pairing.values(score)
     entry = _number(mean, style="best" * bool(mean == best))
     if len(values) > 1 and math.isfinite(mean):
@@ -99,23 +101,23 @@ def _mean_and_spread(pairing: Pairing, score: str, best: float) -> Entry:
     return entry
 
 
-def tests_table(standings: Standings) -> Table | None:
+def tests_table(ranked: RankedTable) -> Table | None:
     """A row per pair of classifiers."""
-    names = standings.table.classifiers
+    names = ranked.table.classifiers
     rows = [
         [
-            Entry(names[test.first]),
-            Entry(names[test.second], style="text"),
+            TableEntry(names[test.first]),
+            TableEntry(names[test.second], style="text"),
             *(_number(count, "d") for count in (test.wins, test.ties, test.losses)),
             _number(test.p, ".3g"),
-            _number(test.adjusted_p, ".3g", "best" * (test.adjusted_p <= standings.alpha)),
+            _number(test.adjusted_p, ".3g", "best" * (test.adjusted_p <= ranked.alpha)),
         ]
-        for test in standings.tests
+        for test in ranked.tests
     ]
     head = ["Classifier", "Against", "Wins", "Ties", "Losses", "p", "Holm's p"]
     caption = (
         "Two-sided Wilcoxon signed-rank tests over the data sets. "
-        f"Differences that are significant at {standings.alpha:g} are in bold."
+        f"Differences that are significant at {ranked.alpha:g} are in bold."
     )
     return Table("Pairwise tests", caption, head, rows) if rows else None
 
@@ -131,8 +133,8 @@ def gaps_table(comparison: Comparison) -> Table | None:
         listed = ", ".join(map(str, resamples[:_MOST_RESAMPLES_LISTED]))
         listed += f", … ({len(resamples)} in all)" * (len(resamples) > _MOST_RESAMPLES_LISTED)
         headline, _, detail = reason.partition("\n")
-        texts = [Entry(text, style="text") for text in (classifier, data, listed, status)]
-        rows.append([*texts, Entry(headline, style="text", aside=detail.strip())])
+        texts = [TableEntry(text, style="text") for text in (classifier, data, listed, status)]
+        rows.append([*texts, TableEntry(headline, style="text", aside=detail.strip())])
     head = ["Classifier", "Data set", "Resamples", "Status", "Reason"]
     caption = "Running the plan again computes just these."
     return Table("Results that are lacking", caption, head, rows) if rows else None
@@ -142,9 +144,11 @@ def settings_table(comparison: Comparison) -> Table:
     """Each classifier's full settings and version."""
     rows = [
         [
-            Entry(name),
-            Entry(format_spec(record["name"], record["params"]).replace(",", ", "), style="text"),
-            Entry(_software(record), style="text"),
+            TableEntry(name),
+            TableEntry(
+                format_spec(record["name"], record["params"]).replace(",", ", "), style="text"
+            ),
+            TableEntry(_software(record), style="text"),
         ]
         for name, record in comparison.records.items()
     ]

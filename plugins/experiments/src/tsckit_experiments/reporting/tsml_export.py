@@ -11,8 +11,8 @@ from tsckit import Predictions, StateError
 from tsckit.data import UNLABELLED
 from tsckit.results import Cell, ResultsFolder
 from tsckit.toolkit import PathLike, format_spec, write_tsml_results
-from tsckit_experiments.comparison import OK, Comparison, Observation, compare
-from tsckit_experiments.file_names import FileNames
+from tsckit_experiments.reporting.comparison import OK, Comparison, Observation, compare
+from tsckit_experiments.reporting.file_names import FileNames
 
 
 def export_tsml(folder: PathLike, out: PathLike) -> list[Path]:
@@ -39,7 +39,7 @@ def _export(comparison: Comparison, results: ResultsFolder, root: Path) -> list[
     by_cell: dict[tuple[str, str, str], dict[int, Observation]] = collections.defaultdict(dict)
     for classifier, data, resample, seen in comparison.observations():
         if seen.status == OK:
-            by_cell[seen.slot.key, classifiers[classifier], data_sets[data]][resample] = seen
+            by_cell[seen.planned.key, classifiers[classifier], data_sets[data]][resample] = seen
     written = []
     for (key, classifier, data), wanted in by_cell.items():
         try:

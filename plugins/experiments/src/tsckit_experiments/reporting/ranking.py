@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsckit.data import Floats
-from tsckit_experiments.comparison import DECIMALS
+from tsckit_experiments.reporting.comparison import DECIMALS
 
 _MOST_GAPS_ENUMERATED = 13
 
@@ -29,9 +29,9 @@ def lower_is_better(score: str) -> bool:
     return score.endswith(("loss", "error", "seconds"))
 
 
-def mean_ranks(merits: Floats) -> Floats:
+def mean_ranks(signed_means: Floats) -> Floats:
     """Each column's mean rank over the rows. The highest merit is 1, and ties share their ranks."""
-    return np.asarray(_ranks(-merits).mean(axis=0))
+    return np.asarray(_ranks(-signed_means).mean(axis=0))
 
 
 def _ranks(values: Floats) -> Floats:
@@ -40,10 +40,10 @@ def _ranks(values: Floats) -> Floats:
     return np.asarray((theirs < mine).sum(axis=-1) + ((theirs == mine).sum(axis=-1) + 1) / 2)
 
 
-def pair_tests(merits: Floats) -> list[PairTest]:
+def pair_tests(signed_means: Floats) -> list[PairTest]:
     """Two-sided Wilcoxon signed-rank tests of all pairs of columns, with Holm's correction."""
-    pairs = list(itertools.combinations(range(merits.shape[1]), 2))
-    gaps = [(merits[:, a] - merits[:, b]).round(DECIMALS) for a, b in pairs]
+    pairs = list(itertools.combinations(range(signed_means.shape[1]), 2))
+    gaps = [(signed_means[:, a] - signed_means[:, b]).round(DECIMALS) for a, b in pairs]
     p = np.array([_wilcoxon(gap) for gap in gaps])
     return [
         PairTest(a, b, int(sum(gap > 0)), int(sum(gap == 0)), int(sum(gap < 0)), raw, adjusted)

@@ -11,16 +11,14 @@ from typing import Any, NamedTuple
 
 import tsckit
 from tsckit import Classifier, Evaluator, ParameterError, Source, TsckitError
-from tsckit.discovery.registry import installed
-from tsckit.specs import parse_spec
-from tsckit.toolkit import PathLike, format_value, suggest_name
+from tsckit.toolkit import PathLike, format_value, installed_names, suggest_name
 from tsckit.units import parse_duration
-from tsckit_experiments.archives import archive_pairs
+from tsckit_experiments.plans.archives import archive_pairs
 
 MOST_CELLS = 1_000_000
 
 
-class Contender(NamedTuple):
+class LabelledClassifier(NamedTuple):
     """A classifier, and what the report calls it."""
 
     label: str
@@ -41,7 +39,7 @@ class Plan(NamedTuple):
 
     name: str
     folder: Path
-    contenders: list[Contender]
+    classifiers: list[LabelledClassifier]
     data_sets: list[DataSet]
     evaluator: Evaluator | None
     timeout: float | None
@@ -56,12 +54,12 @@ def load_plan(plan: PathLike | Mapping[str, Any]) -> Plan:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise ParameterError(f"{path} is not a TOML plan in UTF-8: {error}") from error
-    with blaming(str(path)), contextlib.chdir(folder := path.absolute().parent):
+    with errors_about(str(path)), contextlib.chdir(folder := path.absolute().parent):
         return _built(table, path.stem, folder)
 
 
 @contextlib.contextmanager
-def blaming(where: str) -> Iterator[None]:
+def errors_about(where: str) -> Iterator[None]:
     """Say which part of a plan an error is about."""
     try:
         yield
@@ -78,7 +76,7 @@ def _built(table: Mapping[str, Any], name: str, folder: Path) -> Plan:
     return Plan(
         name=_text(table, "name") or name,
         folder=folder,
-        contenders=_each(table, "classifiers", _contenders),
+        classifiers=_each(table, "classifiers", _classifiers),
         data_sets=_each(table, "data", _data_sets),
         evaluator=None if evaluator is None else tsckit.evaluator(evaluator),
         timeout=None if timeout is None else parse_duration(timeout),
@@ -91,19 +89,19 @@ def _each(
     items = table.get(key, [])
     built: list[Any] = []
     for number, item in enumerate(items if isinstance(items, list) else [items], start=1):
-        with blaming(f"item {number} of {key}"):
+        with errors_about(f"item {number} of {key}"):
             built += build(item if isinstance(item, Mapping) else {"spec": item})
     if not built:
         raise ParameterError(f'the plan has no {key}: write {key} = ["...", "..."]')
     return built
 
 
-def _contenders(item: Mapping[str, Any]) -> Iterator[Contender]:
+def _classifiers(item: Mapping[str, Any]) -> Iterator[LabelledClassifier]:
     _allow_only(item, "spec name sweep optional")
     spec = _required(item, "spec")
     if item.get("optional") and isinstance(spec, str):
-        name = parse_spec(spec).name
-        if name not in installed().of_kind("classifier"):
+        name = spec.partition(":")[0].strip()
+        if name not in installed_names("classifier"):
             tsckit.notify(f"leaving out {name}, which is optional and not installed")
             return
     for values in _swept(item):
@@ -111,7 +109,7 @@ def _contenders(item: Mapping[str, Any]) -> Iterator[Contender]:
         base = _text(item, "name") or (spec if isinstance(spec, str) else spec.spec)
         if classifier.get_params(deep=False).get("random_state", 0) is None:
             classifier = tsckit.classifier(classifier, random_state=0)
-        yield Contender(", ".join([base, *_settings(values)]), classifier)
+        yield LabelledClassifier(", ".join([base, *_settings(values)]), classifier)
 
 
 def _data_sets(item: Mapping[str, Any]) -> Iterator[DataSet]:

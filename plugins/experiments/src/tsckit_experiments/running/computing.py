@@ -13,9 +13,9 @@ import attrs
 
 from tsckit import Batch, DataError, Schema, Source
 from tsckit.results import write_cell
-from tsckit_experiments.plan import DataSet
-from tsckit_experiments.processes import CallFailed, Children
-from tsckit_experiments.tasks import Task, stamps_of
+from tsckit_experiments.plans.loading import DataSet
+from tsckit_experiments.plans.tasks import Task, stamps_of
+from tsckit_experiments.processes.pool import CallFailed, ChildPool
 
 
 class Outcome(NamedTuple):
@@ -26,15 +26,15 @@ class Outcome(NamedTuple):
 
 
 def compute(
-    children: Children, task: Task, data: bytes, path: Path, timeout: float | None
+    children: ChildPool, task: Task, data: bytes, path: Path, timeout: float | None
 ) -> Outcome:
     """Write a cell to `path`. `data` is a pickled DataSet, and the stamps of its files."""
     try:
         with children.borrow() as process:
-            if process.holding != task.slot.data_key:
+            if process.holding != task.planned.data_key:
                 process.holding = None
                 process.call(functools.partial(_hold, data))
-                process.holding = task.slot.data_key
+                process.holding = task.planned.data_key
             if timeout:  # building a classifier can import a slow library, which is not timed
                 process.call(functools.partial(_build, task))
             return Outcome(None, process.call(functools.partial(_evaluate, task, path), timeout))
@@ -102,7 +102,7 @@ def _evaluate(task: Task, path: Path) -> list[str]:
     notices = logging.handlers.BufferingHandler(capacity=sys.maxsize)
     logging.getLogger("tsckit").handlers = [notices]
     data_set, stamps = _held[0]
-    tag = task.slot.key[:16]  # each cell has its own checkpoint or estimate file
+    tag = task.planned.key[:16]  # each cell has its own checkpoint or estimate file
     with write_cell(path, task.header) as cell:
         [result] = task.evaluator.clone(tag).evaluate(
             [task.classifier.clone(tag)], data_set.train, data_set.test, cell
@@ -110,7 +110,9 @@ def _evaluate(task: Task, path: Path) -> list[str]:
         require_unchanged(data_set, stamps)
         if result.interrupted:
             raise KeyboardInterrupt
-        cell.succeed(attrs.evolve(result, classifier=task.slot.classifier, data=task.slot.data))
+        cell.finish(
+            attrs.evolve(result, classifier=task.planned.classifier, data=task.planned.data)
+        )
     return [record.getMessage() for record in notices.buffer]
 
 

@@ -9,11 +9,11 @@ import tsckit
 from tsckit import ParameterError, rules
 from tsckit.results import ResultsFolder
 from tsckit.toolkit import PathLike, suggest_name
-from tsckit_experiments import gallery, report_tables
-from tsckit_experiments.comparison import OK, Comparison, compare
-from tsckit_experiments.csv_export import write_csv
-from tsckit_experiments.standings import FEWEST_DATA_SETS_TO_TEST, Standings
-from tsckit_experiments.studio import Studio
+from tsckit_experiments.reporting import figure_specs, tables
+from tsckit_experiments.reporting.comparison import OK, Comparison, compare
+from tsckit_experiments.reporting.csv_export import write_csv
+from tsckit_experiments.reporting.ranked_table import FEWEST_DATA_SETS_TO_TEST, RankedTable
+from tsckit_experiments.reporting.renderer import FigureRenderer
 
 _FIGURE_LINK = re.compile(rb'href="figures/(\w[\w.+=-]*)\.png"')
 
@@ -32,11 +32,13 @@ def report(
     comparisons = compare(folder)
     _check_settings(comparisons, metric, alpha, confusion)
     root = Path(folder)
-    page, figures = root / "report.html", root.absolute() / "figures"
+    page, figure_folder = root / "report.html", root.absolute() / "figures"
     tsckit.check_outputs([page, root / "results.csv"])
     earlier = set(_FIGURE_LINK.findall(page.read_bytes())) if page.exists() else set()
-    with Studio(figures) as studio:
-        sections = [_section(Standings(it, metric, alpha), confusion, studio) for it in comparisons]
+    with FigureRenderer(figure_folder) as renderer:
+        sections = [
+            _section(RankedTable(it, metric, alpha), confusion, renderer) for it in comparisons
+        ]
         write_csv(comparisons, root / "results.csv")
         html = _template().render(
             title=root.resolve().name, sections=sections, unlisted=_note_on_unlisted(folder)
@@ -44,9 +46,9 @@ def report(
     with tsckit.atomic_write(page) as file:
         file.write(html.encode(errors="replace"))
     # A figure of earlier results must not pass for a current one.
-    for name in {name.decode() for name in earlier} - studio.names:
+    for name in {name.decode() for name in earlier} - renderer.names:
         for suffix in ("png", "svg"):
-            (figures / f"{name}.{suffix}").unlink(missing_ok=True)
+            (figure_folder / f"{name}.{suffix}").unlink(missing_ok=True)
     return page
 
 
@@ -64,16 +66,18 @@ def _check_settings(comparisons: list[Comparison], metric: str, alpha: float, mo
             raise ParameterError(f"{name} must be {rule.wanted}, not {value!r}")
 
 
-def _section(standings: Standings, most_confusions: int, studio: Studio) -> dict[str, Any]:
-    comparison = standings.comparison
+def _section(ranked: RankedTable, most_confusions: int, renderer: FigureRenderer) -> dict[str, Any]:
+    comparison = ranked.comparison
     # The tests come last, so that the other figures are drawn while SciPy loads.
-    curves = [*map(studio.commission, gallery.curves(comparison))]
-    rivals = [*gallery.scatter_plots(standings), *gallery.score_against_time(standings)]
-    pictures = [*map(studio.commission, rivals)]
-    confusions = [*map(studio.commission, gallery.confusion_matrices(comparison, most_confusions))]
-    pictures[:0] = map(studio.commission, gallery.critical_difference(standings))
+    curves = [*map(renderer.submit, figure_specs.curves(comparison))]
+    pairwise = [*figure_specs.scatter_plots(ranked), *figure_specs.score_against_time(ranked)]
+    figures = [*map(renderer.submit, pairwise)]
+    confusions = [
+        *map(renderer.submit, figure_specs.confusion_matrices(comparison, most_confusions))
+    ]
+    figures[:0] = map(renderer.submit, figure_specs.critical_difference(ranked))
     statuses = [seen.status for *_, seen in comparison.observations()]
-    warnings = standings.omissions()
+    warnings = ranked.omissions()
     if lacking := len(statuses) - statuses.count(OK):
         warnings.insert(0, f"{lacking} of {len(statuses)} results are failed, damaged or missing.")
     for warning in warnings:
@@ -82,22 +86,22 @@ def _section(standings: Standings, most_confusions: int, studio: Studio) -> dict
         "comparison": comparison,
         "n_results": statuses.count(OK),
         "warnings": warnings,
-        "notes": _notes(standings),
-        "gaps": report_tables.gaps_table(comparison),
-        "ranks": report_tables.ranks_table(standings),
-        "scores": report_tables.scores_table(standings),
-        "tests": report_tables.tests_table(standings),
-        "settings": report_tables.settings_table(comparison),
-        "pictures": curves + pictures,
+        "notes": _notes(ranked),
+        "gaps": tables.gaps_table(comparison),
+        "ranks": tables.ranks_table(ranked),
+        "scores": tables.scores_table(ranked),
+        "tests": tables.tests_table(ranked),
+        "settings": tables.settings_table(comparison),
+        "figures": curves + figures,
         "confusions": confusions,
-        "n_confused": len({picture.exhibit.title for picture in confusions}),
+        "n_confused": len({pending.spec.title for pending in confusions}),
     }
 
 
-def _notes(standings: Standings) -> list[str]:
-    aliases = standings.comparison.aliases.items()
+def _notes(ranked: RankedTable) -> list[str]:
+    aliases = ranked.comparison.aliases.items()
     notes = [f"“{given}” is the same as “{used}”, and counts once." for given, used in aliases]
-    if standings.has_rivals and not standings.testable:
+    if ranked.has_pairs and not ranked.testable:
         notes.append(
             "There is no test or critical difference diagram, since they need at least "
             f"{FEWEST_DATA_SETS_TO_TEST} data sets."
@@ -107,7 +111,8 @@ def _notes(standings: Standings) -> list[str]:
 
 def _note_on_unlisted(folder: PathLike) -> str:
     results = ResultsFolder(folder)
-    if not (unlisted := results.cell_keys() - {slot.key for slot in results.slots()}):
+    kept = {path.stem for path in results.path.glob("cells/*.cell")}
+    if not (unlisted := kept - {planned.key for planned in results.slots()}):
         return ""
     note = f"Not shown: {len(unlisted):,} cell(s) that no plan asks for any more."
     tsckit.notify(note)
@@ -118,7 +123,7 @@ def _template() -> Any:
     import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tsckit_experiments", ""),
+        loader=jinja2.PackageLoader("tsckit_experiments.reporting", ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

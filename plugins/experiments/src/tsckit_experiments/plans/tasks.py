@@ -1,16 +1,29 @@
 """Turns a plan into its cells, and refuses whatever can be known not to work."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import tsckit
 from tsckit import Classifier, Evaluator, ParameterError, Source
-from tsckit.results import Identity, Slot, identify, identify_data
-from tsckit.results.identity import cell_header, input_files, method_of, resample_numbers
+from tsckit.results import (
+    Identity,
+    PlannedCell,
+    identify,
+    identify_data,
+    input_files,
+    plan_cells,
+    resample_numbers,
+)
 from tsckit.toolkit import default_evaluator
-from tsckit_experiments.plan import MOST_CELLS, Contender, DataSet, Plan, blaming
+from tsckit_experiments.plans.loading import (
+    MOST_CELLS,
+    DataSet,
+    LabelledClassifier,
+    Plan,
+    errors_about,
+)
 
 _ROWS_CHECKED = 64
 
@@ -18,13 +31,13 @@ _ROWS_CHECKED = 64
 class Task(NamedTuple):
     """One cell to compute."""
 
-    slot: Slot
+    planned: PlannedCell
     header: dict[str, Any]
     classifier: Classifier
     evaluator: Evaluator
 
 
-class Group(NamedTuple):
+class TaskGroup(NamedTuple):
     """The cells on one data set. `stamps` shows whether its files change during the run."""
 
     key: str
@@ -33,21 +46,21 @@ class Group(NamedTuple):
     tasks: list[Task]
 
 
-def expand(plan: Plan) -> list[Group]:
+def expand(plan: Plan) -> list[TaskGroup]:
     """Every cell of a plan, by data set."""
-    contenders = [(item, identify(item.classifier)) for item in plan.contenders]
+    classifiers = [(item, identify(item.classifier)) for item in plan.classifiers]
     groups, n_cells = [], 0
     with tsckit.progress("Checking the plan", len(plan.data_sets)) as bar:
         for data_set in plan.data_sets:
-            with blaming(data_set.label):
+            with errors_about(data_set.label):
                 evaluator = plan.evaluator or _default_evaluator(plan, data_set)
-                n_cells += len(contenders) * len(resample_numbers(evaluator) or [0])
+                n_cells += len(classifiers) * len(resample_numbers(evaluator) or [0])
                 if n_cells > MOST_CELLS:
                     raise ParameterError(f"the plan has more than {MOST_CELLS:,} cells")
-                _check(plan.contenders, data_set, evaluator)
-                groups.append(_group(contenders, data_set, evaluator))
+                _check(plan.classifiers, data_set, evaluator)
+                groups.append(_group(classifiers, data_set, evaluator))
             bar.update(len(groups))
-    _require_distinct_labels((item.label, identity.key) for item, identity in contenders)
+    _require_distinct_labels((item.label, identity.key) for item, identity in classifiers)
     _require_distinct_labels((group.data_set.label, group.key) for group in groups)
     return groups
 
@@ -57,7 +70,7 @@ def sources_of(data_set: DataSet) -> list[Source]:
     return [part for part in (data_set.train, data_set.test or data_set.train.test_split()) if part]
 
 
-def inputs_of(groups: Iterable[Group]) -> list[Path]:
+def inputs_of(groups: Iterable[TaskGroup]) -> list[Path]:
     """The files and folders that a plan reads."""
     sources = (source for group in groups for source in sources_of(group.data_set))
     return [path.absolute() for source in sources for path in source.inputs()]
@@ -70,19 +83,19 @@ def stamps_of(data_set: DataSet) -> list[tuple[int, int]]:
 
 
 def _default_evaluator(plan: Plan, data_set: DataSet) -> Evaluator:
-    classifiers = [item.classifier for item in plan.contenders]
+    classifiers = [item.classifier for item in plan.classifiers]
     return tsckit.evaluator(default_evaluator(classifiers, data_set.train, data_set.test))
 
 
-def _check(contenders: list[Contender], data_set: DataSet, evaluator: Evaluator) -> None:
+def _check(classifiers: list[LabelledClassifier], data_set: DataSet, evaluator: Evaluator) -> None:
     """The first rows show a wrong column, or data of a kind that a classifier cannot take."""
-    evaluator.check([item.classifier for item in contenders], data_set.train, data_set.test)
+    evaluator.check([item.classifier for item in classifiers], data_set.train, data_set.test)
     train, *tests = sources_of(data_set)
     rows = _first_rows(train)
     for test in tests:
         _first_rows(test.expecting(rows.schema))
-    for item in contenders:
-        with blaming(item.label):
+    for item in classifiers:
+        with errors_about(item.label):
             item.classifier.check_data(rows)
             tsckit.check_outputs([*item.classifier.outputs(), *evaluator.outputs()], train.inputs())
 
@@ -97,36 +110,23 @@ def _first_rows(source: Source) -> tsckit.Batch:
 
 
 def _group(
-    contenders: list[tuple[Contender, Identity]], data_set: DataSet, evaluator: Evaluator
-) -> Group:
+    classifiers: list[tuple[LabelledClassifier, Identity]], data_set: DataSet, evaluator: Evaluator
+) -> TaskGroup:
     stamps = stamps_of(data_set)
     data = identify_data(data_set.train, data_set.test)
-    method = method_of(evaluator)
+    named = [(item.label, identity) for item, identity in classifiers]
     tasks = []
-    for number, single in _one_resample_each(evaluator):
-        single_identity = identify(single)
-        for contender, identity in contenders:
-            header = cell_header(identity, data, single_identity)
-            slot = Slot(
-                key=header["key"],
-                classifier=contender.label,
-                classifier_key=identity.key,
-                data=data_set.label,
-                data_key=data.key,
-                evaluator=method,
-                resamples=(number,),
-                sweep=data_set.sweep,
-            )
-            tasks.append(Task(slot, header, contender.classifier, single))
-    return Group(data.key, data_set, stamps, tasks)
+    for single in _one_resample_each(evaluator):
+        cells = plan_cells(named, (data_set.label, data), single, data_set.sweep)
+        for (item, _), (planned, header) in zip(classifiers, cells, strict=True):
+            tasks.append(Task(planned, header, item.classifier, single))
+    return TaskGroup(data.key, data_set, stamps, tasks)
 
 
-def _one_resample_each(evaluator: Evaluator) -> Iterator[tuple[int, Evaluator]]:
-    numbers = resample_numbers(evaluator)
-    if numbers is None:
-        yield 0, evaluator
-    for number in numbers or ():
-        yield number, tsckit.evaluator(evaluator, first=number, n=1)
+def _one_resample_each(evaluator: Evaluator) -> list[Evaluator]:
+    if (numbers := resample_numbers(evaluator)) is None:
+        return [evaluator]
+    return [tsckit.evaluator(evaluator, first=number, n=1) for number in numbers]
 
 
 def _require_distinct_labels(labelled_keys: Iterable[tuple[str, str]]) -> None:

@@ -11,13 +11,12 @@ from typing import Any
 import cloudpickle
 
 from tsckit import PluginError, TsckitError, atomic_write, notify
-from tsckit.discovery.registry import CORE
-from tsckit.results.provenance import installed_version
-from tsckit_experiments import cluster_worker, shipping
-from tsckit_experiments.cluster_worker import Needs
-from tsckit_experiments.computing import Outcome
-from tsckit_experiments.plan import Plan
-from tsckit_experiments.tasks import Group, Task
+from tsckit.results import installed_version
+from tsckit_experiments.plans.loading import Plan
+from tsckit_experiments.plans.tasks import Task, TaskGroup
+from tsckit_experiments.running import cluster_worker, packing
+from tsckit_experiments.running.cluster_worker import Versions
+from tsckit_experiments.running.computing import Outcome
 
 try:
     import dask
@@ -31,10 +30,11 @@ except ImportError as error:
 # Further data sets wait until the scheduler holds less than this.
 _MOST_BYTES_QUEUED = 1024**3
 _MOST_CELLS_QUEUED = 10_000
+_CORE = "tsckit-core"
 
 
 def run_on_cluster(
-    plan: Plan, groups: Sequence[Group], scratch: Path, address: str
+    plan: Plan, groups: Sequence[TaskGroup], scratch: Path, address: str
 ) -> Iterator[tuple[Task, Outcome]]:
     """Yield each cell as it ends, having written it to `scratch` under its key."""
     needed = _needed(groups)
@@ -74,24 +74,24 @@ def _connected(address: str) -> Iterator[Any]:
             yield client
 
 
-def _needed(groups: Sequence[Group]) -> Needs:
+def _needed(groups: Sequence[TaskGroup]) -> Versions:
     """The distributions, and their versions, that the cells will record as having made them."""
     records = []
     for group in groups:
         records += [
             task.header[part] for task in group.tasks for part in ("classifier", "evaluator")
         ]
-        if not shipping.reads_files(group):
+        if not packing.reads_files(group):
             data = group.tasks[0].header["data"]
             records += [data[role] for role in ("train", "test") if role in data]
     plugins = {record["distribution"]: record["version"] for record in records}
     plugins.pop("", None)  # the program's own classes travel with their cells
     libraries = {name: version for it in records for name, version in it["libraries"].items()}
-    return {"plugin": plugins, "library": libraries | {CORE: installed_version(CORE)}}
+    return {"plugin": plugins, "library": libraries | {_CORE: installed_version(_CORE)}}
 
 
-def _check_workers(client: Any, needed: Needs) -> None:
-    answers = client.run(cluster_worker.shortfall, needed, on_error="return")
+def _check_workers(client: Any, needed: Versions) -> None:
+    answers = client.run(cluster_worker.version_mismatch, needed, on_error="return")
     if not answers:
         notify("the cluster has no workers yet: waiting for them")
     if faults := {address: answer for address, answer in answers.items() if answer}:
@@ -119,11 +119,11 @@ class _Queue:
     def full(self) -> bool:
         return self._bytes > _MOST_BYTES_QUEUED or len(self.tasks) > _MOST_CELLS_QUEUED
 
-    def add(self, group: Group, folder: Path) -> Iterator[tuple[Task, Outcome]]:
+    def add(self, group: TaskGroup, folder: Path) -> Iterator[tuple[Task, Outcome]]:
         """Submit a data set's cells; yield them as failed if it cannot be sent."""
         try:
             with contextlib.chdir(folder):
-                packed = shipping.pack(group)
+                packed = packing.pack_for_workers(group)
         except (TsckitError, OSError) as error:
             yield from ((task, Outcome(str(error), [])) for task in group.tasks)
             return
@@ -131,7 +131,7 @@ class _Queue:
         futures = self._client.map(
             cluster_worker.compute_cell,
             [cloudpickle.dumps(task) for task in group.tasks],
-            key=[f"cell-{task.slot.key}{run}" for task in group.tasks],
+            key=[f"cell-{task.planned.key}{run}" for task in group.tasks],
             data=self._client.submit(bytes, packed, key=f"data-{group.key}{run}"),
             **self._settings,
         )
@@ -153,6 +153,6 @@ class _Queue:
             return task, Outcome(f"{type(reply[1]).__name__}: {reply[1]}", [])
         outcome, content = reply
         if outcome.error is None:
-            with atomic_write(self._scratch / task.slot.key, sync=False) as file:
+            with atomic_write(self._scratch / task.planned.key, sync=False) as file:
                 file.write(content)
         return task, outcome

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tsckit.data import Floats
-from tsckit_experiments.figures.style import COLOURS, PAGE_WIDTH, grid, wrapped
+from tsckit_experiments.reporting.figures.style import COLOURS, PAGE_WIDTH, grid, wrapped
 
 _OUTCOMES = ((1, "^", COLOURS[0]), (0, "o", "#777777"), (-1, "v", COLOURS[1]))
 

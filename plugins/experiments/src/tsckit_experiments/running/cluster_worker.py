@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from tsckit import list_plugins
-from tsckit.results.provenance import installed_version
+from tsckit.results import installed_version
 from tsckit.toolkit import free_memory
-from tsckit_experiments.computing import Outcome, compute
-from tsckit_experiments.processes import Children
+from tsckit_experiments.processes.pool import ChildPool
+from tsckit_experiments.running.computing import Outcome, compute
 
 # Under "plugin" and "library", the version of each distribution.
-Needs = dict[str, dict[str, str | None]]
+Versions = dict[str, dict[str, str | None]]
 
-_children_by_run: dict[str, Children] = {}
+_children_by_run: dict[str, ChildPool] = {}
 _lock = threading.Lock()
 
 
-def shortfall(needed: Needs) -> str | None:
+def version_mismatch(needed: Versions) -> str | None:
     """How this process differs from the distributions and versions that a plan needs."""
     have = {row["distribution"]: row["version"] for row in list_plugins() if not row["error"]}
     have |= {name: installed_version(name) for name in needed["library"]}
@@ -33,17 +33,17 @@ def shortfall(needed: Needs) -> str | None:
 
 
 def compute_cell(
-    task: bytes, data: bytes, run: str, needed: Needs, timeout: float | None
+    task: bytes, data: bytes, run: str, needed: Versions, timeout: float | None
 ) -> tuple[Outcome, bytes]:
     """A cell's outcome and its file. The task comes pickled, so the scheduler needs no plugin."""
     from distributed import get_worker
 
     worker = get_worker()
-    if fault := shortfall(needed):  # it may have joined after the first check
+    if fault := version_mismatch(needed):  # it may have joined after the first check
         return Outcome(f"the worker {worker_name(worker.name, worker.address)} {fault}", []), b""
     with _lock:
         if run not in _children_by_run:
-            _children_by_run[run] = Children(memory=_memory_per_thread(worker))
+            _children_by_run[run] = ChildPool(memory=_memory_per_thread(worker))
         children = _children_by_run[run]
     with tempfile.TemporaryDirectory(dir=worker.local_directory) as folder:
         path = Path(folder, "cell")
@@ -61,7 +61,7 @@ def _memory_per_thread(worker: Any) -> int:
 def end_run(run: str) -> None:
     """Stop a run's children, and with them any of its cells that are still going."""
     with _lock:
-        _children_by_run.setdefault(run, Children()).close()
+        _children_by_run.setdefault(run, ChildPool()).close()
 
 
 def worker_name(name: object, address: str) -> str:

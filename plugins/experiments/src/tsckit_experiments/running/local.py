@@ -9,20 +9,20 @@ import cloudpickle
 
 from tsckit import resolve_threads
 from tsckit.toolkit import free_memory
-from tsckit_experiments.computing import Outcome, compute
-from tsckit_experiments.plan import Plan
-from tsckit_experiments.processes import Children
-from tsckit_experiments.tasks import Group, Task
+from tsckit_experiments.plans.loading import Plan
+from tsckit_experiments.plans.tasks import Task, TaskGroup
+from tsckit_experiments.processes.pool import ChildPool
+from tsckit_experiments.running.computing import Outcome, compute
 
 
 def run_locally(
-    plan: Plan, groups: Sequence[Group], scratch: Path, jobs: int | None
+    plan: Plan, groups: Sequence[TaskGroup], scratch: Path, jobs: int | None
 ) -> Iterator[tuple[Task, Outcome]]:
     """Yield each cell as it ends, having written it to `scratch` under its key."""
     cores = resolve_threads(-1)
     jobs = jobs or max(1, cores // _most_threads_asked_for(plan))
     jobs = min(jobs, sum(len(group.tasks) for group in groups))
-    children = Children(max(1, cores // jobs), free_memory(jobs), plan.folder)
+    children = ChildPool(max(1, cores // jobs), free_memory(jobs), plan.folder)
     with contextlib.ExitStack() as stack:
         threads = stack.enter_context(ThreadPoolExecutor(jobs))
         stack.callback(children.close)
@@ -31,7 +31,7 @@ def run_locally(
         for group in groups:
             data = cloudpickle.dumps((group.data_set, group.stamps))
             for task in group.tasks:
-                path = scratch / task.slot.key
+                path = scratch / task.planned.key
                 tasks[threads.submit(compute, children, task, data, path, plan.timeout)] = task
         for future in as_completed(tasks):
             yield tasks[future], future.result()
@@ -39,5 +39,5 @@ def run_locally(
 
 def _most_threads_asked_for(plan: Plan) -> int:
     """`n_jobs=-1` needs no room, since it takes only its process's share of the cores."""
-    asked = (item.classifier.get_params(deep=False).get("n_jobs") for item in plan.contenders)
+    asked = (item.classifier.get_params(deep=False).get("n_jobs") for item in plan.classifiers)
     return max([1, *(n_jobs for n_jobs in asked if isinstance(n_jobs, int))])

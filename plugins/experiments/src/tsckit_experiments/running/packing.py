@@ -6,13 +6,13 @@ import cloudpickle
 
 from tsckit import Batch, LimitError, Source
 from tsckit.units import format_size
-from tsckit_experiments.computing import require_unchanged
-from tsckit_experiments.tasks import Group, sources_of
+from tsckit_experiments.plans.tasks import TaskGroup, sources_of
+from tsckit_experiments.running.computing import require_unchanged
 
 MOST_BYTES = 2 * 1024**3
 
 
-class _Shipped(Source):
+class _PackedSource(Source):
     """The batches that another source gave."""
 
     def __init__(self, source: Source) -> None:
@@ -41,18 +41,18 @@ class _Shipped(Source):
         return self._title
 
 
-def reads_files(group: Group) -> bool:
+def reads_files(group: TaskGroup) -> bool:
     """Whether the data is sent as rows. Generators are sent as settings."""
     return bool(group.stamps)
 
 
-def pack(group: Group) -> bytes:
+def pack_for_workers(group: TaskGroup) -> bytes:
     """The `data` for `compute`, with no need of any file."""
     data_set = group.data_set
     if reads_files(group):
         source, *tests = sources_of(data_set)
-        train = _Shipped(source)
-        test = _Shipped(tests[0].expecting(train.kept[-1].schema)) if tests else None
+        train = _PackedSource(source)
+        test = _PackedSource(tests[0].expecting(train.kept[-1].schema)) if tests else None
         require_unchanged(data_set, group.stamps)
         if data_set.test is None:
             train.split, test = test, None

@@ -10,7 +10,7 @@ import numpy as np
 
 from tsckit import Result, StateError
 from tsckit.data import Array, Floats
-from tsckit.results import Cell, ResultsFolder, Slot
+from tsckit.results import Cell, PlannedCell, ResultsFolder
 from tsckit.toolkit import PathLike
 
 OK = "ok"
@@ -21,7 +21,7 @@ DECIMALS = 12
 class Observation(NamedTuple):
     """One resample. `status` is ok, failed, damaged or missing; `scores` has the timings too."""
 
-    slot: Slot
+    planned: PlannedCell
     status: str
     scores: dict[str, float]
     seed: object = None
@@ -130,29 +130,29 @@ def compare(folder: PathLike) -> list[Comparison]:
     """Read a results folder: one Comparison for each evaluator that was used."""
     results = ResultsFolder(folder)
     by_evaluator = collections.defaultdict(list)
-    for slot in results.slots():
-        by_evaluator[slot.evaluator].append(slot)
+    for planned in results.slots():
+        by_evaluator[planned.evaluator].append(planned)
     if not by_evaluator:
         raise StateError(f"{folder} has no results yet")
-    return [_gathered(results, name, slots) for name, slots in by_evaluator.items()]
+    return [_gathered(results, name, cells) for name, cells in by_evaluator.items()]
 
 
-def _gathered(results: ResultsFolder, evaluator: str, slots: Sequence[Slot]) -> Comparison:
-    classifiers = _names((slot.classifier_key, slot.classifier) for slot in slots)
-    data_sets = _names((slot.data_key, slot.data) for slot in slots)
+def _gathered(results: ResultsFolder, evaluator: str, cells: Sequence[PlannedCell]) -> Comparison:
+    classifiers = _names((planned.classifier_key, planned.classifier) for planned in cells)
+    data_sets = _names((planned.data_key, planned.data) for planned in cells)
     pairings = {(c, d): Pairing() for d in data_sets.values() for c in classifiers.values()}
     found = Comparison(evaluator, [*classifiers.values()], [*data_sets.values()], pairings)
-    for slot in slots:
-        classifier, data = classifiers[slot.classifier_key], data_sets[slot.data_key]
-        for given, used in ((slot.classifier, classifier), (slot.data, data)):
+    for planned in cells:
+        classifier, data = classifiers[planned.classifier_key], data_sets[planned.data_key]
+        for given, used in ((planned.classifier, classifier), (planned.data, data)):
             if given != used and not used.startswith(f"{given} ["):
                 found.aliases[given] = used
-        if slot.sweep:
-            found.sweeps.setdefault(slot.sweep[:2], {})[slot.sweep[2]] = data
+        if planned.sweep:
+            found.sweeps.setdefault(planned.sweep[:2], {})[planned.sweep[2]] = data
     # The widest cells come first, so that those whose resamples they cover are not needed.
-    for slot in sorted(slots, key=lambda slot: -len(slot.resamples)):
-        classifier, data = classifiers[slot.classifier_key], data_sets[slot.data_key]
-        if cell := _add(pairings[classifier, data], results, slot):
+    for planned in sorted(cells, key=lambda planned: -len(planned.resamples)):
+        classifier, data = classifiers[planned.classifier_key], data_sets[planned.data_key]
+        if cell := _add(pairings[classifier, data], results, planned):
             found.records[classifier] = cell.classifier
     return found
 
@@ -166,23 +166,23 @@ def _names(keys_and_labels: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {key: f"{it} [{key[:6]}]" if uses[it] > 1 else it for key, it in labels.items()}
 
 
-def _add(pairing: Pairing, results: ResultsFolder, slot: Slot) -> Cell | None:
+def _add(pairing: Pairing, results: ResultsFolder, planned: PlannedCell) -> Cell | None:
     known = pairing.observations
-    wanted = [n for n in slot.resamples if n not in known or known[n].status != OK]
+    wanted = [n for n in planned.resamples if n not in known or known[n].status != OK]
     if not wanted:
         return None
     cell, status, reason = None, "missing", "it has not run yet"
     try:
-        if cell := results.cell(slot.key):
+        if cell := results.cell(planned.key):
             status, reason = "failed", cell.error or ""
     except StateError as error:
         status, reason = "damaged", str(error)
     if cell is None or cell.result is None:
-        known |= dict.fromkeys(wanted, Observation(slot, status, {}, cell and cell.seed, reason))
+        known |= dict.fromkeys(wanted, Observation(planned, status, {}, cell and cell.seed, reason))
         return cell
-    _add_confusion(pairing, cell.result, overlapping=len(wanted) < len(slot.resamples))
-    scores = dict(zip(slot.resamples, _scores(cell.result), strict=False))
-    known |= {n: Observation(slot, OK, scores.get(n, {}), cell.seed) for n in wanted}
+    _add_confusion(pairing, cell.result, overlapping=len(wanted) < len(planned.resamples))
+    scores = dict(zip(planned.resamples, _scores(cell.result), strict=False))
+    known |= {n: Observation(planned, OK, scores.get(n, {}), cell.seed) for n in wanted}
     pairing.curves = cell.result.curves
     return cell
 

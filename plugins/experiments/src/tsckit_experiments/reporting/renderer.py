@@ -7,26 +7,26 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from tsckit import atomic_write, resolve_threads
-from tsckit_experiments.file_names import FileNames
-from tsckit_experiments.gallery import Exhibit
-from tsckit_experiments.processes import Children
+from tsckit_experiments.processes.pool import ChildPool
+from tsckit_experiments.reporting.figure_specs import FigureSpec
+from tsckit_experiments.reporting.file_names import FileNames
 
 _MOST_PROCESSES = 4
 
 
-class Picture(NamedTuple):
+class PendingFigure(NamedTuple):
     """A figure that is being saved as `name`.png and `name`.svg. `svg` gives the latter."""
 
-    exhibit: Exhibit
+    spec: FigureSpec
     name: str
     svg: Future[bytes]
 
 
-class Studio:
-    """Use it in a `with` block, and read each picture's `svg` before the block ends."""
+class FigureRenderer:
+    """Use it in a `with` block, and read each figure's `svg` before the block ends."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._names, self._children = folder, FileNames(), Children()
+        self._folder, self._names, self._children = folder, FileNames(), ChildPool()
         self._threads = ThreadPoolExecutor(min(resolve_threads(-1), _MOST_PROCESSES))
         self.names: set[str] = set()
 
@@ -39,22 +39,22 @@ class Studio:
         self._children.close()
         self._threads.shutdown()
 
-    def commission(self, exhibit: Exhibit) -> Picture:
+    def submit(self, spec: FigureSpec) -> PendingFigure:
         """Start on a figure."""
-        self.names.add(name := self._names.new(exhibit.title.lower()))
-        return Picture(exhibit, name, self._threads.submit(self._save, exhibit, name))
+        self.names.add(name := self._names.new(spec.title.lower()))
+        return PendingFigure(spec, name, self._threads.submit(self._save, spec, name))
 
-    def _save(self, exhibit: Exhibit, name: str) -> bytes:
+    def _save(self, spec: FigureSpec, name: str) -> bytes:
         with self._children.borrow() as process:
-            files: dict[str, bytes] = process.call(functools.partial(_render, exhibit))
+            files: dict[str, bytes] = process.call(functools.partial(_render, spec))
         for suffix, content in files.items():
             with atomic_write(self._folder / f"{name}.{suffix}", sync=False) as file:
                 file.write(content)
         return files["svg"]
 
 
-def _render(exhibit: Exhibit) -> dict[str, bytes]:
-    from tsckit_experiments.figures.style import rendered
+def _render(spec: FigureSpec) -> dict[str, bytes]:
+    from tsckit_experiments.reporting.figures.style import rendered
 
-    module = importlib.import_module(f"{__package__}.figures.{exhibit.kind}")
-    return rendered(module.draw(**exhibit.content))
+    module = importlib.import_module(f"{__package__}.figures.{spec.kind}")
+    return rendered(module.draw(**spec.content))

@@ -1,4 +1,4 @@
-"""Child processes, in which a call can crash or be stopped without harming any other."""
+"""The parent's side: starts children, sends them calls, and stops them."""
 
 import contextlib
 import os
@@ -16,7 +16,7 @@ import cloudpickle
 
 from tsckit import TsckitError
 from tsckit.units import format_duration
-from tsckit_experiments import child
+from tsckit_experiments.processes import child
 
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _OUTPUT_KEPT = 2000
@@ -60,7 +60,7 @@ class Child:
                 with self._limit(timeout):
                     reply = child.receive(self._process.stdout)
         except (EOFError, BrokenPipeError):
-            raise CallFailed(self._cause_of_death(timeout)) from None
+            raise CallFailed(self._why_it_ended(timeout)) from None
         self._last_used = time.monotonic()
         value, error = pickle.loads(reply)
         if error is not None:
@@ -84,15 +84,15 @@ class Child:
         self._timed_out = True
         self.kill()
 
-    def _cause_of_death(self, timeout: float | None) -> str:
+    def _why_it_ended(self, timeout: float | None) -> str:
         status = self._process.wait()
         if self._timed_out and timeout:
             return f"timed out after {format_duration(timeout)}"
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         hint = ", perhaps for want of memory" * (status == -9)
         self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - _OUTPUT_KEPT))
-        last_words = self._output.read().decode(errors="replace")
-        return f"its process crashed ({how}{hint})\n\n{last_words}".strip()
+        last_output = self._output.read().decode(errors="replace")
+        return f"its process crashed ({how}{hint})\n\n{last_output}".strip()
 
     def kill(self) -> None:
         """Stop the process, from any thread."""
@@ -108,7 +108,7 @@ class Child:
             pass
 
 
-class Children:
+class ChildPool:
     """Processes that start when they are first needed, and are reused until they die.
 
     Each is told the `threads` and the bytes of `memory` that are its share.

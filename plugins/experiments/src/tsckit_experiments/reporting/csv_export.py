@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tsckit import atomic_write
 from tsckit.toolkit import csv_row
-from tsckit_experiments.comparison import Comparison
+from tsckit_experiments.reporting.comparison import Comparison
 
 
 def write_csv(comparisons: Sequence[Comparison], path: Path) -> None:
@@ -20,5 +20,5 @@ def write_csv(comparisons: Sequence[Comparison], path: Path) -> None:
                 values = (float(seen.scores.get(name, math.nan)) for name in scores)
                 row = [comparison.evaluator, data, classifier, str(resample), seen.status]
                 row += ["" if math.isnan(value) else repr(value) for value in values]
-                row += ["" if seen.seed is None else str(seen.seed), seen.slot.data_key]
-                file.write(csv_row([*row, seen.slot.key, seen.reason.partition("\n")[0]]))
+                row += ["" if seen.seed is None else str(seen.seed), seen.planned.data_key]
+                file.write(csv_row([*row, seen.planned.key, seen.reason.partition("\n")[0]]))

@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from tsckit.data import Array
-from tsckit_experiments.figures.style import PAGE_WIDTH, grid, line_style, wrapped
+from tsckit_experiments.reporting.figures.style import PAGE_WIDTH, grid, line_style, wrapped
 
 _MOST_POINTS_MARKED = 3
 _MOST_LINES_DASHED = 4

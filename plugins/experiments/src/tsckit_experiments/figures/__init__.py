@@ -1,1 +1,0 @@
-"""The report's figures, one module each. Only child processes import them."""
