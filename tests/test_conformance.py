@@ -4,11 +4,7 @@ import pytest
 
 import tsckit
 
-QUICK = {
-    "mcnn": "mcnn:steps=20,filters=32,n_jobs=1",
-    "rboss": "rboss:ensemble_size=30",
-    "resample": "resample:3",
-}
+QUICK = {"resample": "resample:3"}
 NEED_AN_ARGUMENT = {"aeon", "river", "sklearn", "file", "ucr"}
 SUPPLIED = [
     name
@@ -28,7 +24,8 @@ def test_every_installed_plugin_loads():
 
 @pytest.mark.parametrize("check", CHECKS, ids=str)
 def test_conformance(check):
-    check()
+    if reason := check():
+        pytest.skip(reason)
 
 
 @pytest.mark.skipif("file" not in SUPPLIED, reason="tsckit-files is not installed")

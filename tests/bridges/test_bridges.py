@@ -141,7 +141,8 @@ def test_a_wrong_name_is_one_message():
     ids=str,
 )
 def test_conformance(check):
-    check()
+    if reason := check():
+        pytest.skip(reason)
 
 
 def test_the_names_are_those_that_the_libraries_list():

@@ -1,5 +1,6 @@
 """Every conformance check is proved by a faulty part that it catches."""
 
+import copy
 import itertools
 
 import attrs
@@ -16,9 +17,9 @@ FAULTS = {}
 counter = itertools.count()
 
 
-def breaks(promise):
+def breaks(name):
     def record(cls):
-        FAULTS[promise] = tsckit.register(f"breaks_{promise}", cls)
+        FAULTS[name] = tsckit.register(f"breaks_{name}", cls)
         return cls
 
     return record
@@ -107,6 +108,12 @@ class Lossy(Centroid):
         return {"centroids_": self.centroids_ * 0}
 
 
+@breaks("pickling_and_copying_round_trip")
+class LossyPickle(Centroid):
+    def __getstate__(self):
+        return vars(self) | {"centroids_": self.centroids_ * 0}
+
+
 @breaks("declared_inputs_work")
 class Boasting(Centroid):
     takes = tsckit.Input("table", missing=True)
@@ -145,6 +152,12 @@ class Peeking(Running):
 class Forgetful(Majority):
     def get_state(self):
         return {"counts_": {0: 5}}
+
+
+@breaks("a_copied_learner_carries_on")
+class SharedWithItsCopy(Majority):
+    def __deepcopy__(self, memo):
+        return copy.copy(self)
 
 
 @breaks("batches_are_well_formed")
@@ -224,18 +237,18 @@ class Shifting(Split):
         return super()._evaluate(*arguments)
 
 
-EVERY_PROMISE = [p.name for m in (classifiers, online, sources, evaluators) for p in m.PROMISES]
+EVERY_CHECK = [p.name for m in (classifiers, online, sources, evaluators) for p in m.CHECKS]
 
 
-@pytest.mark.parametrize("promise", EVERY_PROMISE)
-def test_each_check_catches_its_fault(promise):
-    (check,) = (c for c in tsckit.checks_for(FAULTS[promise]()) if c.promise.name == promise)
+@pytest.mark.parametrize("name", EVERY_CHECK)
+def test_each_check_catches_its_fault(name):
+    (check,) = (c for c in tsckit.checks_for(FAULTS[name]()) if c.check.name == name)
     with pytest.raises(
         tsckit.CheckFailure, match=r"(?s)expected: \w.*happened: \S.*to fix: +\w"
     ) as caught:
         check()
     # An accident inside the faulty part would prove nothing about the check.
-    assert type(caught.value.__cause__).__name__ in ("Broken", "PluginError")
+    assert type(caught.value.__cause__).__name__ in ("Violation", "PluginError")
 
 
 SOUND = [Centroid, Running, source.Example, Split, Nearest, Lookup, Majority, Waves]
@@ -252,7 +265,8 @@ SOUND = [Centroid, Running, source.Example, Split, Nearest, Lookup, Majority, Wa
     ids=str,
 )
 def test_sound_parts_pass(check):
-    check()
+    if reason := check():
+        pytest.skip(reason)
 
 
 @pytest.mark.parametrize(
@@ -266,3 +280,71 @@ def test_an_evaluator_refuses_malformed_output_and_names_the_plugin(answer):
     tsckit.register("malformed", Malformed)
     with pytest.raises(tsckit.PluginError, match="the classifier 'malformed' gave"):
         tsckit.evaluate("malformed", "waves", using=Split())
+
+
+def named(name, part):
+    [check] = (it for it in tsckit.checks_for(part) if it.check.name == name)
+    return check
+
+
+def test_a_fault_that_starts_late_in_a_stream_is_caught():
+    class LateSkimming(Majority):
+        def _learn(self, data):
+            late = sum(self.counts_.values()) + len(data) > 250
+            super()._learn(data.take(slice(2)) if late else data)
+
+    with pytest.raises(tsckit.CheckFailure, match="row by row"):
+        named("learning_is_independent_of_batch_size", LateSkimming)()
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "reason"),
+    [
+        ("declared_inputs_work", Unweighted, "takes no multivariate"),
+        ("declared_weights_count", Centroid, "takes no weights"),
+        ("fitting_keeps_the_settings", Majority, "no parameters"),
+        ("probabilities_follow_classes", Majority, "learns too little"),
+        ("pickling_and_copying_round_trip", type("Nameless", (Centroid,), {}), "cannot find"),
+        ("batches_are_not_overwritten", Waves(n=6), "one batch"),
+    ],
+)
+def test_a_check_with_nothing_to_check_gives_the_reason(name, part, reason):
+    assert reason in named(name, part)()
+
+
+@tsckit.define
+class Slow(Centroid):
+    quick_settings = "steps=2,width=3"
+
+    steps: int = tsckit.param(1000, "Unused.", tsckit.rules.integer(), bare=True)
+    width: int = tsckit.param(50, "Unused.", tsckit.rules.integer())
+
+
+@pytest.mark.parametrize(
+    ("given", "steps", "width"),
+    [
+        ("slow", 2, 3),
+        (Slow, 2, 3),
+        (Slow(width=7), 2, 7),
+        ("slow:width=50", 2, 50),
+        ("slow:1000", 1000, 3),
+    ],
+)
+def test_quick_settings_replace_only_what_was_not_given(given, steps, width):
+    tsckit.register("slow", Slow)
+    part = tsckit.checks_for(given)[0].part
+    assert (part.steps, part.width) == (steps, width)
+    assert not isinstance(given, Slow) or given.steps == 1000
+
+
+def test_checks_that_only_predict_share_a_fit():
+    fits = []
+
+    class Counting(Centroid):
+        def _fit(self, data):
+            fits.append(len(data))
+            super()._fit(data)
+
+    for check in tsckit.checks_for(tsckit.register("counting", Counting)):
+        check()
+    assert len(fits) == 11

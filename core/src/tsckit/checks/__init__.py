@@ -1,48 +1,59 @@
-"""The conformance checks: one small, named check per promise of the contracts.
+"""The conformance checks: one small, named check for each rule of the contracts.
 
-@pytest.mark.parametrize("check", tsckit.checks_for("centroid"), ids=str)
-def test_conformance(check):
-    check()
+It may use `api` and the layers above it.
 """
 
 import logging
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tsckit.base import lookup
+from tsckit.base.classifier import Classifier
+from tsckit.base.evaluator import Evaluator
 from tsckit.base.online import OnlineClassifier
 from tsckit.base.part import Part
+from tsckit.base.source import Source
 from tsckit.checks import classifiers, evaluators, online, sources
-from tsckit.checks.promises import Broken, NotApplicable, Promise
+from tsckit.checks.samples import Models
+from tsckit.checks.suite import Check, NotApplicable, Violation
+from tsckit.config.params import parameters
 from tsckit.errors import ParameterError
-from tsckit.specs import parse_spec
+from tsckit.specs import Spec, parse_spec
+
+_SUITES = {
+    Classifier: classifiers.CHECKS,
+    OnlineClassifier: online.CHECKS,
+    Source: sources.CHECKS,
+    Evaluator: evaluators.CHECKS,
+}
 
 
 class CheckFailure(AssertionError):
-    """A promise was broken. The message says what was expected, what happened and what to do."""
+    """A check failed. The message says what was expected, what happened and what to do."""
 
 
-class Check(NamedTuple):
-    """One promise, applied to one part."""
+class BoundCheck(NamedTuple):
+    """One check, applied to one part. `argument` is what the check's function is given."""
 
     part: Part
-    promise: Promise
+    check: Check
+    argument: Any
 
     def __str__(self) -> str:
-        return f"{self.part.spec}-{self.promise.name}"
+        return f"{self.part.spec}-{self.check.name}"
 
     def __call__(self) -> str | None:
-        """Raise CheckFailure if the promise is broken. Give the reason if it does not apply."""
+        """Raise CheckFailure if it fails. Give the reason if it does not apply."""
         logging.getLogger("tsckit").addFilter(_never)  # notices about sample data are noise
         try:
-            self.promise.test(self.part)
+            self.check.test(self.argument)
         except NotApplicable as reason:
             return str(reason)
         except Exception as error:
-            happened = error if isinstance(error, Broken) else f"{type(error).__name__}: {error}"
+            kind = "" if isinstance(error, Violation) else f"{type(error).__name__}: "
             raise CheckFailure(
-                f"expected: {self.promise.expected}\n"
-                f"happened: {happened}\n"
-                f"to fix:   {self.promise.remedy}"
+                f"expected: {self.check.expected}\n"
+                f"happened: {kind}{error}\n"
+                f"to fix:   {self.check.remedy}"
             ) from error
         finally:
             logging.getLogger("tsckit").removeFilter(_never)
@@ -53,29 +64,32 @@ def _never(_: logging.LogRecord) -> bool:
     return False
 
 
-def checks_for(*parts: str | Part | type[Part]) -> list[Check]:
-    """Every check of some classifiers, sources or evaluators, as specs, objects or classes."""
-    built = [_built(part) for part in parts]
-    suites: dict[type, list[Promise]] = {
-        lookup.BASES["classifier"]: classifiers.PROMISES,
-        OnlineClassifier: online.PROMISES,
-        lookup.BASES["source"]: sources.PROMISES,
-        lookup.BASES["evaluator"]: evaluators.PROMISES,
-    }
-    if strangers := [part for part in built if not isinstance(part, tuple(suites))]:
-        raise ParameterError(
-            f"expected a spec or a classifier, source or evaluator, not {strangers[0]!r}"
-        )
-    return [
-        Check(part, promise)
-        for part in built
-        for base in type(part).__mro__[::-1]
-        for promise in suites.get(base, ())
-    ]
+def checks_for(*parts: str | Part | type[Part]) -> list[BoundCheck]:
+    """Every check of some classifiers, sources or evaluators, as specs, objects or classes.
+
+    A class's `quick_settings`, such as `"steps=20"`, replace the defaults of those parameters.
+    """
+    bound = []
+    for part in map(_built, parts):
+        argument = Models(part) if isinstance(part, Classifier) else part
+        suites = (suite for base, suite in _SUITES.items() if isinstance(part, base))
+        bound += [BoundCheck(part, check, argument) for suite in suites for check in suite]
+    return bound
 
 
-def _built(part: str | Part | type[Part]) -> Part:
-    if isinstance(part, str):
-        built: Part = lookup.build(lookup.kind_of_name(parse_spec(part).name), part, {})
-        return built
-    return part() if isinstance(part, type) else part
+def _built(given: object) -> Part:
+    spec = Spec("", None, {})
+    if isinstance(given, str):
+        spec = parse_spec(given)
+        given = lookup.build(lookup.kind_of_name(spec.name), given, {})
+    part = given() if isinstance(given, type) else given
+    if not isinstance(part, Classifier | Source | Evaluator):
+        raise ParameterError(f"expected a spec or a classifier, source or evaluator, not {part!r}")
+    known, quick = parameters(type(part)), {}
+    for key, text in parse_spec(f"{part.name}:{getattr(part, 'quick_settings', '')}").texts.items():
+        if (item := known.get(key)) is None:
+            raise ParameterError(f"the quick_settings of {part.name} name no parameter: {key!r}")
+        in_spec = key in spec.texts or (item.bare and spec.bare is not None)
+        if not in_spec and getattr(part, key) == item.default:
+            quick[key] = item.rule.parse(text)
+    return part.clone().set_params(**quick) if quick else part

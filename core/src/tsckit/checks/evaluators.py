@@ -1,16 +1,16 @@
-"""The promises of every evaluator."""
+"""The checks of every evaluator."""
 
 import numpy as np
 
 from tsckit.base import lookup
 from tsckit.base.evaluator import Evaluator, Predictions, Result, Sink
 from tsckit.base.online import OnlineClassifier
-from tsckit.checks.promises import Promises, require
+from tsckit.checks.suite import Suite, require
 from tsckit.config.params import define, param
 from tsckit.data.batch import Batch, Floats
 from tsckit.errors import ParameterError
 
-PROMISES = Promises()
+CHECKS = Suite()
 
 
 @define
@@ -41,7 +41,7 @@ def _run(evaluator: Evaluator, probes: list[Probe], sink: Sink | None = None) ->
     return evaluator.clone().evaluate(probes, data, None, sink)
 
 
-@PROMISES.add("Return the Results in the classifiers' order, each with classifier.spec.")
+@CHECKS.add("Return the Results in the classifiers' order, each with classifier.spec.")
 def one_result_per_classifier(evaluator: Evaluator) -> None:
     """There is one Result per classifier, in order."""
     probes = [Probe(column=1), Probe()]
@@ -49,21 +49,21 @@ def one_result_per_classifier(evaluator: Evaluator) -> None:
     require(names == [probe.spec for probe in probes], f"the results were for {names}")
 
 
-@PROMISES.add("Compare labels by text, and report a fraction, not a percentage.")
+@CHECKS.add("Compare labels by text, and report a fraction, not a percentage.")
 def right_answers_are_scored_right(evaluator: Evaluator) -> None:
     """A classifier that is nearly always right gets an accuracy near 1."""
     accuracy = _run(evaluator, [Probe(column=1)])[0].metrics["accuracy"]
     require(0.9 <= accuracy <= 1, f"its accuracy was {accuracy}")
 
 
-@PROMISES.add("Predict each case with a model that has not learnt it.")
+@CHECKS.add("Predict each case with a model that has not learnt it.")
 def no_case_is_scored_after_it_is_learnt(evaluator: Evaluator) -> None:
     """A classifier that only remembers rows does no better than chance on random labels."""
     accuracy = _run(evaluator, [Probe()])[0].metrics["accuracy"]
     require(accuracy < 0.5, f"its accuracy was {accuracy:.2f}, where chance is 0.25")
 
 
-@PROMISES.add("Train classifier.clone().")
+@CHECKS.add("Train classifier.clone().")
 def classifiers_are_left_untrained(evaluator: Evaluator) -> None:
     """The classifiers given are not changed."""
     probe = Probe()
@@ -71,7 +71,7 @@ def classifiers_are_left_untrained(evaluator: Evaluator) -> None:
     require(not hasattr(probe, "seen_"), "the one given had been trained")
 
 
-@PROMISES.add("If there is a sink, pass it a Predictions for every case that you score.")
+@CHECKS.add("If there is a sink, pass it a Predictions for every case that you score.")
 def the_sink_gets_every_prediction(evaluator: Evaluator) -> None:
     """The sink is given as many labelled predictions as n_scored says."""
     made: list[Predictions] = []
@@ -80,7 +80,7 @@ def the_sink_gets_every_prediction(evaluator: Evaluator) -> None:
         require(given == result.n_scored, f"it got {given} of {result.n_scored}")
 
 
-@PROMISES.add("Draw random numbers from a seed that is a parameter.")
+@CHECKS.add("Draw random numbers from a seed that is a parameter.")
 def an_evaluation_repeats(evaluator: Evaluator) -> None:
     """The same settings give the same scores."""
     scores = {repr(_run(evaluator, [Probe()])[0].metrics) for _ in range(4)}

@@ -1,4 +1,4 @@
-"""The promises of every source. Only the first rows are read, so a source may be endless."""
+"""The checks of every source. Only the first rows are read, so a source may be endless."""
 
 import copy
 import itertools
@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tsckit.base.source import Source
-from tsckit.checks.promises import NotApplicable, Promises, require, require_same
+from tsckit.checks.suite import NotApplicable, Suite, require, require_same
 from tsckit.data.batch import Batch, concatenate
 
-PROMISES = Promises()
+CHECKS = Suite()
 ROWS = 300
 
 
@@ -40,7 +40,7 @@ def _require_same_rows(first: Batch, second: Batch, when: str) -> None:
     require_same(first.ids, second.ids, f"in the ids {when}")
 
 
-@PROMISES.add("Yield tsckit.Batch objects of at most `size` rows; only append to a schema's texts.")
+@CHECKS.add("Yield tsckit.Batch objects of at most `size` rows; only append to a schema's texts.")
 def batches_are_well_formed(source: Source) -> None:
     """Batches respect the size, every code has a text, and no code changes meaning."""
     batches = list(_first_batches(source, 7))
@@ -65,14 +65,14 @@ def batches_are_well_formed(source: Source) -> None:
             require(after[: len(before)] == before, f"{before} became {after}")
 
 
-@PROMISES.add("Create the generator, or open the file, inside _batches.")
+@CHECKS.add("Create the generator, or open the file, inside _batches.")
 def a_source_restarts(source: Source) -> None:
     """Each call of batches starts afresh and gives the same rows."""
     _require_replayable(source)
     _require_same_rows(_first_rows(source, 50), _first_rows(source, 50), "on a second pass")
 
 
-@PROMISES.add("Draw each row's random numbers together, or give each quantity its own generator.")
+@CHECKS.add("Draw each row's random numbers together, or give each quantity its own generator.")
 def rows_are_independent_of_batch_size(source: Source) -> None:
     """The rows are the same for any batch size."""
     _require_replayable(source)
@@ -80,15 +80,18 @@ def rows_are_independent_of_batch_size(source: Source) -> None:
         _require_same_rows(_first_rows(source, ROWS), _first_rows(source, size), f"at size {size}")
 
 
-@PROMISES.add("Give each batch arrays of its own.")
+@CHECKS.add("Give each batch arrays of its own.")
 def batches_are_not_overwritten(source: Source) -> None:
     """A batch stays as it was while later ones are read."""
     _require_replayable(source)
-    for batch, copied in [(item, copy.deepcopy(item)) for item in _first_batches(source, 7)]:
+    pairs = [(item, copy.deepcopy(item)) for item in _first_batches(source, 7)]
+    if len(pairs) < 2:
+        raise NotApplicable("its rows fit in one batch")
+    for batch, copied in pairs:
         _require_same_rows(copied, batch, "after later batches")
 
 
-@PROMISES.add("Return the true count from n_rows, or None.")
+@CHECKS.add("Return the true count from n_rows, or None.")
 def declared_row_count_is_true(source: Source) -> None:
     """n_rows is the number of rows."""
     _require_replayable(source)

@@ -35,7 +35,8 @@ def new_plugin(name: str, kind: str) -> None:
 def check(specs: tuple[str, ...]) -> None:
     """Check that classifiers, sources or evaluators keep the contracts.
 
-    A name may have settings, as in mcnn:steps=20 or file:pumps.csv.
+    A name may have settings, as in mcnn:steps=20 or file:pumps.csv. They win over the quick
+    settings that a slow classifier names for its checks.
     """
     counts = dict.fromkeys(["passed", "failed", "skipped"], 0)
     for item in tsckit.checks_for(*specs):
@@ -47,7 +48,7 @@ def check(specs: tuple[str, ...]) -> None:
                 raise
             outcome, detail = "failed", str(failure)
         counts[outcome] += 1
-        click.echo(f"{outcome:8}{item.part.spec}  {item.promise.name}")
+        click.echo(f"{outcome:8}{item.part.spec}  {item.check.name}")
         if detail:
             click.echo(textwrap.indent(detail, " " * 10))
     click.echo(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))

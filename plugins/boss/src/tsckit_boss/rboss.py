@@ -33,6 +33,7 @@ class RBOSS(DictionaryClassifier):
     """Randomised BOSS (Middlehurst et al. 2019): keeps the best of a sample of the settings."""
 
     keeps_words = False
+    quick_settings = "ensemble_size=30"
 
     ensemble_size: int = param(
         250, "Candidates to build, over all channels. A time limit replaces it.", rules.integer(1)

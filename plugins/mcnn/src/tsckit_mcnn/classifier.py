@@ -56,6 +56,7 @@ class MCNNClassifier(tsckit.Classifier):
 
     takes = tsckit.Input("series", multivariate=True)
     distribution = "torch"  # its version decides the results too
+    quick_settings = "steps=20,filters=32,n_jobs=1"
 
     moving_average: tuple[int, ...] = param(
         (3, 4, 5), "Widths of the moving averages, a branch each.", _FACTORS

@@ -9,15 +9,15 @@ import numpy as np
 Test = Callable[[Any], None]
 
 
-class Broken(Exception):
+class Violation(Exception):
     """Says what happened instead."""
 
 
 class NotApplicable(Exception):
-    """Says why the part makes no such promise."""
+    """Says why there is nothing to check in this part."""
 
 
-class Promise(NamedTuple):
+class Check(NamedTuple):
     """A test, named by its function and explained by its docstring."""
 
     name: str
@@ -26,14 +26,14 @@ class Promise(NamedTuple):
     test: Test
 
 
-class Promises(list[Promise]):
-    """The promises of one kind of part."""
+class Suite(list[Check]):
+    """The checks of one kind of part."""
 
     def add(self, remedy: str) -> Callable[[Test], Test]:
         """Decorate a test, saying what to change if it fails."""
 
         def register(test: Test) -> Test:
-            self.append(Promise(test.__name__, inspect.getdoc(test) or "", remedy, test))
+            self.append(Check(test.__name__, inspect.getdoc(test) or "", remedy, test))
             return test
 
         return register
@@ -42,7 +42,7 @@ class Promises(list[Promise]):
 def require(holds: object, happened: str) -> None:
     """Fail unless something holds."""
     if not holds:
-        raise Broken(happened)
+        raise Violation(happened)
 
 
 def require_same(first: Any, second: Any, when: str, tolerance: float = 0.0) -> None:
@@ -54,4 +54,4 @@ def require_same(first: Any, second: Any, when: str, tolerance: float = 0.0) -> 
     else:
         same = first.astype(object) == second.astype(object)
     for place in map(tuple, np.argwhere(~same)):
-        raise Broken(f"{when}, {first[place]} became {second[place]} in row {place[0]}")
+        raise Violation(f"{when}, {first[place]} became {second[place]} in row {place[0]}")
