@@ -46,7 +46,7 @@ def memory_left(process: Path = PROCESS) -> float:
 
 def _groups(controller: str, process: Path) -> list[Path]:
     """The folders of the process's group and of those above it, as far up as is mounted."""
-    own = {}
+    own: dict[str, Path] = {}
     for line in _text(process / "cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         own |= dict.fromkeys(controllers.split(","), Path(path))  # v2 lists no controller
