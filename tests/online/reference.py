@@ -1,6 +1,7 @@
 """Naive Bayes and the Hoeffding tree written plainly, with no shortcuts or memory limit."""
 
 import math
+from decimal import Decimal
 
 NO_MERIT = -math.inf
 
@@ -79,26 +80,44 @@ def phi(a):
     return 1 - 0.5 * erfc(x) if x > 0 else 0.5 * erfc(-x)
 
 
+class Unit:
+    """The weight that counts as one row."""
+
+    def __init__(self):
+        self.weights, self.size = [], 1.0
+
+    def learn(self, w):
+        self.weights.append(w)
+        self.size = min(1.0, max(self.weights), 4 * total(self.weights) / len(self.weights))
+
+
 class Normal:
-    def __init__(self, x, w):
+    def __init__(self, x, w, unit):
         self.weight, self.mean, self.squares, self.low, self.high = w, x, 0.0, x, x
+        self.unit, self.wide_squares, self.out_of_range = unit, Decimal(0), False
 
     def learn(self, x, w):
         old = self.mean
         self.weight += w
         self.mean += w * (x - old) / self.weight
         self.squares += w * (x - old) * (x - self.mean)
+        self.wide_squares += Decimal(w) * Decimal(x - old) * Decimal(x - self.mean)
+        self.out_of_range |= x != old and not 1e-290 < self.squares < 1e290
         self.low, self.high = min(self.low, x), max(self.high, x)
 
     @property
     def sd(self):
-        has_spread = self.weight > 1 and self.squares > 0
-        return math.sqrt(self.squares / (self.weight - 1)) if has_spread else 0.0
+        excess = self.weight - self.unit.size
+        if excess > 0 and self.out_of_range:
+            return float((self.wide_squares / Decimal(excess)).sqrt())
+        return math.sqrt(self.squares / excess) if excess > 0 and self.squares > 0 else 0.0
 
     def likelihood(self, x):
         sd, t = self.sd, x - self.mean
         if not sd:
             return float(x == self.mean)
+        if self.out_of_range:
+            return math.nan
         return (1 / (math.sqrt(2 * math.pi) * sd)) * math.exp(-(t * t / (2 * sd * sd)))
 
     def log_likelihood(self, x):
@@ -111,7 +130,7 @@ class Normal:
         """(branch, weight) pairs."""
         if threshold < self.low or threshold >= self.high:
             return [(int(threshold < self.low), self.weight)]
-        equal = self.likelihood(threshold) * self.weight
+        equal = self.likelihood(threshold) * self.weight if self.likelihood(threshold) < 1e12 else 0
         if self.sd:
             less = phi((threshold - self.mean) / self.sd) * self.weight - equal
         else:
@@ -120,8 +139,8 @@ class Normal:
 
 
 class Counts:
-    def __init__(self, x, w):
-        self.counts = []
+    def __init__(self, x, w, unit):
+        self.counts, self.unit = [], unit
         self.learn(x, w)
 
     def learn(self, x, w):
@@ -129,15 +148,15 @@ class Counts:
 
     def likelihood(self, x):
         count = self.counts[int(x)] if x < len(self.counts) else 0
-        return (count + 1) / (total(self.counts) + len(self.counts))
+        return (count + self.unit.size) / (total(self.counts) + len(self.counts) * self.unit.size)
 
     def log_likelihood(self, x):
         return math.log(self.likelihood(x))
 
 
 class Bayes:
-    def __init__(self, nominal, weights=()):
-        self.nominal, self.weights = nominal, list(weights)
+    def __init__(self, nominal, unit=None, weights=()):
+        self.nominal, self.unit, self.weights = nominal, unit or Unit(), list(weights)
         self.stats, self.has_learnt = {}, False  # by (feature, class)
 
     def learn(self, row, label, w):
@@ -147,7 +166,7 @@ class Bayes:
             if (j, label) in self.stats:
                 self.stats[j, label].learn(x, w)
             else:
-                self.stats[j, label] = (Counts if j in self.nominal else Normal)(x, w)
+                self.stats[j, label] = (Counts if j in self.nominal else Normal)(x, w, self.unit)
 
     def present(self, row):
         return [(j, x) for j, x in enumerate(row) if x == x and self.has_learnt]
@@ -160,19 +179,36 @@ class Bayes:
         return votes
 
     def log_votes(self, row):
-        scores = [math.log(weight) if weight else -math.inf for weight in self.weights]
-        for c in range(len(scores)):
-            for j, x in self.present(row):
-                stats = self.stats.get((j, c))
-                scores[c] += stats.log_likelihood(x) if stats else -math.inf
-        return scores
+        """The classes that the fewest features rule out compete, on the features left to all."""
+        terms = {
+            c: {
+                j: self.stats[j, c].log_likelihood(x) if (j, c) in self.stats else -math.inf
+                for j, x in self.present(row)
+            }
+            for c, weight in enumerate(self.weights)
+            if weight
+        }
+        against = {c: {j for j in terms[c] if terms[c][j] == -math.inf} for c in terms}
+        rivals = [c for c in terms if len(against[c]) == min(map(len, against.values()))]
+        left_out = set().union(*(against[c] for c in rivals))
+        return [
+            math.log(weight) + total(term for j, term in terms[c].items() if j not in left_out)
+            if c in rivals
+            else -math.inf
+            for c, weight in enumerate(self.weights)
+        ]
 
     def predict(self, row):
         votes = self.votes(row)
         if any(votes) and all(map(math.isfinite, votes)):
             return argmax(votes)
-        scores = self.log_votes(row)
-        return argmax(scores if any(map(math.isfinite, scores)) else self.weights)
+        return argmax(self.log_votes(row))
+
+    def scored_answer(self, row):
+        """What an adaptive leaf keeps score with."""
+        normals = [stats for stats in self.stats.values() if isinstance(stats, Normal)]
+        outsize = any(n.out_of_range or (n.sd and not 1e-30 <= n.sd <= 1e30) for n in normals)
+        return self.predict(row) if outsize else argmax(self.votes(row))
 
 
 def entropy(weights):
@@ -190,8 +226,8 @@ def impurity(weights):
 
 
 class Node(Bayes):
-    def __init__(self, nominal, weights=()):
-        super().__init__(nominal, weights)
+    def __init__(self, nominal, unit, weights=()):
+        super().__init__(nominal, unit, weights)
         self.last, self.majority_hits, self.bayes_hits = total(self.weights), 0, 0
         self.feature, self.branch_of, self.children, self.dropped = None, None, {}, set()
 
@@ -222,7 +258,8 @@ def branches_of(shares, count):
 
 class Tree:
     def __init__(self, nominal, settings):
-        self.nominal, self.settings, self.root, self.n_nodes = nominal, settings, Node(nominal), 1
+        self.nominal, self.settings, self.unit = nominal, settings, Unit()
+        self.root, self.n_nodes = Node(nominal, self.unit), 1
 
     def reach(self, row):
         node = self.root
@@ -236,7 +273,7 @@ class Tree:
         node = self.reach(row)
         bayes = {
             "mc": False,
-            "nb": total(node.weights) >= self.settings["nb_threshold"],
+            "nb": total(node.weights) >= self.settings["nb_threshold"] * self.unit.size,
             "adaptive": node.majority_hits <= node.bayes_hits,
         }[self.settings["leaf"]]
         return node.predict(row) if bayes and node.feature is None else argmax(node.weights)
@@ -246,12 +283,13 @@ class Tree:
         if leaf.feature is not None:
             if math.isnan(row[leaf.feature]):
                 return
-            leaf = leaf.children.setdefault(int(row[leaf.feature]), Node(self.nominal))
+            leaf = leaf.children.setdefault(int(row[leaf.feature]), Node(self.nominal, self.unit))
             self.n_nodes += 1
         leaf.majority_hits += w * (bool(leaf.weights) and argmax(leaf.weights) == label)
-        leaf.bayes_hits += w * (argmax(leaf.votes(row)) == label)
+        leaf.bayes_hits += w * (leaf.scored_answer(row) == label)
         leaf.learn(row, label, w)
-        if total(leaf.weights) - leaf.last >= self.settings["grace_period"]:
+        unit = self.unit.size * (1 - 1e-9) if self.unit.size < 1 else 1
+        if total(leaf.weights) - leaf.last >= self.settings["grace_period"] * unit:
             leaf.last = total(leaf.weights)
             if sum(map(bool, leaf.weights)) > 1:
                 self.attempt(leaf, len(row))
@@ -286,7 +324,8 @@ class Tree:
             return
         gini = self.settings["criterion"] == "gini"
         span = 1 if gini else math.log(max(len(leaf.weights), 2)) / math.log(2)
-        bound = math.sqrt(span * span * math.log(1 / self.settings["delta"]) / (2 * leaf.last))
+        rows = leaf.last / self.unit.size
+        bound = math.sqrt(span * span * math.log(1 / self.settings["delta"]) / (2 * rows))
         merit, feature, test, branches = ranked[-1]
         if self.settings["remove_poor_features"]:
             leaf.dropped |= {item[1] for item in ranked if merit - item[0] > bound}
@@ -295,10 +334,12 @@ class Tree:
             second = self.merit(leaf, [leaf.weights]) if gini else 0
         convincing = merit - second > bound or bound < self.settings["tau"]
         if feature is None and (convincing or len(ranked) == 1):
-            leaf.__init__(self.nominal, leaf.weights)
+            leaf.__init__(self.nominal, self.unit, leaf.weights)
         elif feature is not None and convincing and merit > NO_MERIT:
             leaf.feature, leaf.branch_of = feature, test
-            leaf.children = {b: Node(self.nominal, weights) for b, weights in enumerate(branches)}
+            leaf.children = {
+                b: Node(self.nominal, self.unit, weights) for b, weights in enumerate(branches)
+            }
             self.n_nodes += len(branches)
 
 
@@ -310,4 +351,5 @@ def run(learner, batch):
         answers.append(learner.predict(row))
         if label >= 0 and weight > 0:
             learner.learn(row, label, weight)
+            learner.unit.learn(weight)
     return answers

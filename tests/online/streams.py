@@ -50,4 +50,6 @@ def awkward(seed, rows=500):
     X[random.random(X.shape) < random.choice([0, 0, 0.02, 0.5])] = np.nan
     y[random.random(rows) < 0.02] = -1
     weights = random.choice([0, 0.1, 0.7, 1, 3.3], rows) if random.random() < 0.4 else None
+    if weights is not None and seed % 2:
+        weights = weights**3 * 1e-4
     return as_stream(X, y, nominal, weights)

@@ -55,7 +55,7 @@ def test_tree(monkeypatch, seed):
     assert model.size.nodes == plain.n_nodes
 
 
-@pytest.mark.parametrize("scale", [1e-31, 1e-27, 1e25, 1e27, 1e-158])
+@pytest.mark.parametrize("scale", [1e-31, 1e-27, 1e25, 1e27, 1e-158, 1e-170, 1e160])
 def test_products_at_the_edge_of_overflow_and_underflow(monkeypatch, scale):
     X, y = blobs(300, 12, spread=3)
     X[:, : 1 if scale < 1e-100 else None] *= scale

@@ -223,18 +223,6 @@ def test_too_many_classes_are_refused(model):
     assert not hasattr(model, "classes_")
 
 
-@pytest.mark.parametrize("as_batch", [False, True])
-def test_fit_takes_weights_that_are_shares_as_boosting_gives_them(model, as_batch):
-    X = np.random.default_rng(0).normal(size=(512, 2))
-    y, shares = (X[:, 0] > 0).astype(int), np.full(512, 1 / 512)
-    plain = model.clone().fit(X, y)
-    if as_batch:
-        model.fit(tsckit.source((X, y)).read().replace(weights=shares))
-    else:
-        model.fit(X, y, sample_weight=shares)
-    assert saved(model) == saved(plain)
-
-
 @pytest.mark.parametrize("name", ["nb", "ht"])
 @pytest.mark.parametrize("row", [0, 70_001])
 def test_an_infinity_deep_in_a_large_array_teaches_nothing(name, row):

@@ -1,6 +1,7 @@
 """Progress on standard error, on a terminal only."""
 
 import contextlib
+import os
 import sys
 import threading
 import time
@@ -23,6 +24,7 @@ class Progress:
         self._title, self._total = title, total
         self._due = time.monotonic() + delay
         self._task: rich.progress.TaskID | None = None
+        self._shown_on: rich.progress.Progress | None = None
 
     def update(self, done: float, status: str = "") -> None:
         """Show how much is done. Check `visible` before working out a costly status."""
@@ -30,7 +32,8 @@ class Progress:
             return
         with self._lock:
             display = Progress._display = Progress._display or _start_display()
-            if self._task is None:
+            if self._task is None or self._shown_on is not display:
+                self._shown_on = display
                 self._task = display.add_task(self._title, total=self._total, status=status)
             display.update(self._task, completed=done, status=status)
 
@@ -39,11 +42,26 @@ class Progress:
         if self._task is None:
             return
         with self._lock:
-            if display := Progress._display:
+            if (display := Progress._display) and display is self._shown_on:
                 display.remove_task(self._task)
                 if not display.tasks:
                     display.stop()
                     Progress._display = None
+
+
+def _leave_display_to_parent() -> None:
+    """A forked child lacks the threads that draw the display, and that may hold its locks."""
+    if Progress._display:
+        sys.stderr = getattr(sys.stderr, "rich_proxied_file", sys.stderr)
+    Progress._display = None
+    Progress._lock.release()
+
+
+os.register_at_fork(
+    before=Progress._lock.acquire,
+    after_in_parent=Progress._lock.release,
+    after_in_child=_leave_display_to_parent,
+)
 
 
 def _start_display() -> "rich.progress.Progress":

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import os
 import threading
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
@@ -28,7 +29,8 @@ class Ensemble:
     def __init__(self, training: TrainingSet, members: list[Member], weights: list[float]) -> None:
         self.training, self.members, self.weights = training, members, weights
         self._kept: list[Bags] | None = None
-        self._lock = threading.Lock()
+        # By process: a forked child would wait for ever on a lock that a parent's thread held.
+        self._locks: dict[int, threading.Lock] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ensemble, (self.training, self.members, self.weights)
@@ -45,7 +47,7 @@ class Ensemble:
 
     def bags(self, limits: Limits) -> Iterator[tuple[slice, list[Bags]]]:
         """The bags of all members, in order: those that are kept, then a few more at a time."""
-        with self._lock:
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
             if self._kept is None:
                 self._kept = self.build(self.members[: self.keepable(limits)], limits)
         if self._kept:

@@ -4,7 +4,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, NAN, exp, fabs, fmax, isnan, log, pow, sqrt
+from libc.math cimport INFINITY, NAN, exp, fabs, fmax, hypot, isnan, log, pow, sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, qsort, realloc
 from libc.string cimport memcpy, memset, strcmp
@@ -14,6 +14,10 @@ from tsckit_online.lanes cimport (
     choose, divide, first_lane, lanes, lanes2, lanes4, lanes8, larger, magnitude, pair_of, prefetch,
     rare_int, rarely, rough_log, smaller, spread, sum_lanes,
 )
+
+import os
+import threading
+import weakref
 
 import numpy as np
 
@@ -25,6 +29,7 @@ include "kernel/storage.pxi"
 include "kernel/approximate_vote.pxi"
 include "kernel/lazy_variance.pxi"
 include "kernel/statistics.pxi"
+include "kernel/weighting.pxi"
 include "kernel/votes.pxi"
 include "kernel/normal.pxi"
 include "kernel/merit.pxi"
@@ -34,6 +39,7 @@ include "kernel/growth.pxi"
 include "kernel/rows.pxi"
 include "kernel/serialise.pxi"
 include "kernel/single_rows.pxi"
+include "kernel/forking.pxi"
 
 MOST_CLASSES, MOST_CATEGORIES = MAX_CLASSES, MAX_CATEGORIES
 UNLIMITED = 2**62
@@ -49,6 +55,7 @@ cdef class Engine:
     cdef cython.pymutex lock
     cdef readonly bytes nominal
     cdef dict growth
+    cdef object __weakref__
 
     def __cinit__(self, bytes nominal not None, dict growth, const double[::1] saved=None):
         cdef Cursor reader
@@ -64,6 +71,7 @@ cdef class Engine:
             require(saved.shape[0] > 0)
             reader = Cursor(<double*>&saved[0], 0, saved.shape[0])
             read_model(&self.model, &reader)
+        track_engine(self)
 
     def __dealloc__(self):
         close_model(&self.model)

@@ -69,16 +69,6 @@ class CompiledLearner(OnlineClassifier):
     def _predict_proba(self, data: Batch) -> Floats:
         return self._current_engine().probabilities(data.X)
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
-        """Forget everything, then learn the rows. Weights that sum to 1 or less are scaled up."""
-        given = X.weights if sample_weight is None and isinstance(X, Batch) else sample_weight
-        if given is not None:
-            weights = np.asarray(given, dtype=float)
-            # A weight counts rows, and no spread can be measured from one row's worth.
-            if weights.max(initial=0) < 1 and 0 < weights.sum() < 1 + 1e-6:
-                sample_weight = weights / weights.mean()
-        return super().fit(X, y, sample_weight)
-
     def predict(self, X: Any) -> Array:
         """The predicted label of each row, as given in training."""
         answer = self.rows_.step_table(X, None) if hasattr(self, "rows_") else None

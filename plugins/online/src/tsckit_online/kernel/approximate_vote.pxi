@@ -29,7 +29,7 @@ cdef inline double prior_cost(double weight) noexcept nogil:
 
 
 cdef inline void derive_costs(
-    Variant variant, ClassRecord* record, const lanes* like
+    Variant variant, ClassRecord* record, double unit, const lanes* like
 ) noexcept nogil:
     """Works out a block's derived fields. Two short loops overlap better than one long one."""
     cdef lanes excess, squares, precision, log_scale, peak = spread(like[0], 0.0)
@@ -38,7 +38,7 @@ cdef inline void derive_costs(
     cdef size_t v
     for v in range(variant.n_vectors):
         cell = vector_cell(block, v, like)
-        excess = (<lanes*>(cell + WEIGHT))[0] - 1.0
+        excess = (<lanes*>(cell + WEIGHT))[0] - unit
         squares = (<lanes*>(cell + SQUARES))[0]
         (<lanes*>(cell + PRECISION))[0] = choose(
             smaller(excess, squares) > 0.0, smaller(excess / squares, DBL_MAX), INFINITY
@@ -78,7 +78,7 @@ cdef inline double readings_cost(const Model* m, double* block) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(m.n_readings):
         seen = counts_in(m, block) + m.readings[k].index
-        likelihood *= (count_of(seen, m.readings[k].category) + 1) * seen.inverse
+        likelihood *= (count_of(seen, m.readings[k].category) + m.unit) * seen.inverse
     return -2 * rough_log_of(likelihood)
 
 

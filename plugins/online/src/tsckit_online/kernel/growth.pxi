@@ -45,7 +45,7 @@ cdef inline Split no_split() noexcept nogil:
 
 cdef double hoeffding_bound(const Model* m, const Node* leaf) noexcept nogil:
     cdef double span = 1 if m.growth.gini else lg(max(leaf.length, 2))
-    return sqrt(span * span * log(1 / m.growth.delta) / (2 * total_weight(m, leaf)))
+    return sqrt(span * span * log(1 / m.growth.delta) / (2 * total_weight(m, leaf) / m.unit))
 
 
 cdef Contest hold_contest(Model* m, const Node* leaf, double bound, Split idle) noexcept nogil:
@@ -93,6 +93,7 @@ cdef rare_int attempt_split(Model* m, int32_t index) noexcept nogil:
     cdef Node* leaf = &m.nodes[index]
     if classes_present(leaf) < 2:
         return 0
+    follow_unit(m, leaf)
     cdef double bound = hoeffding_bound(m, leaf)
     cdef Split idle = no_split()
     cdef Py_ssize_t j

@@ -9,7 +9,7 @@ cdef enum:
     MEAN = 8  # infinite until the first value, which makes every value impossible
     PRECISION = 16  # derived: 1 / variance, infinite when there is no spread
     LOG_SCALE = 24  # derived: about ln(2 pi variance); always finite
-    SQUARES = 32  # the weighted sum of squared deviations
+    SQUARES = 32  # the weighted sum of squared deviations; if negative, see `learn_extreme`
     LOW = 40
     HIGH = 48
     GROUP_SIZE = 56
@@ -35,7 +35,7 @@ cdef struct Counts:
     double* weights  # weights[length] exists and is 0
     Py_ssize_t length  # the highest category seen, plus 1
     double total
-    double inverse  # derived: 1 / (total + length), 0 while empty
+    double inverse  # derived: 1 / (total + length * Model.unit), 0 while empty
 
 
 cdef struct ClassRecord:
@@ -54,6 +54,7 @@ cdef struct Node:
     double attempted_at  # the total weight at the last attempt to split
     double majority_hits
     double bayes_hits
+    int64_t unit_version  # Model's, when all its derived fields were last worked out
     int64_t bytes  # of its blocks and `dropped`; 0 until it learns a row
     uint8_t* dropped  # a flag per feature that is no longer a candidate, or NULL
     double value
@@ -111,6 +112,12 @@ cdef struct Model:
     bint limit_reached
     bint extreme  # has met numbers too large or small for the approximations' error bounds
 
+    # See weighting.pxi.
+    double rows_learnt, weight_learnt, heaviest
+    double unit  # derived: the weight that counts as one row
+    double grace_weight  # derived: the grace period as a weight
+    int64_t unit_version  # rises whenever the unit changes
+
     # Working space.
     double* numbers  # the row's numeric features, padded with NaN
     double* padding  # 0 for each numeric feature, then NaN
@@ -120,6 +127,7 @@ cdef struct Model:
     double* upper
     double* sums  # 4 groups per split point
     double* merits  # one per feature
+    double* kept_row  # the row, with the features that are left out of its vote missing
     double* scores  # one per class
 
 

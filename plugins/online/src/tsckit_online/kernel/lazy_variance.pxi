@@ -17,7 +17,7 @@ cdef Lag choose_lag(const Model* m, const Rows* rows) noexcept nogil:
         return no_lag()
     if not rows.answers:
         return Lag(INFINITY, 0, 0)
-    if rows.weights or not 2000 * m.n_classes < total < INFINITY:
+    if rows.weights or m.unit < 1 or not 2000 * m.n_classes < total < INFINITY:
         return no_lag()
     fraction = min(pow(total / m.n_classes, -2.0 / 3), 1.0 / (m.n_numeric + 1))
     return Lag(
@@ -50,4 +50,4 @@ cdef inline void catch_up(const Model* m, Variant variant, const lanes* like) no
     cdef Py_ssize_t c
     for c in range(m.n_classes):
         if m.nodes.classes[c].block != m.blank:
-            derive_costs(variant, &m.nodes.classes[c], like)
+            derive_costs(variant, &m.nodes.classes[c], m.unit, like)

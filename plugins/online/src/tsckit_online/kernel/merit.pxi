@@ -39,17 +39,21 @@ cdef double impurity(const double* weights, Py_ssize_t size, double total) noexc
     return result
 
 
-cdef double weight_beside(const double* cell, double threshold, bint right) noexcept nogil:
+cdef double weight_beside(
+    const double* cell, double unit, double threshold, bint right
+) noexcept nogil:
     """A class's estimated weight on one side of a threshold; -1 if that side never sees it."""
     cdef double weight = cell[WEIGHT], deviation, equal, less = 0
     if weight == 0:
         return -1
     if threshold < cell[LOW] or threshold >= cell[HIGH]:
         return weight if right == (threshold < cell[LOW]) else -1
-    deviation = deviation_of(cell)
-    equal = density(cell, deviation, threshold) * weight
+    deviation = deviation_of(cell, unit)
+    equal = density(cell, deviation, threshold)
+    # MOA takes this away and adds it back. A huge one would leave only rounding error.
+    equal = equal * weight if equal < 1e12 else 0
     if deviation > 0:
-        less = normal_share((threshold - cell[MEAN]) / deviation) * weight - equal
+        less = normal_share(z_score(cell, deviation, threshold)) * weight - equal
     elif threshold < cell[MEAN]:
         less = weight - equal
     return max(weight - equal - less, 0.0) if right else less + equal
@@ -62,7 +66,9 @@ cdef double weight_in_branch(
     if split.kind == ACTIVE_LEAF:
         return record.weight
     if split.kind == THRESHOLD_SPLIT:
-        return weight_beside(cell_of(record.block, m.places[split.feature]), split.value, branch)
+        return weight_beside(
+            cell_of(record.block, m.places[split.feature]), m.unit, split.value, branch
+        )
     cdef const Counts* seen = counts_in(m, record.block) + ~m.places[split.feature]
     cdef Py_ssize_t category = branch if split.kind == MULTIWAY_SPLIT else <Py_ssize_t>split.value
     if split.kind == EQUALITY_SPLIT and branch == 1:

@@ -65,9 +65,10 @@ cdef inline void route_ahead(
 
 
 cdef inline Verdict judge(
-    Model* m, Variant variant, Lag lag, const Node* leaf, const double* row, const lanes* numbers
+    Model* m, Variant variant, Lag lag, Node* leaf, const double* row, const lanes* numbers
 ) noexcept nogil:
     cdef Verdict exact
+    follow_unit(m, leaf)
     cdef int32_t winner = approximate_vote(m, variant, lag, leaf, numbers)
     if rarely(winner == UNSURE) and lag.fraction:
         catch_up(m, variant, numbers)
@@ -87,11 +88,14 @@ cdef inline int learn_at(
     cdef bint stale = not lag.fraction or would_drift(
         variant, record.block, lag.fraction, numbers
     )
-    learn_numbers(variant, record.block, example.weight, numbers)
+    if rarely(m.extreme):
+        learn_extremes(m, record.block, example.weight)
+    else:
+        learn_numbers(variant, record.block, example.weight, numbers)
     add_weight(leaf, example.label, example.weight)
     record.prior_cost = prior_cost(record.weight)
     if stale:
-        derive_costs(variant, record, numbers)
+        derive_costs(variant, record, m.unit, numbers)
     return learn_readings(m, leaf, record.block, example.weight) if variant.has_nominal else 0
 
 
@@ -121,7 +125,7 @@ cdef inline int32_t visit_leaf(
     if learn_at(m, variant, no_lag(), leaf, example, numbers) < 0:
         return -1
     cdef double total = total_weight(m, leaf)
-    if rarely(total - leaf.attempted_at >= m.growth.grace_period):
+    if rarely(total - leaf.attempted_at >= m.grace_weight):
         leaf.attempted_at = total
         if attempt_split(m, index) < 0:
             return -1
@@ -160,13 +164,18 @@ cdef inline bint are_extreme(
     const Model* m, const Rows* rows, Py_ssize_t first, Py_ssize_t count
 ) noexcept nogil:
     """Whether learning these rows could overflow or underflow the statistics."""
-    cdef bint extreme = False
+    cdef const double* values = rows.X + first * m.n_features
+    cdef int64_t extreme = 0
+    cdef double size
     cdef Py_ssize_t i
     if not rows.labels:
         return False
     for i in range(first, first + count if rows.weights else 0):
-        extreme |= rows.weights[i] > 1e12 or 0 < rows.weights[i] < 1e-100
-    return extreme or any_beyond(rows.X + first * m.n_features, count * m.n_features, 1e100)
+        extreme |= rows.weights[i] > 1e12 or 0 < rows.weights[i] < 1e-30
+    for i in range(count * m.n_features):
+        size = fabs(values[i])
+        extreme |= -<int64_t>((size > 1e100) | ((size < 1e-100) & (size != 0)))
+    return extreme != 0
 
 
 cdef inline int32_t visit_bayes(
@@ -204,6 +213,8 @@ cdef inline int run_rows(Model* m, Variant variant, Rows rows, lanes* numbers) n
             answer = visit_bayes(m, variant, lag, example, rows.answers != NULL, numbers)
         if rarely(answer < 0):
             break
+        if example.label >= 0:
+            count_row(m, example.weight)
         if rows.answers:
             rows.answers[i] = answer
     if lag.fraction:

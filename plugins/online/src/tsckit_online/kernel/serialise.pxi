@@ -1,7 +1,8 @@
 # A learner's state as one sequence of numbers. Only what cannot be derived is written, and
 # whatever is later used as an index is checked as it is read.
 #
-#   learner: classes, nodes, rows_to_review, limit_reached, extreme, each node
+#   learner: classes, nodes, rows_to_review, limit_reached, extreme, each node,
+#            then rows_learnt, weight_learnt and heaviest, which the files of 0.1.0 lack
 #   node:    kind, length, class weights, then a split's or an active leaf's part
 #   split:   feature, value, branches, children
 #   leaf:    attempted_at, majority_hits, bayes_hits, dropped features (count first),
@@ -75,6 +76,9 @@ cdef void write_model(const Model* m, Cursor* cursor) noexcept nogil:
             put(cursor, node.n_children)
             for i in range(node.n_children):
                 put(cursor, node.children[i])
+    put(cursor, m.rows_learnt)
+    put(cursor, m.weight_learnt)
+    put(cursor, m.heaviest)
 
 
 cdef int require(bint condition) except -1:
@@ -114,7 +118,6 @@ cdef int read_block(Model* m, Node* leaf, ClassRecord* record, Cursor* cursor) e
     for k in range(m.n_numeric):
         for i in range(5):
             cell_of(record.block, k)[STORED_FIELDS[i]] = take(cursor)
-    derive_costs(variant_of(m, <lanes2*>m.numbers), record, <lanes2*>m.numbers)
     for k in range(m.n_nominal):
         seen = counts_in(m, record.block) + k
         most = min(cursor.size - cursor.position, <Py_ssize_t>MAX_CATEGORIES)
@@ -123,8 +126,6 @@ cdef int read_block(Model* m, Node* leaf, ClassRecord* record, Cursor* cursor) e
         seen.total = take_weight(cursor)
         for i in range(length):
             seen.weights[i] = take_weight(cursor)
-        if length:
-            set_total(seen, seen.total)
     return 0
 
 
@@ -163,6 +164,18 @@ cdef int read_split(
     return 0
 
 
+cdef int read_weighting(Model* m, Cursor* cursor) except -1:
+    if cursor.position == cursor.size:
+        m.rows_learnt = m.weight_learnt = total_weight(m, m.nodes)
+        m.heaviest = m.rows_learnt > 0
+    else:
+        m.rows_learnt = take_weight(cursor)
+        m.weight_learnt = take_weight(cursor)
+        m.heaviest = take_weight(cursor)
+    choose_unit(m)  # no leaf has its version yet, so each derives its fields when first used
+    return 0
+
+
 cdef int read_model(Model* m, Cursor* cursor) except -1:
     """Into a model that has just been opened, and that is of no use if this fails."""
     cdef Py_ssize_t index, c, length
@@ -186,4 +199,5 @@ cdef int read_model(Model* m, Cursor* cursor) except -1:
             m.nodes[index].kind = kind
         else:
             read_split(m, index, kind, has_parent, cursor)
+    read_weighting(m, cursor)
     return require(cursor.position == cursor.size)

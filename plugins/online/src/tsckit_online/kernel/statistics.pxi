@@ -53,6 +53,36 @@ cdef inline void learn_numbers(
             (<lanes*>(cell + HIGH))[0] = larger(x, (<lanes*>(cell + HIGH))[0])
 
 
+cdef void learn_extreme(double* cell, double x, double w) noexcept nogil:
+    """As `learn_numbers`, until the squares would overflow or underflow.
+
+    From then on SQUARES holds minus the root of their mean, which has the range of the values.
+    """
+    cdef double before = cell[WEIGHT], weight = before + w, old = cell[MEAN] if before else x
+    cdef double step = w * (x - old), mean = old + step / weight
+    cdef double squares = cell[SQUARES] + step * (x - mean), root, half_gap = x / 2 - old / 2
+    if cell[SQUARES] < 0 or not fabs(squares) < 1e290 or (
+        x != old and max(squares, step * (x - old)) < 1e-290
+    ):
+        root = -cell[SQUARES] if cell[SQUARES] <= 0 else sqrt(cell[SQUARES]) / sqrt(before)
+        squares = -2 * sqrt(before / weight) * hypot(root / 2, half_gap * sqrt(w / weight))
+        mean = old + half_gap * (w / weight) + half_gap * (w / weight)
+    cell[WEIGHT], cell[MEAN], cell[SQUARES] = weight, mean, squares
+
+
+cdef rare_int learn_extremes(const Model* m, double* block, double w) noexcept nogil:
+    cdef Py_ssize_t k
+    cdef double* cell
+    cdef double x
+    for k in range(m.n_numeric):
+        cell, x = cell_of(block, k), m.numbers[k]
+        if x == x:
+            learn_extreme(cell, x, w)
+            if m.is_tree:
+                cell[LOW], cell[HIGH] = min(x, cell[LOW]), max(x, cell[HIGH])
+    return 0
+
+
 cdef inline int learn_readings(Model* m, Node* leaf, double* block, double weight) noexcept nogil:
     cdef Py_ssize_t k, category
     cdef Counts* seen
@@ -62,18 +92,29 @@ cdef inline int learn_readings(Model* m, Node* leaf, double* block, double weigh
         if rarely(category >= seen.length) and extend_counts(m, leaf, seen, category + 1) < 0:
             return -1
         seen.weights[category] += weight
-        set_total(seen, seen.total + weight)
+        set_total(seen, seen.total + weight, m.unit)
     return 0
 
 
-cdef inline void set_total(Counts* seen, double total) noexcept nogil:
+cdef inline void set_total(Counts* seen, double total, double unit) noexcept nogil:
     seen.total = total
-    seen.inverse = 1 / (total + seen.length)
+    seen.inverse = 1 / (total + seen.length * unit)
 
 
 cdef inline double count_of(const Counts* seen, Py_ssize_t category) noexcept nogil:
     return seen.weights[min(category, seen.length)]
 
 
-cdef inline double deviation_of(const double* cell) noexcept nogil:
-    return sqrt(cell[SQUARES] / (cell[WEIGHT] - 1)) if cell[WEIGHT] > 1 else 0
+cdef inline double deviation_of(const double* cell, double unit) noexcept nogil:
+    if not cell[WEIGHT] > unit:
+        return 0
+    if rarely(cell[SQUARES] < 0):
+        return min(-cell[SQUARES] * sqrt(cell[WEIGHT] / (cell[WEIGHT] - unit)), DBL_MAX)
+    return sqrt(cell[SQUARES] / (cell[WEIGHT] - unit))
+
+
+cdef inline double z_score(const double* cell, double deviation, double x) noexcept nogil:
+    """In halves if the distance itself would overflow."""
+    if rarely(fabs(x - cell[MEAN]) > DBL_MAX):
+        return (x / 2 - cell[MEAN] / 2) / deviation * 2
+    return (x - cell[MEAN]) / deviation

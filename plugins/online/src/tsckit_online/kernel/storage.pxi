@@ -209,7 +209,7 @@ cdef int open_model(Model* m, const uint8_t* nominal, Py_ssize_t n_features) noe
     m.cost_error = COST_ERROR * (m.n_numeric + 4)
     m.places = <int32_t*>malloc(2 * n_features * sizeof(int32_t))
     m.readings = <Reading*>malloc((m.n_nominal + 1) * sizeof(Reading))
-    m.numbers = new_aligned((4 * m.padded + n_sums + n_features) * sizeof(double))
+    m.numbers = new_aligned((4 * m.padded + n_sums + 2 * n_features) * sizeof(double))
     m.blank = new_aligned(block_size(m))
     if m.places == NULL or m.readings == NULL or m.numbers == NULL or m.blank == NULL:
         return -1
@@ -219,6 +219,8 @@ cdef int open_model(Model* m, const uint8_t* nominal, Py_ssize_t n_features) noe
     m.upper = m.lower + m.padded
     m.sums = m.upper + m.padded
     m.merits = m.sums + n_sums
+    m.kept_row = m.merits + n_features
+    choose_unit(m)
     m.review_above = m.growth.memory_limit
     for j in range(n_features):
         m.places[j] = ~(j - numeric) if nominal[j] else numeric
