@@ -1,6 +1,29 @@
-"""`python -m tsckit`, for people whose `tsc` is TypeScript's."""
+"""The program behind `tsc`, and `python -m tsckit` for people whose `tsc` is TypeScript's."""
 
-from tsckit.cli import main
+import signal
+import sys
+
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def main() -> None:
+    """Run `tsc`. A polite kill or a hang-up ends it as Ctrl-C does, leaving no temporary file."""
+    heeded = [number for number in _STOPS if signal.getsignal(number) is not signal.SIG_IGN]
+    try:
+        for number in heeded:
+            signal.signal(number, signal.default_int_handler)
+        from tsckit.cli import run
+
+        run()
+    except KeyboardInterrupt:  # before any command has started
+        if "--debug" in sys.argv:
+            raise
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
+    finally:
+        for number in heeded:  # nothing is left to save, and Python would print a traceback
+            signal.signal(number, signal.SIG_DFL)
+
 
 if __name__ == "__main__":
     main()

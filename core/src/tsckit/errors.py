@@ -35,13 +35,16 @@ class PluginError(TsckitError):
 class NotFittedError(TsckitError, ValueError, AttributeError):
     """A classifier was used before it was fitted."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return not_fitted_error, self.args
 
-def not_fitted(name: str) -> NotFittedError:
-    """The error for an unfitted classifier; also scikit-learn's, if the program uses that."""
+
+def not_fitted_error(message: str) -> NotFittedError:
+    """A NotFittedError that is also scikit-learn's, if the program uses that."""
     kind: Callable[[str], NotFittedError] = NotFittedError
     if theirs := sys.modules.get("sklearn.exceptions"):
         kind = type("NotFittedError", (NotFittedError, theirs.NotFittedError), {})
-    return kind(f"{name} is not fitted yet: call fit first")
+    return kind(message)
 
 
 def suggest_name(wrong: str, known: Iterable[str]) -> str:

@@ -65,8 +65,9 @@ def _describe_model(model: Classifier) -> str:
     if model.takes.kind == "table":
         takes = f"rows of {shape.length} features"
     else:
+        span = "lengths {} to {}".format(*shape.accepted) if shape.accepted else "any length"
         length = (
-            f"any length, resampled to {shape.length}" if shape.ragged else f"length {shape.length}"
+            f"{span}, resampled to {shape.length}" if shape.ragged else f"length {shape.length}"
         )
         takes = f"series of {shape.channels} channel(s) and {length}"
     facts = {"classifier": model.spec, "input": takes, **_column_facts(model.schema_)}

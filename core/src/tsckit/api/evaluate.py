@@ -1,8 +1,8 @@
 """Evaluating by specs: chooses the evaluator and writes the outputs."""
 
 import contextlib
-from collections.abc import Sequence
-from typing import Any, BinaryIO, overload
+from collections.abc import Callable, Sequence
+from typing import Any, overload
 
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
@@ -10,7 +10,7 @@ from tsckit.base.evaluator import Evaluator, Predictions, Result, Sink
 from tsckit.base.online import OnlineClassifier
 from tsckit.base.source import Source, nested_sources
 from tsckit.errors import ParameterError
-from tsckit.storage.atomic import PathLike, atomic_write, check_outputs
+from tsckit.storage.atomic import PathLike, check_outputs, write_rows
 from tsckit.storage.csv import csv_cell, csv_lines, csv_row, id_cells, label_cells
 from tsckit.terminal.notices import notify
 
@@ -59,7 +59,8 @@ def evaluate(  # type: ignore[misc]
     with contextlib.ExitStack() as stack:
         sinks = [sink] if sink else []
         if predictions is not None:
-            sinks.append(_CsvSink(stack.enter_context(atomic_write(predictions)), models))
+            write = stack.enter_context(write_rows(predictions, live=not train.replayable))
+            sinks.append(_CsvSink(write, models))
         if out is not None:
             from tsckit.results import recording
 
@@ -94,8 +95,8 @@ def _all_of(sinks: list[Sink]) -> Sink | None:
 class _CsvSink:
     """Writes `id,label,prediction`, then `classifier` and `resample` where rows need them."""
 
-    def __init__(self, file: BinaryIO, classifiers: Sequence[Classifier]) -> None:
-        self._file = file
+    def __init__(self, write: Callable[[bytes], None], classifiers: Sequence[Classifier]) -> None:
+        self._write = write
         self._specs = [item.spec for item in classifiers]
         self._started = False
 
@@ -104,9 +105,8 @@ class _CsvSink:
         if made.resample is not None:
             keys["resample"] = str(made.resample)
         if not self._started:
-            self._file.write(csv_row(["id", "label", "prediction", *keys]))
+            self._write(csv_row(["id", "label", "prediction", *keys]))
             self._started = True
         labels = [label_cells(codes, made.classes) for codes in (made.y, made.predicted)]
         constants = [[csv_cell(text)] * len(made.ids) for text in keys.values()]
-        self._file.write(csv_lines([id_cells(made.ids), *labels, *constants]))
-        self._file.flush()
+        self._write(csv_lines([id_cells(made.ids), *labels, *constants]))

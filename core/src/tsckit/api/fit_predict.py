@@ -1,43 +1,83 @@
 """From a source to a saved model, and from a model to predictions."""
 
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tsckit.api.save_load import load, require_saveable, save
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.online import OnlineClassifier
-from tsckit.base.source import nested_sources
+from tsckit.base.source import Source, gather, nested_sources
+from tsckit.base.stopping import StoppableRows
+from tsckit.data.batch import Batch
 from tsckit.data.labels import sorted_order
 from tsckit.errors import DataError
-from tsckit.storage.atomic import STANDARD_STREAM, PathLike, atomic_write, check_outputs
+from tsckit.storage.atomic import STANDARD_STREAM, PathLike, check_outputs, protecting, write_rows
 from tsckit.storage.csv import csv_lines, csv_row, id_cells, label_cells
+from tsckit.terminal.notices import notify
 from tsckit.terminal.progress import progress
 
 
 def fit(classifier: str | Classifier, data: Any, output: PathLike | None = None) -> Classifier:
     """Train a fresh copy of a classifier on a source, and save it if there is an output.
 
-    An online classifier takes the rows as a stream, in bounded memory.
+    An online classifier takes the rows as a stream, in bounded memory. A pipe's rows end at Ctrl-C,
+    SIGTERM or SIGHUP too, and an error in one is raised only after the model so far is saved.
     """
     model, source = lookup.classifier(classifier).clone(), lookup.source(data)
     read = [path for part in (source, *nested_sources(model)) for path in part.inputs()]
     check_outputs([output, *model.outputs()], read)
     if output is not None:
         require_saveable(model)
-    if isinstance(model, OnlineClassifier):
-        labelled = False
-        with progress(f"Fitting {model.name}", source.n_rows) as bar:
-            for batch in source.batches():
-                model.partial_fit(batch)
-                labelled = labelled or batch.y.max() >= 0
-                bar.update(batch.start + len(batch), f"{batch.start + len(batch):,} rows")
-        if not labelled:
-            raise DataError(f"{source.title} has no labelled rows to learn from")
-    else:
-        model.fit(source.read())
-    if output is not None:
-        save(model, output)
+    with protecting(read), contextlib.ExitStack() as stack:
+        if isinstance(model, OnlineClassifier):
+            _learn_stream(model, source, stack.enter_context(_rows_of(source)), output)
+        elif source.replayable:
+            model.fit(source.read())
+        else:
+            with _rows_of(source) as batches:
+                cases = gather(source, batches)
+            model.fit(cases)
+        if output is not None:
+            save(model, output)
     return model
+
+
+def _learn_stream(
+    model: OnlineClassifier, source: Source, batches: Iterable[Batch], output: PathLike | None
+) -> None:
+    rows, labelled = 0, False
+    try:
+        with progress(f"Fitting {model.name}", source.n_rows) as bar:
+            for batch in batches:
+                model.partial_fit(batch)
+                rows, labelled = rows + len(batch), labelled or batch.y.max() >= 0
+                bar.update(rows, f"{rows:,} rows")
+    except (DataError, OSError):
+        if labelled and output is not None and not source.replayable:
+            save(model, output)
+            notify(f"saved the model of the {rows:,} rows before the error to {output}")
+        raise
+    if not labelled:
+        raise DataError(f"{source.title} has no labelled rows to learn from")
+
+
+@contextlib.contextmanager
+def _rows_of(source: Source) -> Iterator[Iterable[Batch]]:
+    """Stopping is a pipe's normal end. For data that can be read again, it abandons the work."""
+    if source.replayable:
+        yield source.batches()
+        return
+    with StoppableRows(source) as rows:
+        try:
+            yield rows
+        except DataError:
+            if rows.stopped and not rows.count:
+                raise KeyboardInterrupt from None
+            raise
+    if rows.stopped:
+        notify(f"stopped after {rows.count:,} rows")
 
 
 def predict(
@@ -56,13 +96,12 @@ def predict(
     classes = model.schema_.classes
     order = sorted_order(model.labels_).tolist() if proba else []
     header = csv_row(["id", "prediction", *(classes[code] for code in order)])
-    with atomic_write(output) as file:
-        for batch in source.batches():
+    with write_rows(output, live=not source.replayable) as write, _rows_of(source) as batches:
+        for batch in batches:
             codes, probabilities = model.classify(batch)
             columns = [id_cells(batch.ids), label_cells(codes, classes)]
             columns += [map(repr, probabilities[:, code].tolist()) for code in order]
-            file.write(header + csv_lines(columns))
-            file.flush()
+            write(header + csv_lines(columns))
             header = b""  # held back until now, so that refused data prints nothing
         if header:
             raise DataError(f"{source.title} has no rows")

@@ -37,10 +37,11 @@ def require_saveable(model: Classifier) -> None:
 def model_to_state(model: Classifier) -> dict[str, Any]:
     """Everything needed to restore a fitted classifier, as values that a Checkpoint can hold."""
     schema = model.schema_
+    nominal = {column: tuple(texts) for column, texts in schema.nominal.items()}
     return _settings_to_state(model) | {
         "state_version": model.state_version,
         "schema": attrs.asdict(schema, recurse=False)
-        | {"nominal": dict(schema.nominal), "layout": dict(schema.layout)},
+        | {"nominal": nominal, "layout": dict(schema.layout), "labels": ()},
         "shape": attrs.asdict(model.shape_, recurse=False),
         "labels": model.labels_,
         "state": replace_parts(model.get_state(), _nested_to_state),

@@ -8,19 +8,21 @@ import attrs
 import numpy as np
 
 from tsckit.base.part import Part
+from tsckit.base.sklearn_interface import SklearnInterface
 from tsckit.data.alignment import recode
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema, drop_unlabelled
 from tsckit.data.convert import Input, Shape, check, convert, learn_shape
+from tsckit.data.frames import read_as_table
 from tsckit.data.labels import sorted_order
 from tsckit.discovery.registry import installed
-from tsckit.errors import DataError, PluginError, StateError, not_fitted
+from tsckit.errors import DataError, PluginError, StateError, not_fitted_error
 from tsckit.storage.atomic import check_outputs
 
 _CORE_ATTRIBUTES = frozenset({"schema_", "shape_", "labels_", "classes_", "n_features_in_"})
 
 
-class Classifier(Part):
+class Classifier(Part, SklearnInterface):
     """Write `_fit` and `_predict_proba`; the public methods check, convert and call them.
 
     Both receive a Batch in the form that `takes` declares. Its codes, and the columns of the
@@ -102,7 +104,7 @@ class Classifier(Part):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the labelled cases."""
-        batch, _ = as_batch(X, y, sample_weight)
+        batch, _ = self._as_batch(X, y, sample_weight)
         batch = self.__labelled_cases(batch)
         data = self.prepare(batch)
         truth, _ = recode(batch.y, batch.schema.classes, self.schema_.classes)
@@ -111,7 +113,7 @@ class Classifier(Part):
     def prepare(self, X: Any) -> Batch:
         """Check and convert new cases exactly as `predict` does. Their labels are withheld."""
         self.require_fitted()
-        return without_labels(convert(as_batch(X)[0], self.schema_, self.shape_, self))
+        return without_labels(convert(self._as_batch(X)[0], self.schema_, self.shape_, self))
 
     def prepare_training(self, X: Any, y: Any = None) -> Batch:
         """Check and convert training cases exactly as `fit` does, without learning them."""
@@ -129,7 +131,7 @@ class Classifier(Part):
     def require_fitted(self) -> None:
         """Raise NotFittedError unless there is a model."""
         if not self.__sklearn_is_fitted__():
-            raise not_fitted(self.name)
+            raise not_fitted_error(f"{self.name} is not fitted yet: call fit first")
 
     def describe(self) -> str:
         """What the model has learnt, for `tsc describe MODEL`."""
@@ -157,10 +159,13 @@ class Classifier(Part):
         """Bring the state saved under an earlier `state_version` up to date."""
         raise StateError(f"{cls.__name__} cannot read its earlier state version {version}")
 
+    def _as_batch(self, X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Batch, Array]:
+        return as_batch(read_as_table(X, y, vars(self).get("schema_")), y, sample_weight)
+
     def _training_batch(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Batch, Array]:
         if y is None and not isinstance(X, Batch):
             raise DataError(f"{self.name} requires y to be passed, but the target y is None")
-        batch, labels = as_batch(X, y, sample_weight)
+        batch, labels = self._as_batch(X, y, sample_weight)
         if batch.weights is not None and not self.takes.weights:
             if len(np.unique(batch.weights)) > 1 or not batch.weights.all():
                 raise DataError(
@@ -239,17 +244,6 @@ class Classifier(Part):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "schema_" in vars(self)
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
-
-        series = self.takes.kind == "series"
-        return Tags(
-            estimator_type="classifier",
-            target_tags=TargetTags(required=True),
-            classifier_tags=ClassifierTags(poor_score=series),
-            input_tags=InputTags(three_d_array=series, allow_nan=series or self.takes.missing),
-        )
 
 
 def without_labels(batch: Batch) -> Batch:

@@ -10,7 +10,8 @@ from tsckit.base.classifier import Classifier
 from tsckit.base.part import Part
 from tsckit.base.source import Source
 from tsckit.data.batch import Array, Codes, Floats
-from tsckit.errors import PluginError
+from tsckit.errors import DataError, PluginError
+from tsckit.storage.atomic import protecting
 from tsckit.terminal.notices import each_notice_once
 
 
@@ -115,7 +116,9 @@ class Evaluator(Part):
     ) -> list[Result]:
         """Score each classifier. Those given are left as they were."""
         self.check(classifiers, data, test)
-        with each_notice_once():
+        sources = (data, test, data.test_split())
+        read = [path for source in sources if source for path in source.inputs()]
+        with each_notice_once(), protecting(read):
             results = self._evaluate(classifiers, data, test, sink)
         if not (
             isinstance(results, list)
@@ -125,5 +128,10 @@ class Evaluator(Part):
             raise PluginError(
                 f"the evaluator {self.name!r} must give a list of one Result per classifier, "
                 f"each with an accuracy, but gave {results!r}"
+            )
+        if not any(result.n_scored or result.interrupted for result in results):
+            raise DataError(
+                f"nothing was scored, since no row of {(test or data).title} has a label (and a "
+                "weight above 0); for a file, name the column of labels with label="
             )
         return results

@@ -4,6 +4,8 @@ import inspect
 import os
 from typing import Any, TypeVar
 
+import numpy as np
+
 from tsckit.base.classifier import Classifier
 from tsckit.base.evaluator import Evaluator
 from tsckit.base.part import Part
@@ -11,6 +13,7 @@ from tsckit.base.source import MemorySource, Source
 from tsckit.config.params import bare_key
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import Batch
+from tsckit.data.frames import read_as_table
 from tsckit.discovery.catalogue import known_names
 from tsckit.discovery.hookspecs import Entry
 from tsckit.discovery.registry import NAME, installed
@@ -38,9 +41,12 @@ def evaluator(spec: str | Evaluator, /, **params: Any) -> Evaluator:
 
 
 def source(spec: Any, /, **params: Any) -> Source:
-    """Build a source from a spec, a path, `-`, a DataFrame, a Batch or a pair `(X, y)`."""
+    """Build a source from a spec, a path, `-`, a DataFrame, a Batch, `X` or a pair `(X, y)`."""
+    if isinstance(spec, list | np.ndarray):
+        spec = (spec,)
     if isinstance(spec, tuple):
-        spec = as_batch(*spec)[0]
+        X, y, *weights = (*spec, None) if len(spec) == 1 else spec
+        spec = as_batch(read_as_table(X, y, None), y, *weights)[0]
     if isinstance(spec, Batch):
         spec = MemorySource(batch=spec)
     if isinstance(spec, str) and not _names_a_source(spec):

@@ -13,6 +13,7 @@ from tsckit.data.arrays import as_batch
 from tsckit.data.batch import UNLABELLED, Array, Batch, Codes
 from tsckit.data.convert import convert, learn_shape, refuse_infinities
 from tsckit.data.labels import label_array, label_text, object_array
+from tsckit.data.texts import kept
 from tsckit.errors import DataError
 
 _PIECE = 16_384
@@ -50,18 +51,29 @@ class OnlineClassifier(Classifier):
                 self._learn(row)
         return codes
 
+    def _has_learnt_nothing_from(self, column: int) -> bool:
+        """Whether a numeric column has been empty so far, and the model can take it as nominal.
+
+        If so, and text arrives there, the column joins `schema_.nominal` before the next call.
+        """
+        return False
+
     def _fit(self, data: Batch) -> None:
         self._start()
         self._learn(data)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
         """Forget everything, then learn the rows in order."""
+        self._forget()
         batch, labels = self._training_batch(X, y, sample_weight)
         usable = batch.y != UNLABELLED
         if not (usable if batch.weights is None else usable & (batch.weights > 0)).any():
             raise DataError(f"{self.name} needs a labelled row whose weight is not zero")
-        self._forget()
-        self.__each_run(self.__learn_run, batch, labels, None)
+        try:
+            self.__each_run(self.__learn_run, batch, labels, None)
+        except BaseException:
+            self._forget()  # half a model must not pass for a whole one
+            raise
         return self
 
     def partial_fit(
@@ -87,6 +99,16 @@ class OnlineClassifier(Classifier):
         runs = self.__each_run(self.__test_run, *self._training_batch(X, y, sample_weight), classes)
         return runs[0] if len(runs) == 1 else np.concatenate([np.empty(0, np.int32), *runs])
 
+    def prepare(self, X: Any) -> Batch:
+        """Check and convert new rows exactly as `predict` does. Their labels are withheld."""
+        self.require_fitted()
+        batch = self._as_batch(X)[0]
+        if late := self.__late_text(batch):  # which the model can make nothing of yet
+            values = batch.X.copy()
+            values[:, list(late)] = np.nan
+            batch = batch.replace(X=values)
+        return super().prepare(batch)
+
     def learn_one(self, x: Any, y: Any) -> None:
         """Learn one row, given as a sequence or as a dict by column name."""
         self.partial_fit(self.__one_row(x), [y])
@@ -97,6 +119,22 @@ class OnlineClassifier(Classifier):
 
     def __sklearn_is_fitted__(self) -> bool:
         return len(vars(self).get("labels_", ())) > 0
+
+    def __late_text(self, batch: Batch) -> dict[int, int]:
+        """The batch's nominal columns that were empty until now, each with our own position."""
+        schema = self.schema_
+        if not (batch.schema.nominal and self.takes.nominal):
+            return {}
+        places = {column: column for column in batch.schema.nominal}
+        if (names := batch.schema.columns) and schema.columns and names != schema.columns:
+            ours = {name: place for place, name in enumerate(schema.columns)}
+            places = {column: ours[names[column]] for column in places if names[column] in ours}
+        return {
+            column: place
+            for column, place in places.items()
+            if place not in schema.nominal and place < self.shape_.length
+            if self._has_learnt_nothing_from(place)
+        }
 
     def __one_row(self, x: Any) -> Batch:
         """A column that a dict lacks is missing, unless a key is unknown and so may be misspelt."""
@@ -166,6 +204,8 @@ class OnlineClassifier(Classifier):
             shape, known = learn_shape(batch, self), labels[:0]
         else:
             schema, shape, known = self.schema_, self.shape_, self.labels_
+            if late := dict.fromkeys(self.__late_text(batch).values(), ()):
+                schema = attrs.evolve(schema, nominal={**schema.nominal, **late})
         finite = first_call and self.finds_infinities and batch.y.min(initial=0) != UNLABELLED
         data = convert(batch, schema, shape, self, assume_finite=finite)
         texts = schema.classes
@@ -176,8 +216,9 @@ class OnlineClassifier(Classifier):
             texts, known = _extended(texts, known, labels[: batch.schema.declared])
         rows = list(_first_rows(data, texts))
         final = (*texts, *(data.schema.classes[code] for code in data.y[rows]))
-        if first_call or final != schema.classes or data.schema.nominal != schema.nominal:
-            schema = attrs.evolve(schema, classes=texts, nominal=data.schema.nominal)
+        if first_call or final != schema.classes or data.schema.nominal != self.schema_.nominal:
+            nominal = {column: kept(values) for column, values in data.schema.nominal.items()}
+            schema = attrs.evolve(schema, classes=texts, nominal=nominal)
             self._check_input(attrs.evolve(schema, classes=final) if rows else schema, shape)
             self._set_schema(schema, shape, known)
         if first_call:

@@ -1,16 +1,19 @@
 """The base of all sources, and the source for data already in memory."""
 
 import abc
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tsckit import rules
 from tsckit.base.part import Part, nested_parts
 from tsckit.config.params import REQUIRED, define, param
+from tsckit.config.resources import free_memory
 from tsckit.data.batch import UNLABELLED, Batch, Schema, concatenate
-from tsckit.errors import DataError, ParameterError, PluginError
+from tsckit.errors import DataError, LimitError, ParameterError, PluginError
+from tsckit.units import format_size
 
 DEFAULT_BATCH_SIZE = 8192
+_SURELY_FREE = 64 * 2**20  # below this, asking the system costs more than it tells
 
 
 class Source(Part):
@@ -43,10 +46,7 @@ class Source(Part):
 
     def read(self) -> Batch:
         """All the rows, as one Batch."""
-        batches = list(self.batches(self.n_rows or 8 * DEFAULT_BATCH_SIZE))
-        if not batches:
-            raise DataError(f"{self.title} has no rows")
-        return concatenate(batches)
+        return gather(self, self.batches(self.n_rows or 8 * DEFAULT_BATCH_SIZE))
 
     def test_split(self) -> "Source | None":
         """The source's own test cases, if it has any."""
@@ -79,6 +79,28 @@ class Source(Part):
             raise PluginError(
                 f"the source {self.name!r} gave class codes outside its schema's {known} classes"
             )
+
+
+def gather(source: Source, batches: Iterable[Batch]) -> Batch:
+    """Join a source's batches, or refuse as soon as it is plain that they will not fit in memory."""
+    kept: list[Batch] = []
+    held, room = 0, None
+    for batch in batches:
+        kept.append(batch)
+        held += batch.X.nbytes
+        rows = batch.start + len(batch)
+        whole = held * max(1, (source.n_rows or 0) / rows)
+        if whole > _SURELY_FREE and (len(kept) > 1 or whole > held):
+            room = room or free_memory() + held
+            if 2 * whole > room:  # the batches, and their joined copy
+                raise LimitError(
+                    f"reading {source.title} whole needs at least {format_size(2 * whole)} of "
+                    f"memory, but only {format_size(room)} is free: use fewer rows, or an online "
+                    "classifier, which `tsc fit` and prequential feed a batch at a time"
+                )
+    if not kept:
+        raise DataError(f"{source.title} has no rows")
+    return concatenate(kept)
 
 
 def nested_sources(part: Part) -> Iterator[Source]:

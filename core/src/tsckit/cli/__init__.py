@@ -47,6 +47,13 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl([(item.entry.name, item.entry.summary) for item in ordered])
 
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        try:
+            return super().make_context(*args, **kwargs)
+        except KeyboardInterrupt:  # click would call it "Aborted!", with status 1
+            click.echo("Interrupted.", err=True)
+            sys.exit(INTERRUPTED)
+
     def invoke(self, ctx: click.Context) -> Any:
         with _reporting(ctx), each_notice_once():
             super().invoke(ctx)
@@ -62,7 +69,8 @@ def _reporting(context: click.Context) -> Iterator[None]:
     except (KeyboardInterrupt, Exception) as error:
         if context.meta.get("debug"):
             raise
-        if isinstance(error, KeyboardInterrupt):
+        # An import that is interrupted may raise an error of its own in its place.
+        if KeyboardInterrupt in map(type, (error, error.__cause__, error.__context__)):
             click.echo("Interrupted.", err=True)
             context.exit(INTERRUPTED)
         _drop_unwritable_output()
@@ -117,9 +125,8 @@ def tsc() -> None:
     _print_notices()
 
 
-def main() -> None:
-    """Run `tsc`. A polite kill ends it as Ctrl-C does, leaving no temporary file."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def run() -> None:
+    """Run `tsc` as the program of this process."""
     # Imports make many objects and no garbage, so collecting among them, or at exit, is waste.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

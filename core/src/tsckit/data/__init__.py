@@ -17,6 +17,7 @@ from tsckit.data.batch import (
 )
 from tsckit.data.joining import join
 from tsckit.data.labels import is_missing, label_text
+from tsckit.data.series import with_length_range
 
 __all__ = [
     "UNLABELLED",
@@ -31,4 +32,5 @@ __all__ = [
     "join",
     "label_text",
     "series_lengths",
+    "with_length_range",
 ]

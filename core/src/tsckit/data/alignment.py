@@ -1,24 +1,35 @@
 """Matches data from one source to the schema of another: columns by name, codes by text."""
 
+import operator
+from collections.abc import Sequence
+from typing import Any
+
 import attrs
 import numpy as np
 
 from tsckit.data.batch import Batch, Codes, Floats, Schema
 from tsckit.data.labels import label_text
+from tsckit.data.texts import Texts
 from tsckit.errors import DataError, quote_list
 from tsckit.terminal.notices import notify
 
-Texts = tuple[str, ...]
 
-
-def recode(codes: Codes, theirs: Texts, ours: Texts) -> tuple[Codes, Texts]:
+def recode(
+    codes: Codes, theirs: tuple[str, ...], ours: tuple[str, ...]
+) -> tuple[Codes, tuple[str, ...]]:
     """Translate codes into `ours`, extended by the texts that it lacks. -1 stays -1."""
-    shared = min(len(theirs), len(ours))
-    if theirs[:shared] == ours[:shared]:
+    if one_begins_the_other(theirs, ours):
         return codes, max(ours, theirs, key=len)
     index = {text: code for code, text in enumerate(ours)}
     table = [index.setdefault(text, len(index)) for text in theirs]
     return np.array([*table, -1], dtype=np.int32).take(codes), tuple(index)
+
+
+def one_begins_the_other(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether the shorter of two lists of names is the start of the longer."""
+    if type(first) is type(second) is tuple:
+        return first[: len(second)] == second[: len(first)]
+    return first is second or all(map(operator.eq, first, second))
 
 
 def match_columns(batch: Batch, schema: Schema, *, time_steps: bool = False) -> Batch:
@@ -67,36 +78,52 @@ def match_nominal(batch: Batch, schema: Schema) -> Batch:
         if not np.isnan(X[:, column]).all():
             raise DataError(
                 f"column {schema.column_name(column)} holds text such as "
-                f"{quote_list(theirs[column], 3)}, but held numbers in training"
+                f"{quote_list(theirs[column], 3)}, but held only numbers, or nothing, in training"
             )
-    nominal = {}
+    nominal: dict[int, Any] = {}
     for column, ours in schema.nominal.items():
-        if column in theirs and theirs[column][: len(ours)] == ours[: len(theirs[column])]:
+        if column in theirs and one_begins_the_other(theirs[column], ours):
             nominal[column] = max(ours, theirs[column], key=len)
             continue
         codes, texts = _as_codes(batch, column, ours)
-        codes, nominal[column] = recode(codes, texts, ours)
+        if texts is ours:
+            nominal[column] = ours
+            continue
+        codes, added = _translate(codes, texts, known := schema.indexed_texts(column))
+        nominal[column] = known.plus(added) if added else ours
         X = X.copy() if X is batch.X else X
         X[:, column] = np.where(codes < 0, np.nan, codes)
     return batch.replace(X=X, schema=attrs.evolve(batch.schema, nominal=nominal))
 
 
-def _as_codes(batch: Batch, column: int, ours: Texts) -> tuple[Codes, Texts]:
+def _translate(codes: Codes, theirs: Sequence[str], ours: Texts) -> tuple[Codes, list[str]]:
+    """Our codes, and the texts that need new ones. The cost follows the rows, not the texts."""
+    few = len(theirs) <= len(codes)
+    used, places = (np.arange(-1, len(theirs)), codes + 1) if few else np.unique(codes, False, True)
+    table = np.array([ours.code(theirs[code]) if code >= 0 else -1 for code in used.tolist()])
+    unknown = places[((table < 0) & (used >= 0))[places]]
+    new = list(dict.fromkeys(unknown.tolist()))  # in the order of the rows, whatever the batches
+    table[new] = len(ours) + np.arange(len(new))
+    return table[places], [theirs[code] for code in used[new].tolist()]
+
+
+def _as_codes(batch: Batch, column: int, ours: Sequence[str]) -> tuple[Codes, Sequence[str]]:
     """Read a column that is nominal in the model, though it may have come as numbers."""
     values: Floats = batch.X[:, column]
     present = ~np.isnan(values)
     codes = np.full(len(values), -1, dtype=np.int32)
-    texts = batch.schema.nominal.get(column)
+    texts: Sequence[str] | None = batch.schema.nominal.get(column)
     if texts is None and batch.schema.columns:
         numbers, codes[present] = np.unique(values[present], return_inverse=True)
         return codes, tuple(map(label_text, numbers.tolist()))
     texts = ours if texts is None else texts  # a plain array holds the model's own codes
-    if not np.isin(values[present], np.arange(len(texts))).all():
+    given = values[present]
+    if not ((given >= 0) & (given < len(texts)) & (given == np.floor(given))).all():
         raise DataError(
             f"column {batch.schema.column_name(column)} is nominal: give its values as text, "
             f"or as codes from 0 to {len(texts) - 1}"
         )
-    codes[present] = values[present]
+    codes[present] = given
     return codes, texts
 
 

@@ -1,13 +1,16 @@
 """Turns what people pass as `X` and `y` into a Batch."""
 
+import datetime
 from typing import Any
 
 import attrs
 import numpy as np
 
-from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema
-from tsckit.data.labels import encode_labels, is_missing, label_text, object_array
+from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema, unmasked
+from tsckit.data.frames import collected, note_other_order, without_times
+from tsckit.data.labels import encode_labels, is_missing, label_array, label_text, object_array
 from tsckit.errors import DataError
+from tsckit.terminal.notices import notify
 
 
 def as_batch(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Batch, Array]:
@@ -25,10 +28,26 @@ def as_batch(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Batch, A
             row = int(valid.argmin())
             raise DataError(f"{batch.row_name(row)} has the weight {batch.weights[row]}")
     if y is None:
-        return batch, object_array(batch.schema.classes)
-    codes, labels = encode_labels(y)
-    schema = attrs.evolve(batch.schema, classes=tuple(map(label_text, labels)), declared=0)
+        return batch, _labels_of(batch.schema)
+    if batch.X.ndim == 3 and batch.X.shape[1] > batch.X.shape[2] and not isinstance(X, Batch):
+        notify(
+            f"X is read as {batch.X.shape[1]} channels of length {batch.X.shape[2]}; "
+            "if time comes before the channels, pass X.transpose(0, 2, 1)"
+        )
+    for name, values in (("y", y), ("sample_weight", sample_weight)):
+        note_other_order(X, name, values)
+    codes, labels = encode_labels(unmasked(y, None))
+    texts = tuple(map(label_text, labels))
+    schema = attrs.evolve(batch.schema, classes=texts, declared=0, labels=tuple(labels))
     return batch.replace(y=codes, schema=schema), labels
+
+
+def _labels_of(schema: Schema) -> Array:
+    """The values that the classes had in memory, or else their text."""
+    values = {label_text(label): label for label in schema.labels if not isinstance(label, str)}
+    if values and not values.keys().isdisjoint(schema.classes):
+        return label_array([values.get(text, text) for text in schema.classes])
+    return object_array(schema.classes)
 
 
 def _unlabelled_batch(X: Any) -> Batch:
@@ -36,8 +55,11 @@ def _unlabelled_batch(X: Any) -> Batch:
         raise DataError("sparse input is not supported: pass X.toarray()")
     lengths = None
     nominal: dict[int, tuple[str, ...]] = {}
+    X = without_times(collected(X))
     array = _as_array(X)
-    if array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]):
+    if array.ndim == 2 and array.dtype == object and array.size and np.ndim(array[0, 0]):
+        array, lengths = _pad([_channels(row) for row in array])  # a series in each cell
+    elif array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]):
         array, lengths = _pad([_numbers(_as_array(case)) for case in array])
     elif array.ndim not in (2, 3):
         raise DataError(
@@ -55,7 +77,9 @@ def _unlabelled_batch(X: Any) -> Batch:
 
 def _as_array(X: Any) -> Array:
     if not isinstance(X, list | tuple):
-        return np.asarray(X)
+        return np.asarray(unmasked(X))
+    if any(issubclass(kind, np.ndarray) and kind is not np.ndarray for kind in set(map(type, X))):
+        X = list(map(unmasked, X))
     try:
         array = np.asarray(X)
     except ValueError:  # cases of different lengths
@@ -71,6 +95,10 @@ def _numbers(array: Array) -> Floats:
         return np.ascontiguousarray(array, dtype=np.float64)
     except ValueError as error:
         raise DataError(f"series must be numbers, with one length per case: {error}") from error
+
+
+def _channels(cells: Array) -> Floats:
+    return _numbers(_as_array([_as_array(cell) for cell in cells]))
 
 
 def _pad(cases: list[Floats]) -> tuple[Floats, Codes]:
@@ -99,6 +127,8 @@ def _typed_columns(table: Array) -> tuple[Floats, dict[int, tuple[str, ...]]]:
             continue
         if any(issubclass(kind, str) for kind in kinds):
             X[:, column], nominal[column] = _code_texts(cells, column)
+        elif any(issubclass(kind, datetime.date | datetime.time) for kind in kinds):
+            raise DataError(f"column {column} (counting from 0) holds dates or times: leave it out")
         elif kinds <= {int, float, bool}:
             X[:, column] = cells
         else:

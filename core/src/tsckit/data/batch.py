@@ -1,5 +1,6 @@
 """The data model: a Batch of cases, and the Schema that gives its numbers meaning."""
 
+import functools
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tsckit.data.texts import Texts
 from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
 
@@ -29,6 +31,10 @@ class Schema:
         ragged: Series differ in length in the source, even if they do not in this batch.
         layout: The source's own JSON notes on how it read the data. Models keep them, so that
             the same source can read new data in the same way.
+        labels: For data from memory, the values that `classes` are the text of, such as whole
+            numbers. A model answers with these.
+        length_range: The shortest and longest series of the data that these cases are part of,
+            if that is known. A model of the part accepts them all.
     """
 
     columns: tuple[str, ...] = ()
@@ -37,14 +43,38 @@ class Schema:
     declared: int = 0
     ragged: bool = False
     layout: Mapping[str, Any] = attrs.field(factory=dict)
+    labels: tuple[Any, ...] = attrs.field(default=(), eq=False)
+    length_range: tuple[int, int] | None = None
+
+    def indexed_texts(self, column: int) -> Texts:
+        """The values of a nominal column, indexed once for all the batches matched to it."""
+        if column not in self._indexed:
+            texts: Any = self.nominal[column]
+            self._indexed[column] = texts.kept() if isinstance(texts, Texts) else Texts(texts)
+        return self._indexed[column]
+
+    @functools.cached_property
+    def _indexed(self) -> dict[int, Texts]:
+        return {}
 
     def column_name(self, position: int) -> str:
         """Name a column in a message."""
         return repr(self.columns[position]) if self.columns else f"{position} (counting from 0)"
 
 
+def unmasked(values: Any, missing: object = np.nan) -> Any:
+    """A NumPy masked array as a plain one, with `missing` for what was masked."""
+    if type(values) is np.ndarray or not (hasattr(values, "filled") and hasattr(values, "mask")):
+        return values
+    numeric = missing is not None and values.dtype.kind in "biuf"
+    plain = np.asarray(values)
+    if not np.any(values.mask):
+        return plain
+    return np.where(values.mask, missing, plain if numeric else plain.astype(object))
+
+
 def _floats(values: ArrayLike) -> Floats:
-    return np.ascontiguousarray(values, dtype=np.float64)
+    return np.ascontiguousarray(unmasked(values), dtype=np.float64)
 
 
 def _codes(values: ArrayLike) -> Codes:

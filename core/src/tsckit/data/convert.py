@@ -1,13 +1,20 @@
 """Converts a Batch to the input that a classifier declares, the same way at fit and after."""
 
+import math
 from typing import Literal, Protocol
 
 import attrs
 import numpy as np
 
-from tsckit.data.alignment import as_series, match_columns, match_nominal
+from tsckit.data.alignment import as_series, match_columns, match_nominal, one_begins_the_other
 from tsckit.data.batch import Batch, Codes, Schema, series_lengths
-from tsckit.data.series import common_length, complete
+from tsckit.data.series import (
+    accepted_lengths,
+    common_length,
+    complete,
+    full_width_lengths,
+    training_lengths,
+)
 from tsckit.errors import DataError, quote_list
 from tsckit.terminal.notices import notify
 
@@ -18,7 +25,7 @@ class Input:
 
     Attributes:
         kind: `table` gets X as rows x features; `series` as cases x channels x length.
-        multivariate: Series may have several channels.
+        multivariate: Series may have several channels. A table gets them one after another.
         unequal: Series may differ in length. Otherwise the core resamples them.
         missing: NaN is understood. Otherwise the core fills gaps in series and refuses a table.
         nominal: A table may have nominal columns, whose values arrive as codes.
@@ -53,7 +60,9 @@ class Shape:
         rank: 2 if they came as a table, 3 if as series; `schema.columns` names axis 1 of that.
         channels: The number of channels; 1 for a table.
         length: The number of features, or the length to which series are brought.
-        ragged: The series differed in length, so later ones may have any length.
+        ragged: The series differed in length, so later ones are resampled.
+        accepted: If ragged, the least and the greatest length that is resampled. Models of the
+            first release do not have it.
     """
 
     rank: int = attrs.field(validator=attrs.validators.in_((2, 3)))
@@ -62,6 +71,9 @@ class Shape:
     )
     length: int = attrs.field(validator=[attrs.validators.instance_of(int), attrs.validators.gt(0)])
     ragged: bool = False
+    accepted: tuple[int, int] | None = attrs.field(
+        default=None, converter=attrs.converters.optional(lambda span: (int(span[0]), int(span[1])))
+    )
 
 
 def learn_shape(batch: Batch, owner: Taker) -> Shape:
@@ -79,17 +91,21 @@ def learn_shape(batch: Batch, owner: Taker) -> Shape:
                 f"{owner.name} takes numbers only, but column {batch.schema.column_name(column)} "
                 f"holds text such as {quote_list(values, 3)}"
             )
-        return Shape(X.ndim, channels, X.shape[-1])
-    lengths = series_lengths(batch)
+        return Shape(
+            X.ndim, channels, X.shape[-1] * (channels if owner.takes.kind == "table" else 1)
+        )
+    lengths = training_lengths(batch)
     shortest, longest = int(lengths.min()), int(lengths.max())
     if shortest == 0:
         raise DataError(f"{batch.row_name(int(lengths.argmin()))} has no values")
-    if shortest == longest:
-        return Shape(X.ndim, channels, longest, batch.schema.ragged)
+    if shortest == longest and not batch.schema.ragged:
+        return Shape(X.ndim, channels, longest)
     length = common_length(lengths)
-    if not owner.takes.unequal:
+    if shortest < longest and not owner.takes.unequal:
         notify(f"series have lengths {shortest} to {longest}; each is resampled to {length} points")
-    return Shape(X.ndim, channels, length, ragged=True)
+    low, high = batch.schema.length_range or (shortest, longest)
+    accepted = accepted_lengths(min(low, shortest), max(high, longest))
+    return Shape(X.ndim, channels, length, ragged=True, accepted=accepted)
 
 
 def check(batch: Batch, schema: Schema, shape: Shape, owner: Taker) -> None:
@@ -127,10 +143,8 @@ def _aligned(
 
 def _is_other_length(batch: Batch, schema: Schema, shape: Shape) -> bool:
     """Ragged series in a wide table need only as many columns as the longest of them."""
-    if not shape.ragged or shape.rank != 2:
-        return False
-    shared = min(len(schema.columns), len(batch.schema.columns))
-    return schema.columns[:shared] == batch.schema.columns[:shared]
+    wide = shape.ragged and shape.rank == 2
+    return wide and one_begins_the_other(schema.columns, batch.schema.columns)
 
 
 def _to_table(batch: Batch, shape: Shape, owner: Taker) -> Batch:
@@ -142,7 +156,9 @@ def _to_table(batch: Batch, shape: Shape, owner: Taker) -> Batch:
                 f"{batch.lengths.min()} to {batch.X.shape[2]}"
             )
         table = attrs.evolve(batch.schema, columns=())
-        batch = batch.replace(X=batch.X[:, 0], schema=table, lengths=None)
+        batch = batch.replace(
+            X=batch.X.reshape(len(batch), math.prod(batch.X.shape[1:])), schema=table, lengths=None
+        )
     if batch.X.shape[1] != shape.length:
         raise DataError(
             f"X has {batch.X.shape[1]} features, but {owner.name} is expecting {shape.length} "
@@ -163,21 +179,39 @@ def _refuse_gaps(batch: Batch, owner: Taker) -> None:
 def _to_series(batch: Batch, shape: Shape, owner: Taker) -> Batch:
     """The result has `lengths` unless its series are complete and of the model's length."""
     _require_channels(batch, shape, owner)
-    has_gaps = _has_gaps(batch)
+    has_gaps, takes = _has_gaps(batch), owner.takes
     if not has_gaps and batch.lengths is None and batch.X.shape[2] == shape.length:
         return batch
-    lengths = series_lengths(batch)
-    if not shape.ragged and not owner.takes.unequal and (wrong := lengths != shape.length).any():
-        row = int(wrong.argmax())
-        raise DataError(
-            f"{batch.row_name(row)} has length {lengths[row]}, "
-            f"but {owner.name} was trained on series of length {shape.length}"
-        )
-    if (has_gaps or not lengths.all()) and _fills_gaps(shape, owner.takes):
+    may_be_full = not shape.ragged and batch.X.shape[2] == shape.length
+    lengths = full_width_lengths(batch) if may_be_full else series_lengths(batch)
+    if not takes.unequal and len(batch):
+        _require_lengths(batch, lengths, shape, owner)
+    if (has_gaps or not lengths.all()) and _fills_gaps(shape, takes):
         for row, channel in np.argwhere(np.isnan(batch.X).all(axis=2) | (lengths == 0)[:, None]):
             where = f" in channel {batch.schema.column_name(channel)}" * (shape.channels > 1)
             raise DataError(f"{batch.row_name(row)} has no values{where}")
     return batch.replace(lengths=lengths)
+
+
+def _require_lengths(batch: Batch, lengths: Codes, shape: Shape, owner: Taker) -> None:
+    """Stretching changes every frequency in a series, so it goes only as far as training did."""
+    if shape.ragged and not shape.accepted:
+        if not shape.length / 2 <= lengths.min() <= lengths.max() <= 2 * shape.length:
+            notify(
+                f"series of lengths {lengths.min()} to {lengths.max()} are resampled to "
+                f"{shape.length}; fit this model again, so that it can refuse a length that is wrong"
+            )
+        return
+    low, high = shape.accepted or (shape.length, shape.length)
+    for row in np.flatnonzero((lengths < low) | (lengths > high)).tolist():
+        takes = f"was trained on series of length {shape.length}"
+        if shape.ragged:
+            takes = (
+                f"takes lengths from {low} to {high}, near those that it was trained on; "
+                f"resampling to {shape.length} points would change what the series means"
+            )
+        has = f"length {lengths[row]}" if lengths[row] else "no values"
+        raise DataError(f"{batch.row_name(row)} has {has}, but {owner.name} {takes}")
 
 
 def _fills_gaps(shape: Shape, takes: Input) -> bool:

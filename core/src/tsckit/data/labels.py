@@ -87,10 +87,10 @@ def _refuse_non_classes(distinct: list[Any], rows: int) -> None:
 
 
 def is_missing(value: object) -> bool:
-    """Whether a cell is None, NaN or pandas' NA."""
+    """Whether a cell is None, NaN, pandas' NA or NumPy's masked."""
     if isinstance(value, float | np.floating):
         return math.isnan(value)
-    return value is None or type(value).__name__ == "NAType"
+    return value is None or type(value).__name__ in ("NAType", "MaskedConstant")
 
 
 def sorted_order(labels: Array) -> Array:

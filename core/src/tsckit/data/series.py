@@ -1,15 +1,52 @@
 """Brings series with gaps or of unequal length to one complete length."""
 
+import math
+
+import attrs
 import numpy as np
 
-from tsckit.data.batch import Batch, Codes, Floats
+from tsckit.data.batch import Batch, Codes, Floats, series_lengths
 from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
+
+_SLIGHT = 0.05  # a share of a length that is too small to change what a series means
 
 
 def common_length(lengths: Codes) -> int:
     """The longest length, so that no detail is lost, unless that is over twice the median."""
     return int(min(lengths.max(), 2 * np.median(lengths)))
+
+
+def accepted_lengths(shortest: int, longest: int) -> tuple[int, int]:
+    """How far training on those lengths gives ground to stretch: wider by their range, or by 5%."""
+    low, high = (max(longest - shortest, math.floor(_SLIGHT * n)) for n in (shortest, longest))
+    return max(1, shortest - low), longest + high
+
+
+def full_width_lengths(batch: Batch) -> Codes:
+    """Each case's length, where a few missing values at the end of a row do not shorten it."""
+    lengths, width = series_lengths(batch), batch.X.shape[-1]
+    if batch.lengths is not None:
+        return lengths
+    return np.where(lengths >= max(1, width - max(1, _SLIGHT * width)), np.int32(width), lengths)
+
+
+def training_lengths(batch: Batch) -> Codes:
+    """Each case's length. The rows are full width if most are and the rest lack only a little."""
+    lengths, width = series_lengths(batch), batch.X.shape[-1]
+    if lengths.min() == width or batch.schema.ragged or np.median(lengths) < width:
+        return lengths
+    full = full_width_lengths(batch)
+    return full if full.min() == width else lengths
+
+
+def with_length_range(cases: Batch) -> Batch:
+    """The cases, marked so that a model of any part of them accepts the lengths of the rest."""
+    lengths = training_lengths(cases)
+    if lengths.min() == lengths.max():
+        return cases
+    span = (int(lengths.min()), int(lengths.max()))
+    return cases.replace(schema=attrs.evolve(cases.schema, ragged=True, length_range=span))
 
 
 def complete(batch: Batch, lengths: Codes, length: int | None) -> Floats:

@@ -50,7 +50,8 @@ def recording(
                 for header in headers
             ]
             yield (recorder := Recorder(writers))
-            if any(result.interrupted for result in recorder.results):
+            # Stopping is a pipe's normal end, and its rows cannot be scored again.
+            if data.replayable and any(result.interrupted for result in recorder.results):
                 raise _Unfinished
             for writer, result in zip(writers, recorder.results, strict=True):
                 writer.finish(result)

@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import os
 from collections.abc import Iterator
 
 _given: contextvars.ContextVar[set[str] | None] = contextvars.ContextVar("given", default=None)
@@ -26,3 +27,12 @@ def each_notice_once() -> Iterator[None]:
         yield
     finally:
         _given.reset(token)
+
+
+def drop_closed_terminal() -> None:
+    """After a hang-up, discard what is printed, so that no failed message stops a file's saving."""
+    for descriptor in (1, 2):
+        try:
+            os.write(descriptor, b"")
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

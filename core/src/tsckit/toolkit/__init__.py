@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         require_saveable as require_saveable,
     )
     from tsckit.base.part import plain_params as plain_params
+    from tsckit.base.stopping import StoppableRows as StoppableRows
     from tsckit.config.resources import free_memory as free_memory
     from tsckit.data.splitting import Stratified as Stratified
     from tsckit.discovery.registry import installed_names as installed_names
@@ -47,6 +48,7 @@ else:
             "..api.save_load": "model_from_state model_to_state require_saveable",
             "..config.resources": "free_memory",
             "..base.part": "plain_params",
+            "..base.stopping": "StoppableRows",
             "..data.splitting": "Stratified",
             "..discovery.registry": "installed_names",
             "..errors": "quote_list suggest_name",

@@ -6,8 +6,7 @@ from typing import Any
 
 import tsckit
 from tsckit import Batch, Classifier, OnlineClassifier, Result, Sink, Source, param, rules
-from tsckit.toolkit import plain_params, require_saveable
-from tsckit_evaluators.interrupts import Interrupts
+from tsckit.toolkit import StoppableRows, plain_params, require_saveable
 from tsckit_evaluators.scoreboard import MOST_CURVE_POINTS, Scoreboard
 from tsckit_evaluators.stream_checkpoint import StreamCheckpoint
 from tsckit_evaluators.stream_run import StreamRun
@@ -82,8 +81,7 @@ class Prequential(tsckit.Evaluator):
             )
             _resume(run, checkpoint, sink)
         try:
-            _follow(run, data, checkpoint, sink)
-            interrupted = False
+            interrupted = _follow(run, data, checkpoint, sink)
         except KeyboardInterrupt:
             interrupted = True
         except tsckit.DataError:
@@ -107,22 +105,23 @@ def _resume(run: StreamRun, checkpoint: StreamCheckpoint, sink: Sink | None) -> 
 
 def _follow(
     run: StreamRun, data: Source, checkpoint: StreamCheckpoint | None, sink: Sink | None
-) -> None:
+) -> bool:
+    """Go through the stream, and say whether a signal ended it."""
     # A pipe may fall silent at any time, so its scores are shown from the first row.
     delay = 0.5 if data.replayable else 0
-    with tsckit.progress("", data.n_rows, delay=delay) as bar, Interrupts() as interrupts:
-        for batch in _cut(data.batches(), checkpoint.saved_rows if checkpoint else 0):
-            with interrupts.held():
-                if checkpoint:
-                    checkpoint.witness(batch)
-                if batch.start >= run.n_rows:
-                    run.step(batch, sink)
-                if checkpoint:
-                    checkpoint.save_if_due(run)
+    with StoppableRows(data) as rows, tsckit.progress("", data.n_rows, delay=delay) as bar:
+        for batch in _cut(rows, checkpoint.saved_rows if checkpoint else 0):
+            if checkpoint:
+                checkpoint.witness(batch)
+            if batch.start >= run.n_rows:
+                run.step(batch, sink)
+            if checkpoint:
+                checkpoint.save_if_due(run)
             if bar.visible:
                 bar.update(batch.start + len(batch), run.status())
-    if checkpoint:
+    if checkpoint and not rows.stopped:
         checkpoint.require_caught_up()
+    return rows.stopped
 
 
 def _cut(batches: Iterable[Batch], row: int) -> Iterator[Batch]:

@@ -38,13 +38,20 @@ class Resample(Holdout):
         sink: Sink | None,
     ) -> list[Result]:
         train, unseen = map(drop_unlabelled, self._read(classifiers, data, test))
-        cases = divisible(join(train, unseen), data.title)
+        # Tables of different widths join in one way as series, and in another as features.
+        joined = {
+            kind: divisible(join(train, unseen, time_steps=kind == "series"), data.title)
+            for kind in {classifier.takes.kind for classifier in classifiers}
+        }
         scored: list[list[TrialScores]] = [[] for _ in classifiers]
         with tsckit.progress("Resamples", self.n) as bar:
             for number in range(self.first, self.first + self.n):
-                train_rows, test_rows = resample_rows(cases, len(train), number, self.method)
-                held_out = cases.take(test_rows)
+                train_rows, test_rows = resample_rows(
+                    next(iter(joined.values())), len(train), number, self.method
+                )
                 for position, classifier in enumerate(classifiers):
+                    cases = joined[classifier.takes.kind]
+                    held_out = cases.take(test_rows)
                     # The resamplers group cases by class, which would mislead an online learner.
                     online = isinstance(classifier, tsckit.OnlineClassifier)
                     shown = cases.take(np.sort(train_rows) if online else train_rows)

@@ -1,11 +1,8 @@
 """Reads the data of a batch evaluation, and divides it."""
 
-import attrs
-import numpy as np
-
 import tsckit
 from tsckit import Batch, DataError, Source
-from tsckit.data import UNLABELLED, drop_unlabelled, series_lengths
+from tsckit.data import UNLABELLED, drop_unlabelled, with_length_range
 from tsckit.toolkit import Stratified
 
 
@@ -37,6 +34,4 @@ def divisible(cases: Batch, title: str) -> Batch:
     cases = drop_unlabelled(cases)
     if len(cases) < 2:
         raise DataError(f"{title} has {len(cases)} labelled case(s), too few to divide")
-    if np.ptp(series_lengths(cases)):
-        return cases.replace(schema=attrs.evolve(cases.schema, ragged=True))
-    return cases
+    return with_length_range(cases)

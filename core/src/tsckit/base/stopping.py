@@ -1,0 +1,71 @@
+"""Lets Ctrl-C, SIGTERM or SIGHUP end a pass over a source between two batches."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from typing import Any, Self
+
+from tsckit.base.source import Source
+from tsckit.data.batch import Batch
+from tsckit.terminal.notices import drop_closed_terminal
+
+
+class StoppableRows:
+    """A source's batches, which end early at a signal, so that the work so far can be kept.
+
+        with StoppableRows(source) as rows:
+            for batch in rows:
+                ...
+            save()
+
+    The first signal never breaks into the block's own work. A second raises KeyboardInterrupt.
+
+    Attributes:
+        stopped: A signal came.
+        count: The rows given so far.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._reading, self.stopped = source, False, False
+        self.count = 0
+        self._replaced: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        # A program's own handlers stay. Only a pipe's rows are worth outliving a plain kill for.
+        replaceable = [
+            signal.default_int_handler,
+            *[signal.SIG_DFL] * (not self._source.replayable),
+        ]
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) in replaceable:
+                    self._replaced[number] = signal.signal(number, self._handle)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._replaced.items():
+            signal.signal(number, handler)
+
+    def __iter__(self) -> Iterator[Batch]:
+        batches = self._source.batches()
+        while True:
+            try:
+                self._reading = True
+                batch = None if self.stopped else next(batches, None)
+                self._reading = False
+            except KeyboardInterrupt:
+                self._reading, self.stopped = False, True
+                return
+            if batch is None:
+                return
+            self.count += len(batch)
+            yield batch
+
+    def _handle(self, number: int, _: object) -> None:
+        if number == signal.SIGHUP:
+            drop_closed_terminal()
+        if number == signal.SIGHUP and self.stopped:  # the terminal and the shell each send one
+            return
+        again, self.stopped = self.stopped, True
+        if again or self._reading:
+            raise KeyboardInterrupt

@@ -1,0 +1,63 @@
+"""What sets a pandas or polars DataFrame apart from an array. Neither library is imported."""
+
+import re
+from typing import Any
+
+from tsckit.data.batch import Schema
+from tsckit.discovery.registry import installed
+from tsckit.errors import quote_list
+from tsckit.terminal.notices import notify
+
+_TIME_TYPE = re.compile("date|time|duration|period", re.IGNORECASE)
+
+
+def collected(X: Any) -> Any:
+    """A lazy frame's rows; anything else as it is."""
+    return X.collect() if hasattr(type(X), "collect") else X
+
+
+def without_times(X: Any) -> Any:
+    """A frame without its columns of dates and times, which a file's reader leaves out too."""
+    if not hasattr(X, "columns") or not hasattr(X, "dtypes"):
+        return X
+    kinds = {kind for kind in set(X.dtypes) if _TIME_TYPE.match(str(kind))}
+    times = [
+        name for name, kind in zip(X.columns, X.dtypes, strict=True) if kinds and kind in kinds
+    ]
+    if not times:
+        return X
+    notify(f"leaving out the column {quote_list(times)}, which holds dates or times")
+    return X[[name for name in X.columns if name not in times]]
+
+
+def note_other_order(X: Any, name: str, values: Any) -> None:
+    """Tell the user if pandas would pair these values with the rows in another way than we do."""
+    ours, theirs = (getattr(item, "index", None) for item in (X, values))
+    if not (hasattr(ours, "equals") and hasattr(theirs, "equals")):
+        return
+    assert ours is not None
+    assert theirs is not None
+    if len(ours) == len(theirs) and not ours.equals(theirs) and set(ours) == set(theirs):
+        notify(
+            f"{name} has the index of X in another order, but they are paired by position; "
+            f"to pair them by index, pass {name}.loc[X.index]"
+        )
+
+
+def read_as_table(X: Any, y: Any, trained_on: Schema | None) -> Any:
+    """The Batch that the `file` source makes of a frame whose rows may not be cases; else `X`.
+
+    That is so if a model learnt from a table, or if the index holds both the case and the time.
+    """
+    if not hasattr(type(X), "columns"):
+        return X
+    if trained_on is not None and trained_on.layout and "file" in installed().of_kind("source"):
+        return _file_source(X).expecting(trained_on).read()
+    levels = getattr(getattr(X, "index", None), "nlevels", 1)
+    if levels > 1 and hasattr(y, "__len__") and len(y) != len(X):
+        return _file_source(X, label=None).read()
+    return X
+
+
+def _file_source(frame: Any, **settings: Any) -> Any:
+    return installed().find("source", "file").load()(path=collected(frame), **settings)
