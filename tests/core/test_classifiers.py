@@ -82,7 +82,7 @@ def test_gaps_are_interpolated_and_lengths_resampled(caplog):
     assert model.cases_[:, 0].tolist() == [[0, 1, 2, 3, 4], [8, 8, 8, 6, 4]]
     assert "lengths 3 to 5" in caplog.text
     assert "interpolation" in caplog.text
-    assert model.prepare([np.arange(9) / 2]).X.tolist() == [[[0, 1, 2, 3, 4]]]
+    np.testing.assert_allclose(model.prepare([np.linspace(0, 4, 7)]).X, [[[0, 1, 2, 3, 4]]])
 
 
 def test_another_length_is_refused_after_equal_length_training():

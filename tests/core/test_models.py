@@ -67,7 +67,9 @@ def test_a_model_keeps_its_settings_labels_and_treatment(tmp_path):
     tsckit.save(model, tmp_path / "m")
     loaded = tsckit.load(tmp_path / "m")
     assert loaded.power == 1
-    assert loaded.predict([np.ones(9), np.zeros(2)]).tolist() == [7, -1]
+    assert loaded.predict([np.ones(7), np.zeros(2)]).tolist() == [7, -1]
+    with pytest.raises(tsckit.DataError, match="lengths from 1 to 7"):
+        loaded.predict([np.ones(9)])
 
 
 @given(st.data())

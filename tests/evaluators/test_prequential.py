@@ -138,13 +138,13 @@ def test_a_huge_weight_leaves_no_trace_once_it_has_left_the_window():
     assert found["window_kappa_m"] == plain["window_kappa_m"]
 
 
-def test_kappas_are_undefined_with_one_class_and_everything_with_no_labels():
+def test_kappas_are_undefined_with_one_class_and_no_labels_are_an_error():
     batch = stream().replace(X=np.zeros((400, 2)), y=np.zeros(400))
     metrics = tsckit.evaluate("echo", batch).metrics
     assert all(math.isnan(value) == ("kappa" in key) for key, value in metrics.items())
     made = []
-    result = tsckit.evaluate("echo", batch.replace(y=np.full(400, -1)), sink=made.append)
-    assert (result.n_scored, result.to_json()["metrics"]["accuracy"]) == (0, None)
+    with pytest.raises(tsckit.DataError, match="nothing was scored"):
+        tsckit.evaluate("echo", batch.replace(y=np.full(400, -1)), sink=made.append)
     assert len(made[0].predicted) == 400
 
 

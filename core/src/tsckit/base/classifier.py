@@ -160,7 +160,10 @@ class Classifier(Part, SklearnInterface):
         raise StateError(f"{cls.__name__} cannot read its earlier state version {version}")
 
     def _as_batch(self, X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Batch, Array]:
-        return as_batch(read_as_table(X, y, vars(self).get("schema_")), y, sample_weight)
+        if isinstance(X, (Batch, np.ndarray)) or "schema_" not in vars(self):
+            return as_batch(X, y, sample_weight)
+        X = read_as_table(X, self.schema_)
+        return as_batch(X, y, sample_weight, series=self.shape_.rank == 3)
 
     def _training_batch(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Batch, Array]:
         if y is None and not isinstance(X, Batch):

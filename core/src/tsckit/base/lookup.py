@@ -13,7 +13,6 @@ from tsckit.base.source import MemorySource, Source
 from tsckit.config.params import bare_key
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import Batch
-from tsckit.data.frames import read_as_table
 from tsckit.discovery.catalogue import known_names
 from tsckit.discovery.hookspecs import Entry
 from tsckit.discovery.registry import NAME, installed
@@ -45,8 +44,7 @@ def source(spec: Any, /, **params: Any) -> Source:
     if isinstance(spec, list | np.ndarray):
         spec = (spec,)
     if isinstance(spec, tuple):
-        X, y, *weights = (*spec, None) if len(spec) == 1 else spec
-        spec = as_batch(read_as_table(X, y, None), y, *weights)[0]
+        spec = as_batch(*spec)[0]
     if isinstance(spec, Batch):
         spec = MemorySource(batch=spec)
     if isinstance(spec, str) and not _names_a_source(spec):

@@ -82,7 +82,7 @@ class Source(Part):
 
 
 def gather(source: Source, batches: Iterable[Batch]) -> Batch:
-    """Join a source's batches, or refuse as soon as it is plain that they will not fit in memory."""
+    """Join a source's batches, or refuse as soon as it is plain that they exceed the memory."""
     kept: list[Batch] = []
     held, room = 0, None
     for batch in batches:

@@ -7,19 +7,28 @@ import attrs
 import numpy as np
 
 from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema, unmasked
-from tsckit.data.frames import collected, note_other_order, without_times
+from tsckit.data.frames import (
+    collected,
+    has_case_and_time_index,
+    indexed_cases,
+    note_other_order,
+    without_times,
+)
 from tsckit.data.labels import encode_labels, is_missing, label_array, label_text, object_array
 from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
 
 
-def as_batch(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Batch, Array]:
+def as_batch(
+    X: Any, y: Any = None, sample_weight: Any = None, *, series: bool = False
+) -> tuple[Batch, Array]:
     """A Batch, and the labels as given that its codes index.
 
     `X` is a Batch, an array, a DataFrame, or a list of series of any lengths. `y` and
-    `sample_weight`, if given, replace those of a Batch.
+    `sample_weight`, if given, replace those of a Batch. A MultiIndex gives each row's case and
+    time if `y` has fewer labels than there are rows, or if `series` says so.
     """
-    batch = X if isinstance(X, Batch) else _unlabelled_batch(X)
+    batch = X if isinstance(X, Batch) else _unlabelled_batch(X, y, series)
     if sample_weight is not None:
         batch = batch.replace(weights=sample_weight)
     if batch.weights is not None:
@@ -50,13 +59,14 @@ def _labels_of(schema: Schema) -> Array:
     return object_array(schema.classes)
 
 
-def _unlabelled_batch(X: Any) -> Batch:
+def _unlabelled_batch(X: Any, y: Any, series: bool) -> Batch:
     if hasattr(X, "toarray"):
         raise DataError("sparse input is not supported: pass X.toarray()")
     lengths = None
     nominal: dict[int, tuple[str, ...]] = {}
     X = without_times(collected(X))
-    array = _as_array(X)
+    indexed = has_case_and_time_index(X) and (series or (y is not None and len(y) < len(X)))
+    array = _as_array(indexed_cases(X) if indexed else X)
     if array.ndim == 2 and array.dtype == object and array.size and np.ndim(array[0, 0]):
         array, lengths = _pad([_channels(row) for row in array])  # a series in each cell
     elif array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]):
@@ -71,8 +81,8 @@ def _unlabelled_batch(X: Any) -> Batch:
     names = tuple(getattr(X, "columns", ()))
     if not all(isinstance(name, str) for name in names) or len(set(names)) != array.shape[1]:
         names = ()
-    y = np.full(len(array), UNLABELLED, dtype=np.int32)
-    return Batch(_numbers(array), y, Schema(columns=names, nominal=nominal), lengths=lengths)
+    codes = np.full(len(array), UNLABELLED, dtype=np.int32)
+    return Batch(_numbers(array), codes, Schema(columns=names, nominal=nominal), lengths=lengths)
 
 
 def _as_array(X: Any) -> Array:

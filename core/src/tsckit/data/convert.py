@@ -199,7 +199,7 @@ def _require_lengths(batch: Batch, lengths: Codes, shape: Shape, owner: Taker) -
         if not shape.length / 2 <= lengths.min() <= lengths.max() <= 2 * shape.length:
             notify(
                 f"series of lengths {lengths.min()} to {lengths.max()} are resampled to "
-                f"{shape.length}; fit this model again, so that it can refuse a length that is wrong"
+                f"{shape.length}; fit this model again, so that it can refuse a wrong length"
             )
         return
     low, high = shape.accepted or (shape.length, shape.length)

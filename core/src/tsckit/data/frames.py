@@ -44,20 +44,25 @@ def note_other_order(X: Any, name: str, values: Any) -> None:
         )
 
 
-def read_as_table(X: Any, y: Any, trained_on: Schema | None) -> Any:
-    """The Batch that the `file` source makes of a frame whose rows may not be cases; else `X`.
-
-    That is so if a model learnt from a table, or if the index holds both the case and the time.
-    """
-    if not hasattr(type(X), "columns"):
-        return X
-    if trained_on is not None and trained_on.layout and "file" in installed().of_kind("source"):
-        return _file_source(X).expecting(trained_on).read()
-    levels = getattr(getattr(X, "index", None), "nlevels", 1)
-    if levels > 1 and hasattr(y, "__len__") and len(y) != len(X):
-        return _file_source(X, label=None).read()
+def read_as_table(X: Any, trained_on: Schema) -> Any:
+    """A frame read as the table was that a model learnt from, if there was one; else `X`."""
+    if (
+        trained_on.layout
+        and hasattr(type(X), "columns")
+        and "file" in installed().of_kind("source")
+    ):
+        source = installed().find("source", "file").load()(path=collected(X))
+        return source.expecting(trained_on).read()
     return X
 
 
-def _file_source(frame: Any, **settings: Any) -> Any:
-    return installed().find("source", "file").load()(path=collected(frame), **settings)
+def has_case_and_time_index(X: Any) -> bool:
+    """Whether this is a pandas frame with a MultiIndex, as aeon and sktime keep series."""
+    return hasattr(type(X), "columns") and getattr(getattr(X, "index", None), "nlevels", 1) > 1
+
+
+def indexed_cases(X: Any) -> list[Any]:
+    """The cases of such a frame in their order, each as channels x time. Time is the last level."""
+    last = X.index.nlevels - 1
+    groups = X.groupby(level=list(range(last)) if last > 1 else 0, sort=False, dropna=False)
+    return [rows.sort_index(level=last, kind="stable").to_numpy().T for _, rows in groups]

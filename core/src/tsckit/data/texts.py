@@ -25,7 +25,7 @@ class Texts(Sequence[str]):
         return self._count + self._added.index(text) if text in self._added else -1
 
     def plus(self, texts: Sequence[str]) -> "Texts":
-        """These texts followed by new ones. Nothing shared is touched, so predictions may use it."""
+        """These texts followed by new ones. It changes nothing shared, so predictions use it."""
         longer = Texts()
         vars(longer).update(vars(self), _added=(*self._added, *texts))
         return longer

@@ -73,7 +73,7 @@ def _is_device(path: Path) -> bool:
 
 
 def _descriptor(path: Path) -> int | None:
-    """The open file that a path such as /dev/stdout stands for. The shell may be appending to it."""
+    """The open file that a path such as /dev/stdout stands for. The shell may append to it."""
     if numbered := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", str(path)):
         return int(numbered[1])
     for number in (1, 2):
