@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 
+import attrs
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -41,6 +42,9 @@ def long_enough(cls):
 
     @tsckit.define
     class Stretched(cls):
+        def _check_input(self, schema, shape):
+            super()._check_input(schema, attrs.evolve(shape, length=8 * shape.length))
+
         def _fit(self, data):
             super()._fit(stretched(data))
 

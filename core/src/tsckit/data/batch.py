@@ -62,7 +62,7 @@ class Schema:
         return repr(self.columns[position]) if self.columns else f"{position} (counting from 0)"
 
 
-def unmasked(values: Any, missing: object = np.nan) -> Any:
+def unmasked(values: Any, missing: Any = np.nan) -> Any:
     """A NumPy masked array as a plain one, with `missing` for what was masked."""
     if type(values) is np.ndarray or not (hasattr(values, "filled") and hasattr(values, "mask")):
         return values

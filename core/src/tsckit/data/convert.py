@@ -71,9 +71,11 @@ class Shape:
     )
     length: int = attrs.field(validator=[attrs.validators.instance_of(int), attrs.validators.gt(0)])
     ragged: bool = False
-    accepted: tuple[int, int] | None = attrs.field(
-        default=None, converter=attrs.converters.optional(lambda span: (int(span[0]), int(span[1])))
-    )
+    accepted: tuple[int, int] | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.accepted is not None and list(map(type, self.accepted)) != [int, int]:
+            raise ValueError("its accepted lengths are not two whole numbers")
 
 
 def learn_shape(batch: Batch, owner: Taker) -> Shape:
