@@ -35,6 +35,8 @@ class Schema:
             numbers. A model answers with these.
         length_range: The shortest and longest series of the data that these cases are part of,
             if that is known. A model of the part accepts them all.
+        group_name: What a group is, such as "subject", for messages. If it is "none", the user
+            has asked that no split keep cases together.
     """
 
     columns: tuple[str, ...] = ()
@@ -45,6 +47,7 @@ class Schema:
     layout: Mapping[str, Any] = attrs.field(factory=dict)
     labels: tuple[Any, ...] = attrs.field(default=(), eq=False)
     length_range: tuple[int, int] | None = None
+    group_name: str = ""
 
     def indexed_texts(self, column: int) -> Texts:
         """The values of a nominal column, indexed once for all the batches matched to it."""
@@ -98,6 +101,8 @@ class Batch:
         start: The number of rows that came before these in the source.
         groups: What each case belongs to, such as a recording or a person; or None.
         times: When each case was measured, as numbers or datetime64; or None.
+        first_rows: For windows, the row of its recording at which each starts. Its id names the
+            recording, so windows overlap if they share an id and start less than a length apart.
     """
 
     X: Floats = attrs.field(converter=_floats)
@@ -109,6 +114,7 @@ class Batch:
     start: int = 0
     groups: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
     times: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
+    first_rows: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if self.X.ndim not in (2, 3):
