@@ -73,6 +73,23 @@ def test_a_column_of_ids_stays_within_the_limit():
     assert model.size.bytes <= 300 * 1024
 
 
+def test_more_nominal_values_than_the_limit_holds_are_refused():
+    X, y = checkerboard(100)
+    X[:, 5] = np.arange(len(y))
+    batch = as_stream(X, y, nominal={5: 110_000}, columns=tuple("abcdef"))
+    with pytest.raises(tsckit.LimitError, match=r"holds 102,621 nominal values.* column 'f'"):
+        HoeffdingTree(memory_limit="1MB").fit(batch)
+    assert HoeffdingTree(memory_limit="10MB").fit(batch).size.nodes == 1
+
+
+def test_a_column_of_thousands_of_values_still_splits():
+    codes = np.random.default_rng(0).integers(5000, size=30_000)
+    model = HoeffdingTree(leaf="mc", binary_splits=True)
+    codes[::2] = 7
+    batch = as_stream(codes[:, None].astype(float), (codes == 7).astype(int), nominal={0: 5000})
+    assert model.fit(batch).score(batch) == 1
+
+
 class MallocInfo(ctypes.Structure):
     _fields_ = tuple((f"field{number}", ctypes.c_size_t) for number in range(10))
 

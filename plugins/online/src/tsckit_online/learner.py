@@ -12,6 +12,8 @@ from tsckit.units import format_size
 from tsckit_online._engine import MOST_CATEGORIES, MOST_CLASSES, Engine, SingleRows
 
 _STATE_KEY = "tape"  # fixed by format 1
+_FREE_TEXTS = 100_000  # nominal values, whose texts take about as much as Python itself
+_TEXT_BYTES = 400  # measured: a short text, in the indexes of the reader and the model
 
 
 class CompiledLearner(OnlineClassifier):
@@ -134,12 +136,24 @@ class CompiledLearner(OnlineClassifier):
 
     def _run(self, data: Batch, answers: Codes | None) -> None:
         engine = self._current_engine()
+        self._check_texts(engine.memory_limit)
         had_room = not engine.limit_reached
         engine.run(data.X, data.y, data.weights, answers)
         if had_room and engine.limit_reached:
             notify(
                 f"{self.name} has reached its memory_limit of {format_size(engine.memory_limit)}; "
                 "its least promising leaves now keep only class counts"
+            )
+
+    def _check_texts(self, memory_limit: int) -> None:
+        """Texts cannot be dropped to make room, as a leaf's statistics can."""
+        counts = {column: len(texts) for column, texts in self.schema_.nominal.items()}
+        if sum(counts.values()) > (most := _FREE_TEXTS + memory_limit // _TEXT_BYTES):
+            column = self.schema_.column_name(max(counts, key=counts.__getitem__))
+            raise LimitError(
+                f"{self.name}: memory_limit={format_size(memory_limit)} holds {most:,} nominal "
+                f"values, but there are more, most of them in column {column}; if that is an id, "
+                "leave it out, and otherwise raise memory_limit"
             )
 
     def _step_table(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Array | None:

@@ -89,11 +89,21 @@ cdef Contest hold_contest(Model* m, const Node* leaf, double bound, Split idle) 
     return contest
 
 
+cdef double extra_wait(const Model* m, const Node* leaf) noexcept nogil:
+    """An attempt tries every category, so with thousands of them attempts must be rarer."""
+    cdef Py_ssize_t c, k, most = 0
+    for c in range(leaf.length):
+        for k in range(m.n_nominal):
+            most = max(most, counts_in(m, leaf.classes[c].block)[k].length)
+    return max(most / 4.0 * m.unit - m.grace_weight, 0.0) if most > MANY_CATEGORIES else 0
+
+
 cdef rare_int attempt_split(Model* m, int32_t index) noexcept nogil:
     cdef Node* leaf = &m.nodes[index]
     if classes_present(leaf) < 2:
         return 0
     follow_unit(m, leaf)
+    leaf.attempted_at += extra_wait(m, leaf)
     cdef double bound = hoeffding_bound(m, leaf)
     cdef Split idle = no_split()
     cdef Py_ssize_t j

@@ -15,6 +15,7 @@ cdef enum:
     GROUP_SIZE = 56
 
     MAX_CLASSES = 1 << 12
+    MANY_CATEGORIES = 1 << 12
     MAX_CATEGORIES = 1 << 24
 
 cdef enum Kind:
@@ -51,7 +52,7 @@ cdef struct Node:
     int32_t length  # the highest class seen, plus 1
     int32_t majority
     int32_t feature
-    double attempted_at  # the total weight at the last attempt to split
+    double attempted_at  # the total weight at the last attempt to split, plus any extra wait
     double majority_hits
     double bayes_hits
     int64_t unit_version  # Model's, when all its derived fields were last worked out

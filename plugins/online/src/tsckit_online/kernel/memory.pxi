@@ -26,6 +26,14 @@ cdef int by_promise(const void* first, const void* second) noexcept nogil:
     return a.index - b.index
 
 
+cdef int64_t expected_bytes(const Model* m) noexcept nogil:
+    """What an empty leaf is likely to take for nominal counts, going by those that have learnt."""
+    cdef Py_ssize_t i, learning = 0
+    for i in range(m.n_nodes if m.n_nominal else 0):
+        learning += m.nodes[i].bytes > 0
+    return m.leaf_bytes // learning if learning else 0
+
+
 cdef rare_int review_memory(Model* m) noexcept nogil:
     cdef Py_ssize_t i, n_leaves = 0
     cdef int64_t free_bytes = memory_budget(m) - (m.bytes - m.leaf_bytes), needed
@@ -44,10 +52,11 @@ cdef rare_int review_memory(Model* m) noexcept nogil:
                 fmax(total_weight(m, leaf) - leaf.classes[leaf.majority].weight, 0), i
             )
             n_leaves += 1
+    cdef int64_t expected = expected_bytes(m)
     qsort(ranking, n_leaves, sizeof(Ranked), by_promise)
     for i in range(n_leaves):
         leaf = &m.nodes[ranking[i].index]
-        needed = max(leaf.bytes, max(classes_present(leaf), 1) * block_bytes(m))
+        needed = max(leaf.bytes or expected, max(classes_present(leaf), 1) * block_bytes(m))
         if needed > free_bytes:
             reset_node(m, leaf, INACTIVE_LEAF)
             continue
