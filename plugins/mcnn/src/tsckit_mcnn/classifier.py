@@ -96,7 +96,7 @@ class MCNNClassifier(tsckit.Classifier):
     time_limit: Any = param(None, "Shorten training to fit this time.", rules.duration)
     precision: str = param(
         "auto",
-        "Arithmetic in training: auto uses bfloat16 where the processor has it.",
+        "Arithmetic in training: auto uses bfloat16 or TF32 where the hardware has it.",
         rules.choice("auto", "float32"),
     )
     device: str = param("auto", "Where to run: auto is a CUDA GPU if there is one.", _DEVICE)
@@ -108,7 +108,8 @@ class MCNNClassifier(tsckit.Classifier):
         deadline = time.monotonic() + limit
         seed = tsckit.resolve_seed(self.random_state)
         kernel_size, pool_factor = self.kernel_size, self.pool_factor
-        with torch_settings(self.n_jobs, find_device(self.device), training=True):
+        device, tf32 = find_device(self.device), self.precision == "auto"
+        with torch_settings(self.n_jobs, device, training=True, tf32=tf32):
             trial = functools.partial(self._trial, data, seed)
             self.search_results_ = search_grid(trial, data.y, seed, deadline) if self.search else []
             if self.search_results_:

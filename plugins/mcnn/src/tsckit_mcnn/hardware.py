@@ -1,17 +1,36 @@
 """Chooses the device, the threads and the precision."""
 
 import contextlib
+import os
+import threading
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 
 from tsckit import ParameterError, resolve_threads
 
+_gpu_lock = threading.RLock()  # torch's CUDA settings belong to the process, not to a thread
+_forked = False
+
+
+def _use_one_thread() -> None:
+    """A forked child lacks the threads of torch's OpenMP pool, and would wait for them for ever."""
+    global _forked
+    _forked = True
+    torch.set_num_threads(1)
+
+
+os.register_at_fork(after_in_child=_use_one_thread)
+
 
 def find_device(name: str) -> torch.device:
-    """The device that `name` stands for, if it is present."""
+    """The device that `name` stands for, if it is present. Parallel jobs take the GPUs in turn."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    job = os.environ.get("TSCKIT_JOB", "")
+    if name == "cuda" and job.isdecimal() and torch.cuda.device_count():
+        name = f"cuda:{int(job) % torch.cuda.device_count()}"
     device = torch.device(name)
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise ParameterError(
@@ -32,16 +51,41 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 @contextlib.contextmanager
-def torch_settings(n_jobs: int | None, device: torch.device, *, training: bool) -> Iterator[None]:
+def torch_settings(
+    n_jobs: int | None, device: torch.device, *, training: bool, tf32: bool = False
+) -> Iterator[None]:
     """Sets the threads and modes that the work needs, then restores the caller's."""
     before = torch.get_num_threads()
-    torch.set_num_threads(resolve_threads(n_jobs))
+    torch.set_num_threads(1 if _forked else resolve_threads(n_jobs))
     try:
         with (
             torch.inference_mode(not training),
             torch.set_grad_enabled(training),
             torch.autocast(device.type, enabled=False),
+            cuda_settings(tf32=tf32) if device.type == "cuda" else contextlib.nullcontext(),
         ):
             yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextlib.contextmanager
+def cuda_settings(*, tf32: bool) -> Iterator[None]:
+    """Makes cuDNN repeat its results, and turns TF32 on or off. Then restores the caller's."""
+    cudnn: Any = torch.backends.cudnn
+    wanted: list[tuple[Any, str, Any]] = [
+        (cudnn, "deterministic", True),
+        (cudnn, "benchmark", False),
+    ]
+    if hasattr(cudnn, "conv"):  # from torch 2.9, which refuses a mix of this and `allow_tf32`
+        precision = "tf32" if tf32 else "ieee"
+        wanted += [
+            (it, "fp32_precision", precision) for it in (cudnn.conv, torch.backends.cuda.matmul)
+        ]
+    else:
+        wanted += [(it, "allow_tf32", tf32) for it in (cudnn, torch.backends.cuda.matmul)]
+    with _gpu_lock, contextlib.ExitStack() as restore:
+        for owner, name, value in wanted:
+            restore.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        yield

@@ -51,9 +51,22 @@ def convolve_and_pool(
         peaks: Sequence[Tensor] = _Peaks.apply(padded, bins, *filters)  # type: ignore[no-untyped-call]
         return peaks
     return [
-        functional.adaptive_max_pool1d(functional.conv1d(_pad(series, weight), weight), bins).mT
+        _pool(functional.conv1d(_pad(series, weight), weight), bins).mT
         for series, weight in zip(inputs, filters, strict=True)
     ]
+
+
+def _pool(responses: Tensor, bins: int) -> Tensor:
+    """Adaptive max pooling whose gradient repeats.
+
+    CUDA adds up the gradients of the bins that share a position in any order, which changes the
+    rounding if there are more than two. That takes more bins than positions.
+    """
+    length = responses.shape[2]
+    if length >= bins:
+        return functional.adaptive_max_pool1d(responses, bins)
+    spans = [(k * length // bins, -(-(k + 1) * length // bins)) for k in range(bins)]
+    return torch.stack([responses[:, :, start:stop].max(2).values for start, stop in spans], 2)
 
 
 def _are_plain_floats(*tensors: Tensor) -> bool:

@@ -12,7 +12,7 @@ from torch.nn import functional
 from torch.nn.utils import parametrize
 from torch.optim.adam import adam
 
-from tsckit import progress
+from tsckit import notify, progress
 from tsckit_mcnn.network import MCNN
 
 LEARNING_RATE = 0.003
@@ -21,6 +21,7 @@ DROPOUT = 0.2
 LABEL_SMOOTHING = 0.1
 SETTLING_BATCHES = 32
 STEPPING_SHARE = 0.9  # of a time limit; the rest is for the last step and for settling
+LEAST_STEPS = 16  # batches shrink if a time limit would allow fewer
 WHITENING_FLOOR = 0.1  # variance; fainter directions than this are mostly noise
 WHITENING_PATCHES = 4096
 
@@ -80,9 +81,10 @@ def train(
 ) -> list[float]:
     """Fit a network to random windows of scaled series, and give the loss of each step."""
     device = network.output.weight.device
-    batches = _batches(series, labels, network.ts_shape[1], batch_size, generator)
     losses: list[float] = []
     with _whitened(network, series, generator), progress("mcnn", 1) as bar:
+        size = _affordable_batch(network, series, batch_size, min(steps, LEAST_STEPS), deadline)
+        batches = _batches(series, labels, network.ts_shape[1], size, generator)
         trainer = Trainer(network.train(), generator, bfloat16=bfloat16)
         for step, done in enumerate(schedule(steps, deadline), start=1):
             warmth = min(1, step / min(WARM_UP_STEPS, steps / 10))
@@ -90,8 +92,7 @@ def train(
             windows, truth = next(batches)
             losses.append(trainer.step(windows.to(device), truth.to(device), rate).item())
             bar.update(done, f"loss {losses[-1]:.3f}")
-    # One forward pass for every ten steps takes about a twentieth of the time.
-    settling = itertools.islice(batches, min(SETTLING_BATCHES, math.ceil(len(losses) / 10)))
+    settling = itertools.islice(batches, _settling_batches(len(losses)))
     _settle_norms(network, (windows.to(device) for windows, _ in settling))
     return losses
 
@@ -107,9 +108,38 @@ def schedule(steps: int, deadline: float) -> Iterator[float]:
     yield 0.0
     for step in range(1, steps):
         spent = time.monotonic() - started
-        if spent >= allowed:
+        # One more step and the settling must fit too, however long a step takes.
+        passes = step + 1 + _settling_batches(step + 1)
+        if spent >= allowed or started + spent / step * passes > deadline:
             return
         yield max(step / steps, 2 * spent / allowed - 1)
+
+
+def _settling_batches(steps: int) -> int:
+    """One forward pass for every ten steps takes at most a tenth of their time."""
+    return min(SETTLING_BATCHES, math.ceil(steps / 10))
+
+
+def _affordable_batch(network: MCNN, series: Tensor, most: int, steps: int, deadline: float) -> int:
+    """The batch size that leaves time for so many steps, found by timing ever larger batches."""
+    window = series[:1, :, : network.ts_shape[1]].to(network.output.weight.device)
+    size = 2 if deadline < math.inf else most
+    while size < most:
+        seconds = _time_features(network, window, size)
+        if size == 2 and seconds < 0.05:  # a first call may be mostly torch's own preparation
+            seconds = _time_features(network, window, size)
+        if time.monotonic() + 2 * seconds * (steps + 1) > deadline:
+            notify(f"mcnn: time_limit leaves room for batches of only {size} windows, not {most}")
+            return size
+        size *= 2
+    return most
+
+
+def _time_features(network: MCNN, window: Tensor, size: int) -> float:
+    started = time.monotonic()
+    with torch.no_grad():
+        network.eval().features(window.expand(size, -1, -1)).sum().item()  # which waits for a GPU
+    return time.monotonic() - started
 
 
 def _settle_norms(network: MCNN, batches: Iterator[Tensor]) -> None:
