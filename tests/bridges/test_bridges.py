@@ -207,3 +207,37 @@ def test_a_scikit_learn_wrapper_takes_a_classifier_as_its_estimator():
 def test_a_wrong_nested_classifier_is_refused(spec, message):
     with pytest.raises(tsckit.ParameterError, match=message):
         tsckit.classifier(spec)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "sklearn:ExtraTreeClassifier",
+        "sklearn:OneVsRestClassifier,estimator=(sklearn:ExtraTreeClassifier)",
+        "river:VotingClassifier,models=[(river:ARFClassifier,n_models=1),(river:GaussianNB)]",
+    ],
+)
+def test_an_evaluation_repeats_without_a_seed(spec):
+    first, second = (tsckit.evaluate(spec, (X, y), using="holdout") for _ in range(2))
+    assert first.metrics == second.metrics
+    assert first.classifier == spec
+
+
+def test_the_default_seed_is_0_and_none_leaves_the_library_unseeded():
+    for more, seed in (("", 0), (",random_state=none", None)):
+        model = tsckit.classifier(tsckit.classifier("sklearn:ExtraTreeClassifier" + more).spec)
+        assert model.fit(X, y).model_.random_state == seed
+
+
+@pytest.mark.parametrize(("no", "yes"), [(False, True), (0, 1), (-1, 1), ("false", "TRUE")])
+@pytest.mark.parametrize("first", [False, True])
+def test_a_binary_river_classifier_keeps_the_positive_class(no, yes, first):
+    positive = [first, *(y[1:] > 0).tolist()]
+    theirs = linear_model.LogisticRegression(intercept_init=2.0)
+    for row, label in zip(X, positive, strict=True):
+        theirs.learn_one(dict(enumerate(row)), label)
+    ours = tsckit.classifier("river:LogisticRegression,intercept_init=2.0")
+    ours.partial_fit(X, [yes if label else no for label in positive])
+    assert ours.model_.weights == theirs.weights
+    found = ours.predict_proba(X[:1])[0, ours.classes_.tolist().index(yes)]
+    assert found == pytest.approx(theirs.predict_proba_one(dict(enumerate(X[0])))[True])

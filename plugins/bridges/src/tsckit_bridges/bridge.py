@@ -31,7 +31,7 @@ class Bridge(tsckit.Classifier):
     estimator: str = param(
         tsckit.REQUIRED, "The name of the library's class.", rules.text, bare=True
     )
-    random_state: int | None = param(None, "Its seed, if it takes one.", rules.seed)
+    random_state: int | None = param(0, "Its seed, if it takes one.", rules.seed)
     settings: dict[str, Any] | None = param(
         None, "Its other parameters. Give them as further key=value pairs or keywords."
     )
@@ -63,7 +63,7 @@ class Bridge(tsckit.Classifier):
     @property
     def spec(self) -> str:
         """The library, the class and its settings."""
-        seed = {} if self.random_state is None else {"random_state": self.random_state}
+        seed = {} if self.random_state == 0 else {"random_state": self.random_state}
         return format_spec(self.library, {"": self.estimator, **seed, **(self.settings or {})}, "")
 
     def _build(self, **defaults: Any) -> Any:
@@ -97,13 +97,13 @@ class Bridge(tsckit.Classifier):
         return model
 
     def _for_library(self, value: Any) -> Any:
-        """A nested classifier as the library's own object. One without a seed gets ours."""
-        if isinstance(value, list):
-            return [self._for_library(item) for item in value]
+        """A nested classifier as the library's own object. One with the default seed gets ours."""
+        if type(value) in (list, tuple):
+            return type(value)(map(self._for_library, value))
         if not isinstance(value, tsckit.Classifier):
             return value
         if isinstance(value, Bridge) and value.library == self.library:
-            seed = self.random_state if value.random_state is None else value.random_state
+            seed = self.random_state if value.random_state in (0, None) else value.random_state
             return value.clone().set_params(random_state=seed)._build()
         if self.library != "sklearn":  # whose interface every tsckit classifier has
             raise ParameterError(
@@ -172,6 +172,7 @@ class ArrayBridge(Bridge):
         with self._blaming_the_library():
             theirs = self.model_.predict_proba(self._features(data))
         proba[:, self._codes(self.model_.classes_)] = theirs
+        proba[~proba.any(axis=1)] = 1 / len(self.labels_)  # one-vs-rest may reject every class
         return proba
 
     def _codes(self, labels: Array) -> Array:

@@ -46,7 +46,9 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
             return {label: code for code, label in enumerate(self._targets().tolist())}
         if len(self.labels_) > 2:
             raise tsckit.DataError(f"{self.spec} takes two classes, but there are more")
-        return {bool(code): code for code in range(len(self.labels_))}
+        # The first class alone must settle it, since the second may come much later.
+        first = self.schema_.classes[0].lower() in ("true", "1", "1.0")
+        return {first != bool(code): code for code in range(len(self.labels_))}
 
     def _run(self, data: Batch, *, test: bool, train: bool) -> Array:
         classes, model = self._classes(), self.model_
