@@ -4,7 +4,8 @@ import argparse
 import importlib
 import os
 
-PARTS = ["core", "boss", "streams", "files", "mcnn", "experiments"]  # Dask leaves threads capped
+# Experiments come last, since Dask leaves threads capped.
+PARTS = ["core", "boss", "streams", "files", "growth", "mcnn", "experiments"]
 COLUMNS = ["Work", "tsckit", "Peer", "Its time", "Ratio", "AVX2", "Target", "Peak memory", "Note"]
 
 

@@ -18,6 +18,8 @@ from tsckit.storage.csv import csv_lines, csv_row, id_cells, label_cells
 from tsckit.terminal.notices import notify
 from tsckit.terminal.progress import progress
 
+_MOST_PROBABILITIES = 2**17  # held at once, so that many classes take no more memory than few
+
 
 def fit(classifier: str | Classifier, data: Any, output: PathLike | None = None) -> Classifier:
     """Train a fresh copy of a classifier on a source, and save it if there is an output.
@@ -97,7 +99,7 @@ def predict(
     order = sorted_order(model.labels_).tolist() if proba else []
     header = csv_row(["id", "prediction", *(classes[code] for code in order)])
     with write_rows(output, live=not source.replayable) as write, _rows_of(source) as batches:
-        for batch in batches:
+        for batch in _in_pieces(batches, max(1, _MOST_PROBABILITIES // len(classes))):
             codes, probabilities = model.classify(batch)
             columns = [id_cells(batch.ids), label_cells(codes, classes)]
             columns += [map(repr, probabilities[:, code].tolist()) for code in order]
@@ -105,3 +107,9 @@ def predict(
             header = b""  # held back until now, so that refused data prints nothing
         if header:
             raise DataError(f"{source.title} has no rows")
+
+
+def _in_pieces(batches: Iterable[Batch], size: int) -> Iterator[Batch]:
+    for batch in batches:
+        for start in range(0, len(batch), size):
+            yield batch.take(slice(start, start + size))

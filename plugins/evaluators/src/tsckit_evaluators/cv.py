@@ -42,26 +42,30 @@ class CrossValidation(tsckit.Evaluator):
         fold = Stratified(cases.y, tsckit.resolve_seed(self.random_state)).folds(self.folds)
         results = []
         for position, classifier in enumerate(classifiers):
-            trial = _out_of_fold(classifier, cases, fold)
+            trial = _out_of_fold(classifier, cases, fold, keep_proba=bool(sink))
             if sink:
                 sink(trial.predictions(position))
             results.append(result_of([score_trial(trial)], classifier.spec, data.title, self.spec))
         return results
 
 
-def _out_of_fold(classifier: Classifier, cases: Batch, fold: Array) -> Trial:
+def _out_of_fold(classifier: Classifier, cases: Batch, fold: Array, *, keep_proba: bool) -> Trial:
     """Each case's prediction by the model that did not see it, in the order of the data."""
     classes = tuple(sorted(cases.schema.classes))
     predicted = np.empty(len(cases), dtype=np.int32)
-    proba = np.empty((len(cases), len(classes)))
+    chances = np.empty(len(cases))
+    proba = np.empty((len(cases), len(classes))) if keep_proba else None
     seconds = {"fit": 0.0, "predict": 0.0}
     folds = int(fold.max()) + 1
     with tsckit.progress(f"Folds of {classifier.name}", folds) as bar:
         for number in range(folds):
             held_out = fold == number
             model = classifier.clone(f"fold{number}")
-            trial = run_trial(model, cases.take(~held_out), cases.take(held_out))
-            predicted[held_out], proba[held_out] = trial.predicted, trial.proba
+            train, test = cases.take(~held_out), cases.take(held_out)
+            trial = run_trial(model, train, test, keep_proba=keep_proba)
+            predicted[held_out], chances[held_out] = trial.predicted, trial.chances
+            if proba is not None:
+                proba[held_out] = trial.proba
             seconds = {key: total + trial.seconds[key] for key, total in seconds.items()}
             bar.update(number + 1)
-    return Trial(cases, classes, predicted, proba, seconds)
+    return Trial(cases, classes, predicted, chances, proba, seconds)

@@ -29,7 +29,7 @@ class Holdout(tsckit.Evaluator):
         train, unseen = self._read(classifiers, data, test)
         results = []
         for position, classifier in enumerate(classifiers):
-            trial = run_trial(classifier.clone(), train, unseen)
+            trial = run_trial(classifier.clone(), train, unseen, keep_proba=bool(sink))
             if sink:
                 sink(trial.predictions(position))
             results.append(result_of([score_trial(trial)], classifier.spec, data.title, self.spec))

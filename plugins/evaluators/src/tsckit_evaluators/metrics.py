@@ -8,6 +8,7 @@ from tsckit.data import Array, Codes, Floats
 
 # A probability of 0 counts as this, as in scikit-learn, so that log loss stays finite.
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
+MOST_CLASSES_IN_A_MATRIX = 500
 
 
 def confusion_matrix(y: Codes, predicted: Codes, n_classes: int, weights: Floats | None) -> Array:
@@ -21,21 +22,23 @@ def kappa(accuracy: float, baseline: float) -> float:
     return (accuracy - baseline) / (1 - baseline) if baseline < 1 else math.nan
 
 
-def confusion_scores(confusion: Array) -> dict[str, float]:
+def label_scores(y: Codes, predicted: Codes, weights: Floats | None) -> dict[str, float]:
     """Accuracy, balanced accuracy, macro F1 and Cohen's kappa."""
-    total = confusion.sum()
-    right, true, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    size = int(max(y.max(), predicted.max())) + 1
+    right = np.bincount(y, (y == predicted) * (1 if weights is None else weights), size)
+    true, answered = np.bincount(y, weights, size), np.bincount(predicted, weights, size)
+    total = true.sum()
     accuracy = float(right.sum() / total)
-    occurs, mentioned = true > 0, true + predicted > 0
+    occurs, mentioned = true > 0, true + answered > 0
     return {
         "accuracy": accuracy,
         "balanced_accuracy": float(np.mean(right[occurs] / true[occurs])),
-        "macro_f1": float(np.mean(2 * right[mentioned] / (true + predicted)[mentioned])),
-        "kappa": kappa(accuracy, float((true / total) @ (predicted / total))),
+        "macro_f1": float(np.mean(2 * right[mentioned] / (true + answered)[mentioned])),
+        "kappa": kappa(accuracy, float((true / total) @ (answered / total))),
     }
 
 
-def log_loss(y: Codes, proba: Floats, weights: Floats | None) -> float:
-    """The mean negative natural logarithm of the true class's probability."""
-    chances = np.maximum(proba[np.arange(len(y)), y], _LEAST_PROBABILITY)
-    return float(np.average(0.0 - np.log(chances), weights=weights))
+def log_loss(chances: Floats, weights: Floats | None) -> float:
+    """The mean negative natural logarithm of the probabilities given to the true classes."""
+    losses = 0.0 - np.log(np.maximum(chances, _LEAST_PROBABILITY))
+    return float(np.average(losses, weights=weights))

@@ -55,7 +55,8 @@ class Resample(Holdout):
                     # The resamplers group cases by class, which would mislead an online learner.
                     online = isinstance(classifier, tsckit.OnlineClassifier)
                     shown = cases.take(np.sort(train_rows) if online else train_rows)
-                    trial = run_trial(_for_resample(classifier, number), shown, held_out)
+                    model = _for_resample(classifier, number)
+                    trial = run_trial(model, shown, held_out, keep_proba=bool(sink))
                     if sink:
                         sink(trial.predictions(position, number))
                     scored[position].append(score_trial(trial))

@@ -8,10 +8,9 @@ import numpy as np
 
 from tsckit.data import Array, Codes, Floats
 from tsckit_evaluators._scoring import FIXED_COLUMNS, score_rows
-from tsckit_evaluators.metrics import kappa
+from tsckit_evaluators.metrics import MOST_CLASSES_IN_A_MATRIX, kappa
 
 MOST_CURVE_POINTS = 4096
-_MOST_CLASSES_IN_A_MATRIX = 500
 _RECENT_ROW = np.dtype(
     [("weight", "f8"), ("label", "i4"), ("predicted", "i4"), ("repeated", "u1"), ("major", "u1")],
     align=True,
@@ -104,7 +103,7 @@ class Scoreboard:
     def _reserve(self, n_classes: int) -> None:
         if (added := n_classes - self.n_classes) > 0:
             self.tallies = np.pad(self.tallies, [(0, 0), (0, 2 * added)])
-            fits = n_classes <= _MOST_CLASSES_IN_A_MATRIX
+            fits = n_classes <= MOST_CLASSES_IN_A_MATRIX
             self.confusion = np.pad(self.confusion, (0, added)) if fits else np.zeros((0, 0))
 
     def _window_tally(self) -> Floats:

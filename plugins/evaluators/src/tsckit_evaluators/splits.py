@@ -1,9 +1,13 @@
 """Reads the data of a batch evaluation, and divides it."""
 
+import numpy as np
+
 import tsckit
 from tsckit import Batch, DataError, Source
 from tsckit.data import UNLABELLED, drop_unlabelled, with_length_range
 from tsckit.toolkit import Stratified
+
+_MOST_RARE_CLASSES = 2000
 
 
 def read_train_and_test(
@@ -34,4 +38,11 @@ def divisible(cases: Batch, title: str) -> Batch:
     cases = drop_unlabelled(cases)
     if len(cases) < 2:
         raise DataError(f"{title} has {len(cases)} labelled case(s), too few to divide")
+    classes = np.count_nonzero(np.bincount(cases.y))
+    if classes > max(_MOST_RARE_CLASSES, len(cases) / 2):
+        raise DataError(
+            f"{title} has {classes:,} classes in {len(cases):,} cases, so its label looks like an "
+            f"id or a measurement; beyond {_MOST_RARE_CLASSES:,} classes, they must have two cases "
+            "each on average"
+        )
     return with_length_range(cases)
