@@ -37,6 +37,7 @@ river:BaggingClassifier,model=(river:HoeffdingTreeClassifier,grace_period=50),n_
 | `TSCKIT_CPU` | `baseline` or `avx2` caps the instruction set of the kernels. |
 | `OMP_NUM_THREADS` | Caps what `n_jobs=-1` takes as all cores. |
 | `TSCKIT_MEMORY` | Caps the memory that a process and its workers count on, as in `8GB`. |
+| `TSCKIT_JOB` | Set by `tsc run`: a child's number, from 0, among its children on that machine. |
 
 "All cores" are those that the process may run on, within the CPU quota that it started with. The
 memory that is free is the least that is left by the machine, `ulimit -v`, `TSCKIT_MEMORY` and the

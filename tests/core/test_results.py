@@ -132,10 +132,30 @@ def test_keys_follow_settings_and_content_but_not_place(tmp_path):
         (tmp_path / path).parent.mkdir(parents=True)
         (tmp_path / path).write_text(text)
     assert key("a/x/1.csv") == key("d/y/1.csv") != key("c/x/1.csv")
-    assert key("a") == key("b")
-    assert len({key("a"), key("c"), key("d")}) == 3  # a folder's name can be a label
+    assert key("a/x") == key("b/x")
+    assert len({key("a/x"), key("c/x"), key("d/y")}) == 3  # a folder's name can be a label
+    (tmp_path / "a/x/1_TRAIN.csv").write_text("1")
+    assert key("a/x/1.csv") != key("a/x/1_TRAIN.csv")  # a file's name can choose its format
     assert identify(Waves(n=30)).key == identify(Waves()).key != identify(Waves(seed=1)).key
     assert identify_data(Waves(), None).key != identify_data(Waves(), Waves(seed=1)).key
+
+
+def test_keys_follow_files_behind_links_and_files_that_a_classifier_reads(tmp_path):
+    @tsckit.define
+    class Tuned(Majority):
+        weights: str = tsckit.param(None, "A file to read.", tsckit.rules.path)
+
+    for name in ("data", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "data/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/circle").symlink_to(tmp_path / "data")
+    path, keys = tmp_path / "elsewhere/1.csv", []
+    for text in "121":
+        path.write_text(text)
+        data = identify_data(OnDisk(path=str(tmp_path / "data")), None)
+        keys.append((data.key, identify(Tuned(weights=path)).key))
+    assert keys[0] == keys[2]
+    assert not {*keys[0]} & {*keys[1]}
 
 
 def test_editing_a_class_that_is_in_no_plugin_changes_its_key():

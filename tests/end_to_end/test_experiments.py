@@ -25,7 +25,7 @@ def test_the_streams_example_gives_the_four_figures(tmp_path):
     tsc("report", tmp_path)
     for curve in ("cumulative-accuracy", "accuracy-per-chunk"):
         for swept, values in (("features", (2, 100)), ("classes", (2, 20))):
-            stem = tmp_path / "figures" / f"{curve}-by-{swept}"
+            [stem] = (tmp_path / "figures").glob(f"{curve}-by-{swept}-prequential-*.png")
             assert stem.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
             texts = re.findall(r">([^<]+)</text>", stem.with_suffix(".svg").read_text())
             assert {"Hoeffding tree", "Naive Bayes", *(f"{swept}={n}" for n in values)} <= {*texts}
@@ -110,10 +110,34 @@ def test_tsml_eval_loads_the_export(tmp_path):
         path = tmp_path / f"tsml/{classifier}/Predictions/CBF/testResample{resample}.csv"
         loaded = storage.load_classifier_results(str(path), verify_values=True)
         assert (loaded.estimator_name, loaded.dataset_name) == (classifier, "CBF")
+        assert loaded.description.startswith("PREDICTIONS,")
         assert (loaded.resample_id, loaded.n_cases) == (resample, 21)
         assert loaded.accuracy == pytest.approx(seen.scores["accuracy"])
         assert loaded.balanced_accuracy == pytest.approx(seen.scores["balanced_accuracy"])
         assert loaded.log_loss == pytest.approx(seen.scores["log_loss"])
+
+
+def test_tsml_eval_loads_a_test_set_that_lacks_a_class_as_advised(tmp_path, caplog):
+    storage = pytest.importorskip("tsml_eval.evaluation.storage")
+    X, y = np.arange(12.0)[:, None], np.repeat(["a", "b", "c"], 4)
+    tsckit.evaluate("nb", (X, y), (X[:8], y[:8]), out=tmp_path)
+    [path] = export_tsml(tmp_path, tmp_path / "tsml")
+    assert "no test case has the class 'c'. It loads with calculate_stats=False" in caplog.text
+    with pytest.raises(ValueError, match="classes"):
+        storage.load_classifier_results(str(path))
+    loaded = storage.load_classifier_results(str(path), calculate_stats=False, verify_values=False)
+    assert loaded.probabilities.shape == (8, 3)
+
+
+def test_a_train_estimate_names_its_data_set(tmp_path):
+    data, path = tmp_path / "Shapes_TRAIN.ts", tmp_path / "estimate.csv"
+    tsc("export", "cbf:n=12,length=16", "-o", data)
+    model = tsckit.classifier("boss", train_estimate_path=path)
+    tsckit.fit(model, data)
+    tsckit.evaluate(model, data, using="cv:2")
+    for written in (path, tmp_path / "estimate.fold1.csv"):
+        fields = written.read_text().split(",")
+        assert (fields[0], fields[2], fields[5]) == ("Shapes", "TRAIN", "PREDICTIONS")
 
 
 PROBE = """<script>onload = () => {

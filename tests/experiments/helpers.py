@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.support import TSC
+from tests.support import TSC, tsc
 from tsckit.results import ResultsFolder
 
 
@@ -31,6 +31,17 @@ def wait_until(condition, seconds=120):
 def fits(folder):
     """The (seed, process, threads) of each fit that Moody signed in for."""
     return sorted(tuple(map(int, path.name.split("-")[1:])) for path in folder.glob("fit-*"))
+
+
+def job_numbers(folder, *options, env):
+    """The TSCKIT_JOB of each process, in a run that keeps two busy at once."""
+    text = f"""
+        classifiers = ['moody:numbered,folder="{folder}"']
+        data = ["cbf:9", "cbf:12"]
+        timeout = 60
+    """
+    tsc("run", write_plan(folder, text), "--out", folder / "out", *options, env=env)
+    return sorted(path.name.split("-")[1] for path in folder.glob("job-*"))
 
 
 def answers(out):

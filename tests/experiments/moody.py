@@ -57,6 +57,11 @@ class Moody(tsckit.Classifier):
     def _be_curious(self):
         tsckit.notify(f"{free_memory()} bytes free")
 
+    def _be_numbered(self):
+        Path(self.folder, f"job-{os.environ['TSCKIT_JOB']}-{os.getpid()}").touch()
+        while len(list(Path(self.folder).glob("job-*"))) < 2:
+            time.sleep(0.02)
+
     def _be_fertile(self):
         helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
         Path(self.folder, f"helper-{helper.pid}").touch()

@@ -3,14 +3,16 @@
 import contextlib
 import json
 import re
+import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.experiments.helpers import answers, fits, start_tsc, wait_until, write_plan
+from tests.experiments.helpers import answers, fits, job_numbers, start_tsc, wait_until, write_plan
 from tests.support import run_tsc, tsc, tsc_error
 
 distributed = pytest.importorskip("distributed")
@@ -98,6 +100,33 @@ def test_a_worker_that_lacks_a_plugin_is_named(cluster, tmp_path):
     assert re.search(r"the worker empty \S+ cannot load tsckit-experiments .*absent", message)
 
 
+def test_the_children_of_one_machines_workers_have_different_numbers(cluster, tmp_path):
+    assert job_numbers(tmp_path, "--scheduler", cluster.address, env=cluster.env) == ["0", "1"]
+
+
+def test_nothing_listens_beyond_loopback(cluster):
+    for process in (cluster.scheduler, *cluster.workers):
+        sockets = psutil.Process(process.pid).net_connections()
+        assert {it.laddr.ip for it in sockets if it.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_a_worker_with_other_code_is_refused_until_it_has_the_same(cluster, tmp_path):
+    original = Path(pytest.importorskip("tsckit_generators").__file__).parent
+    edited = shutil.copytree(original, tmp_path / "site" / original.name) / "__init__.py"
+    edited.write_text(edited.read_text() + "# edited\n")
+    plan = write_plan(tmp_path, 'classifiers = ["nb"]\ndata = ["rbf:100"]')
+    arguments = ["run", plan, "--out", tmp_path / "out", "--scheduler", cluster.address]
+    other = cluster.add_worker("other", PYTHONPATH=str(tmp_path / "site"))
+    try:
+        message = tsc_error(*arguments)
+        assert re.search(r"worker other \S+ has other code in tsckit_generators", message)
+        shutil.copy(original / "__init__.py", edited)
+        assert "1 computed" in tsc(*arguments)
+    finally:
+        other.kill()
+        wait_until(lambda: len(cluster.worker_names()) == 2)
+
+
 def waiting_plan(folder):
     for split in ("train", "test"):
         tsc("export", f"cbf:12,split={split}", "-o", folder / f"C_{split.upper()}.ts")
@@ -124,6 +153,21 @@ def test_killing_a_worker_midway_changes_nothing(cluster, tmp_path):
     assert "8 computed" in printed, errors
     tsc(*arguments, tmp_path / "local", "--jobs", 1, env=cluster.env)
     assert answers(tmp_path / "dask") == answers(tmp_path / "local")
+
+
+def test_losing_the_last_worker_is_said_and_a_new_one_carries_on(tmp_path, moody_env):
+    with contextlib.ExitStack() as stack:
+        cluster = Cluster(tmp_path, moody_env, stack)
+        worker = cluster.add_worker("one")
+        options = [tmp_path / "out", "--scheduler", cluster.address]
+        process = stack.enter_context(start_tsc(*waiting_plan(tmp_path), *options, env=moody_env))
+        stack.callback(process.kill)
+        wait_until(lambda: any(seed == 3 for seed, *_ in fits(tmp_path)))
+        worker.kill()
+        assert any("no workers: start one" in line for line in process.stderr)
+        (tmp_path / "go").touch()
+        cluster.add_worker("two")
+        assert "8 computed" in process.communicate(timeout=120)[0]
 
 
 def test_a_scheduler_that_is_not_there_is_one_message(tmp_path, moody_env):

@@ -58,6 +58,12 @@ def export_pair(folder, name, seed=0, suffix="ts"):
             f'classifiers = {["nb"] * 11}\ndata = ["cbf"]\nevaluator = "resample:100000"',
             "more than 1,000,000 cells",
         ),
+        pytest.param(  # counted before anything is built, or the bad values would be named
+            f'classifiers = [{{spec = "ht", sweep = {{tau = {[-1] * 1100}}}}}]\n'
+            f'data = [{{spec = "cbf", sweep = {{n = {[-1] * 1100}}}}}]',
+            "more than 1,000,000 cells",
+            id="two sweeps",
+        ),
     ],
 )
 def test_a_faulty_plan_is_refused_before_any_work(tmp_path, text, message):

@@ -130,7 +130,7 @@ def test_evaluators_and_namesakes_are_kept_apart(tmp_path):
 
 
 def test_a_folder_with_no_result_or_with_one(tmp_path):
-    plan = {"classifiers": [Moody(mood="angry")], "data": ["cbf:9"]}
+    plan = {"classifiers": [Moody(mood="angry")], "data": ["cbf:9"], "name": "one"}
     run(plan, tmp_path)
     page = Page(report(tmp_path))
     assert (page.figures, "Summary" in page.tables) == ({}, False)

@@ -8,7 +8,15 @@ import psutil
 import pytest
 
 import tsckit
-from tests.experiments.helpers import answers, fits, stamps, start_tsc, wait_until, write_plan
+from tests.experiments.helpers import (
+    answers,
+    fits,
+    job_numbers,
+    stamps,
+    start_tsc,
+    wait_until,
+    write_plan,
+)
 from tests.experiments.moody import Moody
 from tests.support import run_tsc, tsc
 from tests.toys import Nearest
@@ -196,6 +204,10 @@ def test_processes_share_the_memory(tmp_path, moody_env):
         free = [int(count) for count in re.findall(r"(\d+) bytes free", done.stderr)]
         assert free
         assert all(0.6 * 2**30 / jobs < count < 2**30 / jobs for count in free)
+
+
+def test_each_child_has_a_number(tmp_path, moody_env):
+    assert job_numbers(tmp_path, "--jobs", 2, env=moody_env) == ["0", "1"]
 
 
 def test_each_cell_has_its_own_output_file_beside_the_plan(tmp_path, monkeypatch):

@@ -1,11 +1,14 @@
 """A cell is computed again when the software behind it changes, and only then."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import tsckit
 from tests.experiments.helpers import write_plan
 from tests.support import tsc
 from tsckit_experiments.running.cluster_worker import version_mismatch
@@ -91,6 +94,70 @@ def key_in_a_script(code):
 def test_a_class_in_a_script_changes_with_what_it_uses(old, new, matters):
     assert old in MODULE
     assert (key_in_a_script(MODULE) != key_in_a_script(MODULE.replace(old, new))) == matters
+
+
+IMPORTING = """
+import importlib, numpy as np, tsckit
+from tsckit.results import identify
+import helper
+from helper import answer, INSTANCE, TABLE
+STEPS = {"first": [answer]}
+""" + "".join(
+    f"class Way{number}(tsckit.Evaluator):\n"
+    f"    def _evaluate(self): {body}\n"
+    f"print(identify(Way{number}()).key)\n"
+    for number, body in enumerate(
+        [
+            "helper.answer()",
+            "answer()",
+            "INSTANCE.answer()",
+            "STEPS['first'][0]()",
+            "TABLE[0]",
+            "import helper as late",
+            "from deep.inner import VALUE",
+            "importlib.import_module('helper')",
+        ]
+    )
+)
+HELPER = """
+import numpy as np
+from deep.inner import VALUE
+TABLE = np.array([VALUE])
+def answer(): return VALUE
+class Thing: pass
+INSTANCE = Thing()
+"""
+
+
+def test_a_class_in_a_script_changes_with_the_modules_that_it_imports(tmp_path):
+    (tmp_path / "script.py").write_text(IMPORTING)
+    (tmp_path / "helper.py").write_text(HELPER)
+    (tmp_path / "deep").mkdir()
+    keys = []
+    for value in (1, 2, 1):
+        (tmp_path / "deep/inner.py").write_text(f"VALUE = {value}")
+        keys.append(subprocess.check_output([sys.executable, "-B", tmp_path / "script.py"]).split())
+    assert keys[0] == keys[2]
+    assert [old == new for old, new in zip(keys[0], keys[1], strict=True)] == [False] * 8
+
+
+def test_any_file_of_the_core_or_of_a_plugin_counts(tmp_path):
+    for package in (tsckit, pytest.importorskip("tsckit_generators")):
+        shutil.copytree(Path(package.__file__).parent, tmp_path / package.__name__)
+    program = """if True:
+        import pathlib, sys, tsckit
+        from tsckit.results import clear_caches, identify
+        for name in sys.argv[1:]:
+            with open(name, "a") as file:
+                file.write("# edited\\n")
+            clear_caches()
+            print(identify(tsckit.source("cbf")).key)
+    """
+    inside = [f"tsckit_generators/{name}" for name in ("lanes.h", "built.so", "weights.json")]
+    edited = ["notes.txt", "other.py", "tsckit/units.py", *inside]
+    keys = subprocess.check_output([sys.executable, "-c", program, *edited], cwd=tmp_path).split()
+    assert keys[0] == keys[1]
+    assert len(set(keys)) == 5
 
 
 def test_a_worker_must_have_the_same_libraries():

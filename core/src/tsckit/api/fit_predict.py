@@ -15,6 +15,7 @@ from tsckit.data.labels import sorted_order
 from tsckit.errors import DataError
 from tsckit.storage.atomic import STANDARD_STREAM, PathLike, check_outputs, protecting, write_rows
 from tsckit.storage.csv import csv_lines, csv_row, id_cells, label_cells
+from tsckit.storage.tsml import naming_data
 from tsckit.terminal.notices import notify
 from tsckit.terminal.progress import progress
 
@@ -32,7 +33,7 @@ def fit(classifier: str | Classifier, data: Any, output: PathLike | None = None)
     check_outputs([output, *model.outputs()], read)
     if output is not None:
         require_saveable(model)
-    with protecting(read), contextlib.ExitStack() as stack:
+    with protecting(read), naming_data(source.title), contextlib.ExitStack() as stack:
         if isinstance(model, OnlineClassifier):
             _learn_stream(model, source, stack.enter_context(_rows_of(source)), output)
         elif source.replayable:

@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
@@ -12,6 +12,7 @@ from tsckit.base.source import Source
 from tsckit.data.batch import Array, Codes, Floats
 from tsckit.errors import DataError, PluginError
 from tsckit.storage.atomic import protecting
+from tsckit.storage.tsml import naming_data
 from tsckit.terminal.notices import each_notice_once
 
 
@@ -88,7 +89,14 @@ def _json_value(value: Any) -> Any:
 
 
 class Evaluator(Part):
-    """Write `_evaluate`, and `check` if some classifiers or sources must be refused."""
+    """Write `_evaluate`, and `check` if some classifiers or sources must be refused.
+
+    Attributes:
+        resample_params: If each resample can be computed alone, the names of two parameters: the
+            number of the first resample, and how many there are. A plan then has a cell for each.
+    """
+
+    resample_params: ClassVar[tuple[str, str] | None] = None
 
     @abc.abstractmethod
     def _evaluate(
@@ -118,7 +126,7 @@ class Evaluator(Part):
         self.check(classifiers, data, test)
         sources = (data, test, data.test_split())
         read = [path for source in sources if source for path in source.inputs()]
-        with each_notice_once(), protecting(read):
+        with each_notice_once(), naming_data(data.title), protecting(read):
             results = self._evaluate(classifiers, data, test, sink)
         if not (
             isinstance(results, list)

@@ -11,6 +11,7 @@ from tsckit.results.identity import (
     identify_data as identify_data,
     input_files as input_files,
 )
+from tsckit.results.packages import source_digest as source_digest
 from tsckit.results.planning import (
     PlannedCell as PlannedCell,
     plan_cells as plan_cells,

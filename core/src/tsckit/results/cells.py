@@ -18,6 +18,7 @@ from tsckit.base.evaluator import Predictions, Result
 from tsckit.data.batch import Array
 from tsckit.errors import StateError
 from tsckit.results.provenance import software_versions
+from tsckit.results.validation import check_part, check_predictions, checked_result, require
 from tsckit.storage.atomic import PathLike, atomic_write
 from tsckit.storage.container import MALFORMED, parse_state, state_blocks
 
@@ -31,7 +32,7 @@ class Cell:
     Attributes:
         path: Its file.
         key: The hash of everything that decides the result.
-        classifier: Its `name`, `distribution`, `version`, `code`, `libraries` and `params`.
+        classifier: Its `name`, `distribution`, `version`, `code`, `libraries`, `params` and more.
         data: The `fingerprint`, and the like record of the `train` and any `test` source.
         evaluator: The like record of the evaluator.
         seed: The classifier's `random_state`.
@@ -95,9 +96,14 @@ def read_cell(path: Path, *, verify_predictions: bool = False) -> Cell:
         if record.pop("frames") != len(earlier):
             raise ValueError("some predictions are missing")
         for span in earlier if verify_predictions else ():
-            _read_frame(file, span, path, "predictions")
+            _unpacked(_read_frame(file, span, path, "predictions"))
         result = record.pop("result")
-        return Cell(path=path, result=None if result is None else Result(**result), **record)
+        cell = Cell(path=path, result=None if result is None else checked_result(result), **record)
+        require(isinstance(cell.error, str) if result is None else cell.error is None, "outcome")
+        require(isinstance(cell.key, str) and isinstance(cell.versions, dict), "header")
+        for part in (cell.classifier, cell.evaluator, cell.data["train"]):
+            check_part(part)
+        return cell
 
 
 @contextlib.contextmanager
@@ -148,10 +154,13 @@ def _counts_up(ids: Array) -> bool:
 
 def _unpacked(frame: dict[str, Any]) -> Predictions:
     ids, y, predicted = (frame.pop(key) for key in ("ids", "y", "predicted"))
-    return Predictions(
+    require(y.dtype.kind == predicted.dtype.kind == "i", "classes")
+    made = Predictions(
         classifier=0,
         ids=np.arange(ids, ids + len(y)) if isinstance(ids, int) else ids,
         y=y.astype(np.int32),
         predicted=predicted.astype(np.int32),
         **frame,
     )
+    check_predictions(made)
+    return made

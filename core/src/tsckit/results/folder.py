@@ -16,12 +16,12 @@ import attrs
 from tsckit.errors import OutputError, StateError, quote_list
 from tsckit.results.cells import Cell, read_cell
 from tsckit.results.identity import key_of
+from tsckit.results.packages import FOLDER_MARKER
 from tsckit.results.planning import PlannedCell
 from tsckit.storage.atomic import PathLike, atomic_write, check_outputs
 from tsckit.storage.container import MALFORMED, read_state, write_state
 
 FOLDER_VERSION = 1
-_MARKER = "tsckit-results"
 _OWN_NAMES = ("cells", "plans", "figures", "report.html", "results.csv")
 
 
@@ -30,7 +30,7 @@ class ResultsFolder:
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        marker = self.path / _MARKER
+        marker = self.path / FOLDER_MARKER
         if not marker.is_file():
             raise StateError(
                 f"{path} is not a results folder: `tsc run` and `tsc evaluate --out` make one"
@@ -51,16 +51,21 @@ class ResultsFolder:
                 raise OutputError(
                     f"cannot keep results in {path}: it is part of the input folder {source}"
                 )
+            if any(source.resolve().is_relative_to((root / it).resolve()) for it in _OWN_NAMES):
+                raise OutputError(
+                    f"cannot keep results in {path}: its report could replace the input {source}. "
+                    "Choose another folder"
+                )
         clashes = [name for name in _OWN_NAMES if (root / name).exists()]
         try:
-            if not (root / _MARKER).exists():
+            if not (root / FOLDER_MARKER).exists():
                 if clashes:
                     raise OutputError(
                         f"cannot keep results in {path}: it is not a results folder, and its "
                         f"{quote_list(clashes)} would be replaced"
                     )
                 root.mkdir(parents=True, exist_ok=True)
-                with atomic_write(root / _MARKER) as file:
+                with atomic_write(root / FOLDER_MARKER) as file:
                     file.write(b"%d\n" % FOLDER_VERSION)
             folder = cls(root)
             for name in ("cells", "plans"):

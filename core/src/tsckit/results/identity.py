@@ -3,7 +3,7 @@
 import hashlib
 import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,8 @@ from tsckit.base.part import Part, nested_parts, plain_params
 from tsckit.base.source import Source
 from tsckit.config.params import parameters
 from tsckit.errors import StateError
-from tsckit.results.provenance import provenance
+from tsckit.results.packages import file_digest, files_under
+from tsckit.results.provenance import code_digest, provenance
 from tsckit.storage.container import fingerprint
 
 KEY_LENGTH = 32
@@ -34,7 +35,8 @@ def identify(part: Part) -> Identity:
     """A part's name, the software behind it, and all its settings, with those of nested parts."""
     record = _record(part, lambda inner: identify(inner).record)
     keyed = _record(part, _nested_key) if any(nested_parts(part)) else record
-    return Identity(key_of(keyed), record)
+    read = [] if isinstance(part, Source) else _paths_to_read(part).values()
+    return Identity(key_of([keyed, _contents(read)]), record)
 
 
 def _record(part: Part, nested: Callable[[Part], Any]) -> dict[str, Any]:
@@ -47,7 +49,7 @@ def _nested_key(part: Part) -> str:
 
 
 def identify_data(data: Source, test: Source | None) -> Identity:
-    """Files count by their content and not by their place, so that a project can be moved."""
+    """Files count by name and content, not by their place, so that a project can be moved."""
     parts = {"train": data, "test": test or data.test_split()}
     found = {role: _identify_source(source) for role, source in parts.items() if source}
     key = key_of([identity.key for identity in found.values()])
@@ -61,33 +63,40 @@ def _identify_source(source: Source) -> Identity:
     if not source.inputs():
         source.describe()  # a source that downloads its files has none until it is opened
     inputs = source.inputs()
-    places = {
-        item.name
-        for item in parameters(type(source)).values()
-        if isinstance(value := record["params"].get(item.name), str)
-        and (Path(value) in inputs or item.rule.wanted.startswith(rules.path.wanted))
-    }
+    named = {k for k, v in record["params"].items() if isinstance(v, str) and Path(v) in inputs}
+    paths = _paths_to_read(source)
+    places = named | paths.keys() if inputs else set()
     keyed = _record(source, _nested_key) if any(nested_parts(source)) else record
-    settings = {k: v for k, v in keyed["params"].items() if not (inputs and k in places)}
-    contents = [(name, _digest(path)) for name, path in input_files(source)]
+    settings = {k: v for k, v in keyed["params"].items() if k not in places}
+    contents = _contents(inputs or paths.values())
     return Identity(key_of([record | {"params": settings}, contents]), record)
 
 
+def _paths_to_read(part: Part) -> dict[str, Path]:
+    return {
+        item.name: Path(value)
+        for item in parameters(type(part)).values()
+        if item.rule.wanted.startswith(rules.path.wanted)
+        and not item.rule.writes
+        and isinstance(value := getattr(part, item.name), str | os.PathLike)
+    }
+
+
 def input_files(source: Source) -> list[tuple[str, Path]]:
-    """Each file that a source reads, with as much of its name as can affect the data."""
-    files = []
-    for path in source.inputs():
-        if path.is_dir():
-            inside = (file for file in sorted(path.rglob("*")) if file.is_file())
-            files += [(file.relative_to(path).as_posix(), file) for file in inside]
-        else:
-            files.append((path.suffix, path))
-    return files
+    """Each file that a source reads, named from the input on, as any name can affect the data."""
+    return _named_files(source.inputs())
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _named_files(inputs: Iterable[Path]) -> list[tuple[str, Path]]:
+    return [
+        (Path(path.absolute().name, file.relative_to(path)).as_posix(), file)
+        for path in inputs
+        for file in files_under(path)
+    ]
+
+
+def _contents(inputs: Iterable[Path]) -> list[tuple[str, str]]:
+    return [(name, file_digest(path)) for name, path in _named_files(inputs)]
 
 
 def _recordable(value: Any) -> Any:
@@ -101,5 +110,7 @@ def _recordable(value: Any) -> Any:
             content = pickle.dumps(value)  # only hashed: nothing is ever unpickled
         except (pickle.PicklingError, AttributeError, TypeError):
             content = os.urandom(16)
+        if callable(value) or isinstance(value, list | tuple | dict):  # a pickle only names code
+            content += code_digest(value, [])[0].encode()
         return f"<{type(value).__name__} {hashlib.sha256(content).hexdigest()[:KEY_LENGTH]}>"
     return value

@@ -14,7 +14,11 @@ from tsckit.specs import format_spec
 
 _KEY = validators.matches_re(re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}"))
 _TEXT = validators.instance_of(str)
-_NUMBERS = validators.deep_iterable(validators.instance_of(int))
+_NUMBERS = validators.deep_iterable(validators.instance_of(int), validators.min_len(1))
+_TRIPLE = validators.and_(
+    validators.instance_of(tuple), validators.min_len(3), validators.max_len(3)
+)
+_SWEEP: Any = validators.optional(validators.deep_iterable(_TEXT, _TRIPLE))
 
 
 @attrs.frozen(kw_only=True)
@@ -33,8 +37,8 @@ class PlannedCell:
     data: str = attrs.field(validator=_TEXT)
     data_key: str = attrs.field(validator=_KEY)
     evaluator: str = attrs.field(validator=_TEXT)
-    resamples: tuple[int, ...] = attrs.field(validator=_NUMBERS)
-    sweep: tuple[str, str, str] | None = None
+    resamples: tuple[int, ...] = attrs.field(converter=tuple, validator=_NUMBERS)
+    sweep: tuple[str, str, str] | None = attrs.field(default=None, validator=_SWEEP)
 
 
 def plan_cells(
@@ -50,7 +54,7 @@ def plan_cells(
         item.name: value
         for item in parameters(type(evaluator)).values()
         if (value := getattr(evaluator, item.name)) != item.default
-        and not (item.rule.writes or (numbers is not None and item.name in ("first", "n")))
+        and not (item.rule.writes or item.name in (evaluator.resample_params or ()))
     }
     spec = format_spec(evaluator.name, settings)
     for name, model in classifiers:
@@ -69,8 +73,8 @@ def plan_cells(
 
 
 def resample_numbers(evaluator: Evaluator) -> range | None:
-    """The resamples of an evaluator that has the settings `first` and `n`, or else None."""
-    settings = evaluator.get_params(deep=False)
-    if not settings.keys() >= {"first", "n"}:
+    """The resamples of an evaluator that declares `resample_params`, or else None."""
+    if evaluator.resample_params is None:
         return None
-    return range(first := int(settings["first"]), first + int(settings["n"]))
+    first, n = (int(getattr(evaluator, name)) for name in evaluator.resample_params)
+    return range(first, first + n)

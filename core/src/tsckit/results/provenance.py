@@ -1,21 +1,21 @@
 """Which software makes a result. A version alone misses code that is being worked on."""
 
+import contextlib
 import dis
 import functools
 import hashlib
+import pickle
 import platform
 import sys
 from collections.abc import Iterator
-from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from tsckit.discovery.registry import CORE, installed
+from tsckit.results.packages import DIGEST_LENGTH, forget_packages, packages_behind
 from tsckit.storage.container import fingerprint
 
-_SOURCE_SUFFIXES = (".py", ".pyx", ".pxi", ".pxd")
-_PLAIN_VALUES = (bool, int, float, str, bytes, tuple, list, dict, frozenset, set, CodeType)
-_DIGEST_LENGTH = 16
+_PLAIN_VALUES = (bool, int, float, str, bytes, type(None))
 
 
 def provenance(cls: type) -> dict[str, Any]:
@@ -26,10 +26,13 @@ def provenance(cls: type) -> dict[str, Any]:
     supplier = installed().supplier_of(cls)
     plugin = supplier.distribution if supplier else ""
     library = getattr(cls, "distribution", None)
+    own = ["tsckit", _package_of(cls)]
+    code, sources = code_digest(None if plugin else cls, own)
     return {
         "distribution": plugin,
         "version": installed().versions.get(plugin, ""),
-        "code": _package_digest(cls.__module__.partition(".")[0]) if plugin else _class_digest(cls),
+        "code": code,
+        "sources": sources,
         "libraries": {library: installed_version(library)} if isinstance(library, str) else {},
     }
 
@@ -48,7 +51,7 @@ def installed_version(distribution: str) -> str | None:
 def clear_caches() -> None:
     """Read versions and source files afresh: a notebook outlives edits and upgrades."""
     installed_version.cache_clear()
-    _package_digest.cache_clear()
+    forget_packages()
 
 
 def software_versions() -> dict[str, str | None]:
@@ -62,61 +65,83 @@ def software_versions() -> dict[str, str | None]:
     return {"python": platform.python_version(), CORE: installed_version(CORE), **stated}
 
 
-@functools.cache
-def _package_digest(name: str) -> str:
-    """A hash of the source files of a package, or of a lone module."""
-    module = sys.modules[name]
-    inside = (
-        path for folder in getattr(module, "__path__", ()) for path in Path(folder).rglob("*")
-    )
-    digest = hashlib.sha256()
-    for path in sorted(inside) or [Path(module.__file__ or "")]:
-        if path.suffix in _SOURCE_SUFFIXES and path.is_file():
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:_DIGEST_LENGTH]
+def code_digest(value: object, own: list[str]) -> tuple[str, dict[str, str]]:
+    """One hash of a value and the packages behind it, and the hash of each package's source."""
+    reach = _Reach(getattr(value, "__module__", None))
+    used = list(reach.visit(value))
+    packages = packages_behind(own, reach.packages)
+    digest = fingerprint([used, {name: it.files for name, it in packages.items()}])
+    return digest[:DIGEST_LENGTH], {name: it.source for name, it in packages.items()}
 
 
-def _class_digest(cls: type) -> str:
-    """A class in a script or a notebook counts by what it uses, and not by the rest of the file."""
-    own = [base for base in cls.__mro__[:-1] if not base.__module__.startswith("tsckit.")]
-    modules, seen = {base.__module__ for base in own}, set[object]()
-    return fingerprint([[*_used(base, modules, seen)] for base in own])[:_DIGEST_LENGTH]
+def _package_of(value: object) -> str:
+    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(name).partition(".")[0]
 
 
-def _used(value: object, modules: set[str], seen: set[object]) -> Iterator[Any]:
-    """The code and plain values that a value reaches within those modules."""
-    if isinstance(value, property | functools.cached_property):
-        value = value.fget if isinstance(value, property) else value.func
-    value = getattr(value, "__wrapped__", value)
-    if isinstance(value, _PLAIN_VALUES):
-        yield _portable(value)
-    elif isinstance(value, type | FunctionType) and value.__module__ in modules:
-        parts = [] if value in seen else _parts(value)
-        seen.add(value)
-        for part in parts:
-            yield from _used(part, modules, seen)
+class _Reach:
+    """What a value uses. A script or notebook also holds its plan, so it cannot count whole."""
+
+    def __init__(self, module: str | None) -> None:
+        self.packages: set[str] = set()
+        self._modules = {"__main__", module}
+        self._seen: dict[int, object] = {}
+
+    def visit(self, value: Any) -> Iterator[str]:
+        """Texts that are the same in every process. Code loses its file and line numbers."""
+        if isinstance(value, _PLAIN_VALUES):
+            yield repr(value)
+        elif isinstance(value, tuple):
+            yield f"{len(value)} items"
+            for item in value:
+                yield from self.visit(item)
+        elif isinstance(value, set | frozenset):
+            yield from sorted(repr([*self.visit(item)]) for item in value)
+        elif id(value) in self._seen:
+            yield f"as number {list(self._seen).index(id(value))}"
+        else:
+            self._seen[id(value)] = value
+            self.packages.add(_package_of(value))
+            yield from self.visit(tuple(self._parts(value)))
+
+    def _parts(self, value: Any) -> list[object]:
+        if isinstance(value, list | dict):
+            return [*value.items()] if isinstance(value, dict) else value
+        if isinstance(value, CodeType):
+            self.packages.update(name.partition(".")[0] for name in _imports(value))
+            return [value.co_code, value.co_names, value.co_consts]
+        if isinstance(value, ModuleType):
+            return [value.__name__]
+        if not isinstance(value, type | FunctionType):
+            held = ("fget", "func", "__func__", "__wrapped__")  # by properties and decorators
+            return [type(value), _pickled(value), *(getattr(value, it, None) for it in held)]
+        if value.__module__ not in self._modules:
+            return [value.__module__, value.__qualname__]
+        if isinstance(value, type):  # Python's own notes on a class include its line number
+            inside = [it for name, it in vars(value).items() if callable(it) or name[:2] != "__"]
+            return [*value.__bases__, *inside]
+        named = [*map(value.__globals__.get, _operands(value.__code__, "LOAD_GLOBAL"))]
+        for cell in value.__closure__ or ():
+            with contextlib.suppress(ValueError):  # it is empty
+                named.append(cell.cell_contents)
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, *named]
 
 
-def _parts(value: type | FunctionType) -> list[object]:
-    if isinstance(value, type):  # Python's own notes on a class include its line number
-        return [it for name, it in vars(value).items() if callable(it) or name[:2] != "__"]
-    named = map(value.__globals__.get, _global_names(value.__code__))
-    return [value.__code__, value.__defaults__, value.__kwdefaults__, *named]
+def _pickled(value: object) -> str | None:
+    try:
+        return hashlib.sha256(pickle.dumps(value)).hexdigest()  # nothing is ever unpickled
+    except Exception:  # an object may refuse in any way
+        return None
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from (it.argval for it in dis.get_instructions(code) if it.opname == "LOAD_GLOBAL")
+def _imports(code: CodeType) -> Iterator[str]:
+    yield from _operands(code, "IMPORT_NAME")
+    if {"import_module", "__import__"} & {*code.co_names}:
+        yield from (it for it in code.co_consts if isinstance(it, str))
+
+
+def _operands(code: CodeType, operation: str) -> Iterator[str]:
+    yield from (it.argval for it in dis.get_instructions(code) if it.opname == operation)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _global_names(inner)
-
-
-def _portable(value: object) -> Any:
-    """A form that is the same in every process. Code loses its file and line numbers."""
-    if isinstance(value, CodeType):
-        return [value.co_code.hex(), value.co_names, _portable(value.co_consts)]
-    if isinstance(value, tuple | list | dict):
-        return [*map(_portable, value.items() if isinstance(value, dict) else value)]
-    if isinstance(value, frozenset | set):
-        return sorted(repr(_portable(item)) for item in value)
-    return repr(value) if isinstance(value, _PLAIN_VALUES) else type(value).__name__
+            yield from _operands(inner, operation)

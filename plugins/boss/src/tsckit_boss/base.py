@@ -219,7 +219,6 @@ class DictionaryClassifier(Classifier):
         proba = self.train_estimate()
         write_tsml_results(
             path,
-            dataset="",
             classifier=self.name,
             split="TRAIN",
             resample=seed,

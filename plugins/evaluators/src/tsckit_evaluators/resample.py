@@ -20,6 +20,8 @@ class Resample(Holdout):
     Resample 0 is the split as given. Resample r adds r to a classifier's `random_state`.
     """
 
+    resample_params = ("first", "n")
+
     n: int = param(30, "The number of resamples.", rules.integer(1, 100_000), bare=True)
     first: int = param(
         0, "The number of the first resample; 0 is the split as given.", rules.integer(0, 2**31)

@@ -36,6 +36,11 @@ def run(plan: str, out: str, jobs: int | None, scheduler: str | None) -> None:
 @click.argument("folder", metavar="DIR", type=click.Path())
 @click.option("--metric", default="accuracy", show_default=True, help="The score to compare by.")
 @click.option(
+    "--better",
+    type=click.Choice(["higher", "lower"]),
+    help="Which way is better, for a metric whose direction is not known.",
+)
+@click.option(
     "--alpha", default=0.05, show_default=True, help="The significance level of the tests."
 )
 @click.option(
@@ -52,9 +57,13 @@ def run(plan: str, out: str, jobs: int | None, scheduler: str | None) -> None:
     metavar="FOLDER",
     help="Also write the predictions there, as tsml-eval's results files.",
 )
-def report(folder: str, metric: str, alpha: float, confusion: int, tsml: str | None) -> None:
+def report(
+    folder: str, metric: str, better: str | None, alpha: float, confusion: int, tsml: str | None
+) -> None:
     """Write DIR/report.html, its figures in DIR/figures, and every score in DIR/results.csv."""
-    page = tsckit_experiments.report(folder, metric=metric, alpha=alpha, confusion=confusion)
+    page = tsckit_experiments.report(
+        folder, metric=metric, alpha=alpha, confusion=confusion, better=better
+    )
     if tsml is not None:
         tsckit_experiments.export_tsml(folder, tsml)
     click.echo(printable(str(page)))

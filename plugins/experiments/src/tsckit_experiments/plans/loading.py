@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import tsckit
 from tsckit import Classifier, Evaluator, ParameterError, Source, TsckitError
+from tsckit.results import resample_numbers
 from tsckit.toolkit import PathLike, format_value, installed_names, suggest_name
 from tsckit.units import parse_duration
 from tsckit_experiments.plans.archives import archive_pairs
@@ -35,9 +36,13 @@ class DataSet(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """A plan. Its parts must be used with `folder` as the working directory."""
+    """A plan. Its parts must be used with `folder` as the working directory.
+
+    `name` is empty for a dict that has none. `file` is set if the plan is named after it.
+    """
 
     name: str
+    file: Path | None
     folder: Path
     classifiers: list[LabelledClassifier]
     data_sets: list[DataSet]
@@ -48,14 +53,15 @@ class Plan(NamedTuple):
 def load_plan(plan: PathLike | Mapping[str, Any]) -> Plan:
     """Read a TOML file, or the same content as a dict, in which parts may also be objects."""
     if isinstance(plan, Mapping):
-        return _built(plan, "plan", Path.cwd())
+        return _built(plan, None, Path.cwd())
     path = Path(plan)
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise ParameterError(f"{path} is not a TOML plan in UTF-8: {error}") from error
-    with errors_about(str(path)), contextlib.chdir(folder := path.absolute().parent):
-        return _built(table, path.stem, folder)
+    file = path.absolute()
+    with errors_about(str(path)), contextlib.chdir(file.parent):
+        return _built(table, file, file.parent)
 
 
 @contextlib.contextmanager
@@ -70,15 +76,22 @@ def errors_about(where: str) -> Iterator[None]:
         raise tsckit.DataError(f"{where}: {reason}") from error
 
 
-def _built(table: Mapping[str, Any], name: str, folder: Path) -> Plan:
+def _built(table: Mapping[str, Any], file: Path | None, folder: Path) -> Plan:
     _allow_only(table, "classifiers data evaluator timeout name")
     evaluator, timeout = table.get("evaluator"), table.get("timeout")
+    evaluator = None if evaluator is None else tsckit.evaluator(evaluator)
+    # Counted first, since building the parts of a huge plan would take minutes.
+    n_cells = math.prod(sum(_each(table, key, _count)) for key in ("classifiers", "data"))
+    if n_cells * len((evaluator and resample_numbers(evaluator)) or [0]) > MOST_CELLS:
+        raise ParameterError(f"the plan has more than {MOST_CELLS:,} cells")
+    name = _text(table, "name")
     return Plan(
-        name=_text(table, "name") or name,
+        name=name or (file.stem if file else ""),
+        file=None if name else file,
         folder=folder,
         classifiers=_each(table, "classifiers", _classifiers),
         data_sets=_each(table, "data", _data_sets),
-        evaluator=None if evaluator is None else tsckit.evaluator(evaluator),
+        evaluator=evaluator,
         timeout=None if timeout is None else parse_duration(timeout),
     )
 
@@ -96,14 +109,32 @@ def _each(
     return built
 
 
+def _count(item: Mapping[str, Any]) -> Iterator[int]:
+    if "folder" in item:
+        yield len(_archive(item))
+    else:
+        yield 0 if _absent(item) else math.prod(map(len, _sweep(item).values()))
+
+
+def _absent(item: Mapping[str, Any]) -> str:
+    """The name of an optional classifier, if it is not installed."""
+    if not (item.get("optional") and isinstance(spec := item.get("spec"), str)):
+        return ""
+    name = spec.partition(":")[0].strip()
+    return "" if name in installed_names("classifier") else name
+
+
+def _archive(item: Mapping[str, Any]) -> dict[str, tuple[Path, Path]]:
+    _allow_only(item, "folder only")
+    return archive_pairs(Path(_text(item, "folder")).expanduser(), item.get("only"))
+
+
 def _classifiers(item: Mapping[str, Any]) -> Iterator[LabelledClassifier]:
     _allow_only(item, "spec name sweep optional")
     spec = _required(item, "spec")
-    if item.get("optional") and isinstance(spec, str):
-        name = spec.partition(":")[0].strip()
-        if name not in installed_names("classifier"):
-            tsckit.notify(f"leaving out {name}, which is optional and not installed")
-            return
+    if name := _absent(item):
+        tsckit.notify(f"leaving out {name}, which is optional and not installed")
+        return
     for values in _swept(item):
         classifier = tsckit.classifier(spec, **values)
         base = _text(item, "name") or (spec if isinstance(spec, str) else spec.spec)
@@ -114,9 +145,7 @@ def _classifiers(item: Mapping[str, Any]) -> Iterator[LabelledClassifier]:
 
 def _data_sets(item: Mapping[str, Any]) -> Iterator[DataSet]:
     if "folder" in item:
-        _allow_only(item, "folder only")
-        pairs = archive_pairs(Path(_text(item, "folder")).expanduser(), item.get("only"))
-        for name, paths in pairs.items():
+        for name, paths in _archive(item).items():
             yield DataSet(name, tsckit.source(paths[0]), tsckit.source(paths[1]))
         return
     _allow_only(item, "spec train test name sweep folder")
@@ -146,15 +175,18 @@ def _title(source: Source) -> str:
     return name if found and name and ending.isalpha() else source.title
 
 
-def _swept(item: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Each combination of the swept values; with no sweep, one that is empty."""
+def _sweep(item: Mapping[str, Any]) -> Mapping[str, Any]:
     sweep = item.get("sweep", {})
     if not isinstance(sweep, Mapping) or not all(
         isinstance(values, list | tuple | range) and len(values) for values in sweep.values()
     ):
         raise ParameterError("sweep must list values by parameter, as in { features = [2, 10] }")
-    if math.prod(map(len, sweep.values())) > MOST_CELLS:
-        raise ParameterError(f"the sweep has more than {MOST_CELLS:,} combinations")
+    return sweep
+
+
+def _swept(item: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each combination of the swept values; with no sweep, one that is empty."""
+    sweep = _sweep(item)
     for values in itertools.product(*sweep.values()):
         # TOML has no null, so the word stands for it, as in a spec.
         yield {k: None if v == "none" else v for k, v in zip(sweep, values, strict=True)}

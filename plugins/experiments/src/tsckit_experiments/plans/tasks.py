@@ -1,7 +1,7 @@
 """Turns a plan into its cells, and refuses whatever can be known not to work."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ from tsckit.results import (
 )
 from tsckit.toolkit import default_evaluator
 from tsckit_experiments.plans.loading import (
-    MOST_CELLS,
     DataSet,
     LabelledClassifier,
     Plan,
@@ -36,6 +35,26 @@ class Task(NamedTuple):
     classifier: Classifier
     evaluator: Evaluator
 
+    @property
+    def tag(self) -> str:
+        """What the names of the files that its parts write have in them."""
+        return self.planned.key[:16]
+
+    def records(self, *, data: bool = False) -> Iterator[dict[str, Any]]:
+        """The records of its classifier and evaluator, their nested parts, and the data's."""
+        return _records(
+            [self.header[key] for key in ("classifier", "evaluator", "data")[: 2 + data]]
+        )
+
+
+def _records(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        if value.keys() >= {"sources", "libraries", "params"}:
+            yield value
+        value = list(value.values())
+    for item in value if isinstance(value, list | tuple) else ():
+        yield from _records(item)
+
 
 class TaskGroup(NamedTuple):
     """The cells on one data set. `stamps` shows whether its files change during the run."""
@@ -49,14 +68,11 @@ class TaskGroup(NamedTuple):
 def expand(plan: Plan) -> list[TaskGroup]:
     """Every cell of a plan, by data set."""
     classifiers = [(item, identify(item.classifier)) for item in plan.classifiers]
-    groups, n_cells = [], 0
+    groups = []
     with tsckit.progress("Checking the plan", len(plan.data_sets)) as bar:
         for data_set in plan.data_sets:
             with errors_about(data_set.label):
                 evaluator = plan.evaluator or _default_evaluator(plan, data_set)
-                n_cells += len(classifiers) * len(resample_numbers(evaluator) or [0])
-                if n_cells > MOST_CELLS:
-                    raise ParameterError(f"the plan has more than {MOST_CELLS:,} cells")
                 _check(plan.classifiers, data_set, evaluator)
                 groups.append(_group(classifiers, data_set, evaluator))
             bar.update(len(groups))
@@ -124,9 +140,11 @@ def _group(
 
 
 def _one_resample_each(evaluator: Evaluator) -> list[Evaluator]:
-    if (numbers := resample_numbers(evaluator)) is None:
+    if evaluator.resample_params is None:
         return [evaluator]
-    return [tsckit.evaluator(evaluator, first=number, n=1) for number in numbers]
+    first, n = evaluator.resample_params
+    numbers = resample_numbers(evaluator) or ()
+    return [tsckit.evaluator(evaluator, **{first: number, n: 1}) for number in numbers]
 
 
 def _require_distinct_labels(labelled_keys: Iterable[tuple[str, str]]) -> None:

@@ -5,10 +5,11 @@ import os
 import pickle
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,10 @@ class CallFailed(TsckitError):
 class Child:
     """One process. `holding` is for its user's note of what the process keeps in memory."""
 
-    def __init__(self, command: list[str], limits: dict[str, str], folder: Path | None) -> None:
+    def __init__(
+        self, number: int, command: list[str], limits: dict[str, str], folder: Path | None
+    ) -> None:
+        self.number = number
         self.holding: str | None = None
         self._timed_out = False
         self._last_used = time.monotonic()
@@ -40,7 +44,7 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=self._output,
             cwd=folder,
-            env=os.environ | limits,
+            env=os.environ | limits | {"TSCKIT_JOB": str(number)},
             start_new_session=True,  # Ctrl-C is for the parent, and a kill reaches grandchildren
         )
 
@@ -111,12 +115,18 @@ class Child:
 class ChildPool:
     """Processes that start when they are first needed, and are reused until they die.
 
-    Each is told the `threads` and the bytes of `memory` that are its share.
+    Each is told the `threads` and the bytes of `memory` that are its share, and as `TSCKIT_JOB`
+    the first of the `numbers` (by default, from 0) that no other has.
     """
 
     def __init__(
-        self, threads: int = 1, memory: int | None = None, folder: Path | None = None
+        self,
+        threads: int = 1,
+        memory: int | None = None,
+        folder: Path | None = None,
+        numbers: Sequence[int] = range(sys.maxsize),
     ) -> None:
+        self._numbers = numbers
         limits = {f"{pool}_NUM_THREADS": str(threads) for pool in _THREAD_POOLS}
         if memory is not None:
             limits["TSCKIT_MEMORY"] = str(max(1, memory))
@@ -134,7 +144,7 @@ class ChildPool:
                 raise CallFailed("the run was stopped")
             while self._idle and not self._idle[-1].alive:
                 self._idle.pop().close()
-            process = self._idle.pop() if self._idle else Child(*self._settings)
+            process = self._idle.pop() if self._idle else self._start()
             self._busy.add(process)
         try:
             yield process
@@ -145,6 +155,12 @@ class ChildPool:
                     process.close()
                 else:
                     self._idle.append(process)
+
+    def _start(self) -> Child:
+        taken = {process.number for process in self._busy}
+        # Dask can run more tasks than it has threads, for a moment.
+        number = next((it for it in self._numbers if it not in taken), self._numbers[0])
+        return Child(number, *self._settings)
 
     def close(self) -> None:
         """Stop them all. Calls in progress raise CallFailed."""

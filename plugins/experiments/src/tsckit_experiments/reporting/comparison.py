@@ -149,11 +149,14 @@ def _gathered(results: ResultsFolder, evaluator: str, cells: Sequence[PlannedCel
                 found.aliases[given] = used
         if planned.sweep:
             found.sweeps.setdefault(planned.sweep[:2], {})[planned.sweep[2]] = data
-    # The widest cells come first, so that those whose resamples they cover are not needed.
-    for planned in sorted(cells, key=lambda planned: -len(planned.resamples)):
+    # The widest cells come first, so that those that they cover are not needed; then the newest.
+    declared = any(planned.resamples != (0,) for planned in cells)
+    records = {}
+    for planned in sorted(cells[::-1], key=lambda planned: -len(planned.resamples)):
         classifier, data = classifiers[planned.classifier_key], data_sets[planned.data_key]
-        if cell := _add(pairings[classifier, data], results, planned):
-            found.records[classifier] = cell.classifier
+        if cell := _add(pairings[classifier, data], results, planned, declared=declared):
+            records[classifier] = cell.classifier
+    found.records = {name: records[name] for name in found.classifiers if name in records}
     return found
 
 
@@ -166,7 +169,9 @@ def _names(keys_and_labels: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {key: f"{it} [{key[:6]}]" if uses[it] > 1 else it for key, it in labels.items()}
 
 
-def _add(pairing: Pairing, results: ResultsFolder, planned: PlannedCell) -> Cell | None:
+def _add(
+    pairing: Pairing, results: ResultsFolder, planned: PlannedCell, *, declared: bool
+) -> Cell | None:
     known = pairing.observations
     wanted = [n for n in planned.resamples if n not in known or known[n].status != OK]
     if not wanted:
@@ -181,15 +186,23 @@ def _add(pairing: Pairing, results: ResultsFolder, planned: PlannedCell) -> Cell
         known |= dict.fromkeys(wanted, Observation(planned, status, {}, cell and cell.seed, reason))
         return cell
     _add_confusion(pairing, cell.result, overlapping=len(wanted) < len(planned.resamples))
-    scores = dict(zip(planned.resamples, _scores(cell.result), strict=False))
+    overall, each = _scores(cell.result)
+    if not declared and each:  # only the result can say how many repeats there were
+        wanted = list(range(len(each)))
+        scores = dict(enumerate(each))
+    else:
+        whole = len(each) == len(planned.resamples)
+        scores = dict(zip(planned.resamples, each if whole else [overall], strict=False))
     known |= {n: Observation(planned, OK, scores.get(n, {}), cell.seed) for n in wanted}
     pairing.curves = cell.result.curves
     return cell
 
 
-def _scores(result: Result) -> list[dict[str, float]]:
+def _scores(result: Result) -> tuple[dict[str, float], list[dict[str, float]]]:
+    """The overall scores, and each resample's, with the overall one for any that it lacks."""
     seconds = {f"{name}_seconds": value for name, value in result.seconds.items()}
-    return result.resamples or [result.metrics | seconds]
+    overall = result.metrics | seconds
+    return overall, [overall | each for each in result.resamples]
 
 
 def _add_confusion(pairing: Pairing, result: Result, *, overlapping: bool) -> None:
@@ -198,5 +211,5 @@ def _add_confusion(pairing: Pairing, result: Result, *, overlapping: bool) -> No
         pairing.classes, pairing.confusion = result.classes, result.confusion
     elif overlapping or result.confusion is None or pairing.classes != result.classes:
         pairing.confusion = None
-    elif pairing.confusion is not None:
+    elif pairing.confusion is not None and pairing.confusion.shape == result.confusion.shape:
         pairing.confusion = pairing.confusion + result.confusion

@@ -20,12 +20,16 @@ _CURVES = {"cumulative_accuracy": "Cumulative accuracy", "chunk_accuracy": "Accu
 
 
 class FigureSpec(NamedTuple):
-    """A figure to draw: `kind` names its module in `figures`, whose `draw` takes `content`."""
+    """A figure to draw: `kind` names its module in `figures`, whose `draw` takes `content`.
+
+    `subject` is whatever else tells it from the figures of the same title and evaluator.
+    """
 
     kind: str
     title: str
     caption: str
     content: dict[str, Any]
+    subject: tuple[object, ...] = ()
 
 
 def score_title(score: str) -> str:
@@ -56,12 +60,13 @@ def curves(comparison: Comparison) -> Iterator[FigureSpec]:
                 "same_scale": bool(base),
                 "smooth": curve != "chunk_accuracy",
             }
-            yield FigureSpec("curves", title + by, caption, content)
+            yield FigureSpec("curves", title + by, caption, content, (base, start))
 
 
 def _lines(comparison: Comparison, data: str, curve: str) -> dict[str, tuple[Array, Array]]:
     found = {name: comparison.pairings[name, data].curves for name in comparison.classifiers}
-    lines = {name: (it["rows"], it[curve]) for name, it in found.items() if len(it.get(curve, ()))}
+    found = {name: it for name, it in found.items() if "rows" in it and len(it.get(curve, ()))}
+    lines = {name: (it["rows"], it[curve]) for name, it in found.items()}
     if curve == "chunk_accuracy":
         return {name: _merged_chunks(*line) for name, line in lines.items()}
     return lines
@@ -70,7 +75,7 @@ def _lines(comparison: Comparison, data: str, curve: str) -> dict[str, tuple[Arr
 def _merged_chunks(rows: Array, accuracy: Array) -> tuple[Array, Array]:
     """Thousands of noisy points would be a blot, so neighbouring chunks are pooled."""
     starts = np.arange(0, len(rows), math.ceil(len(rows) / _MOST_CHUNKS))
-    sizes = np.diff(rows, prepend=0)
+    sizes = np.maximum(np.diff(rows, prepend=0), 1)
     pooled = np.add.reduceat(sizes, starts)
     return pooled.cumsum(), np.add.reduceat(sizes * accuracy, starts) / pooled
 
@@ -89,7 +94,7 @@ def critical_difference(ranked: RankedTable) -> Iterator[FigureSpec]:
         caption += f" No difference can be significant with fewer than {fewest} data sets."
     bars = ranking.cliques(ranked.tests, len(names), alpha)
     content = {"names": names, "ranks": ranked.ranks, "cliques": bars}
-    yield FigureSpec("ranks", "Critical difference", caption, content)
+    yield FigureSpec("ranks", "Critical difference", caption, content, (ranked.score,))
 
 
 def scatter_plots(ranked: RankedTable) -> Iterator[FigureSpec]:
@@ -110,7 +115,13 @@ def scatter_plots(ranked: RankedTable) -> Iterator[FigureSpec]:
             "sign": ranked.sign,
             "quantity": score_title(ranked.score),
         }
-        yield FigureSpec("scatter", f"Pairwise {ranked.score.replace('_', ' ')}", caption, content)
+        yield FigureSpec(
+            "scatter",
+            f"Pairwise {ranked.score.replace('_', ' ')}",
+            caption,
+            content,
+            (ranked.score, start),
+        )
 
 
 def score_against_time(ranked: RankedTable) -> Iterator[FigureSpec]:
@@ -127,7 +138,7 @@ def score_against_time(ranked: RankedTable) -> Iterator[FigureSpec]:
         "classifiers": ranked.comparison.classifiers,
         "quantity": quantity,
     }
-    yield FigureSpec("cost", f"{quantity} against time", caption, content)
+    yield FigureSpec("cost", f"{quantity} against time", caption, content, (ranked.score,))
 
 
 def confusion_matrices(comparison: Comparison, most: int) -> Iterator[FigureSpec]:
@@ -149,4 +160,4 @@ def confusion_matrices(comparison: Comparison, most: int) -> Iterator[FigureSpec
             caption += ", over all resamples"
         for start in range(0, len(panels), MOST_PANELS):
             content = {"panels": panels[start : start + MOST_PANELS]}
-            yield FigureSpec("confusion", f"Confusion on {data}", f"{caption}.", content)
+            yield FigureSpec("confusion", f"Confusion on {data}", f"{caption}.", content, (start,))

@@ -20,9 +20,11 @@ class RankedTable:
         signed_means: The scores, negated if lower is better.
     """
 
-    def __init__(self, comparison: Comparison, score: str, alpha: float) -> None:
+    def __init__(
+        self, comparison: Comparison, score: str, alpha: float, *, lower_is_better: bool = False
+    ) -> None:
         self.comparison, self.score, self.alpha = comparison, score, alpha
-        self.sign = -1 if ranking.lower_is_better(score) else 1
+        self.sign = -1 if lower_is_better else 1
         classifiers, data_sets, means = comparison.table(score)
         ranks = ranking.mean_ranks(self.sign * means) if data_sets else np.zeros(len(classifiers))
         order = np.argsort(ranks, kind="stable")

@@ -2,14 +2,20 @@
 
 import itertools
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
 
+from tsckit import ParameterError, notify
 from tsckit.data import Floats
 from tsckit_experiments.reporting.comparison import DECIMALS
 
 _MOST_GAPS_ENUMERATED = 13
+_MERIT = re.compile(r"(window_|fading_)?((balanced_)?accuracy|macro_f1|kappa(_temporal|_m)?)")
+_OWN_COSTS = ("log_loss", "fit_seconds", "predict_seconds", "test_then_train_seconds")
+_COST = re.compile(r".*(loss|error|seconds|bytes)")
+_INVERTED = re.compile(r"(^|_)(neg|negative|minus|inverse|per)_")
 
 
 class PairTest(NamedTuple):
@@ -24,9 +30,22 @@ class PairTest(NamedTuple):
     adjusted_p: float
 
 
-def lower_is_better(score: str) -> bool:
-    """Whether a score is a cost, going by its name."""
-    return score.endswith(("loss", "error", "seconds"))
+def lower_is_better(score: str, better: str | None = None) -> bool:
+    """Whether a score is a cost: as the user says, or as its name leaves in no doubt."""
+    if better is not None:
+        return better == "lower"
+    if _MERIT.fullmatch(score):
+        return False
+    if _COST.fullmatch(score) and not _INVERTED.search(score):
+        if score not in _OWN_COSTS:
+            notify(
+                f"taking a lower {score} as better, by its name; `--better higher` reverses that"
+            )
+        return True
+    raise ParameterError(
+        f"it is not known whether a higher or a lower {score!r} is better: "
+        "add `--better higher` or `--better lower`"
+    )
 
 
 def mean_ranks(signed_means: Floats) -> Floats:

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from tsckit import atomic_write, resolve_threads
+from tsckit.toolkit import fingerprint
+from tsckit_experiments.ownership import require_replaceable
 from tsckit_experiments.processes.pool import ChildPool
 from tsckit_experiments.reporting.figure_specs import FigureSpec
 from tsckit_experiments.reporting.file_names import FileNames
 
+FIGURE_SUFFIXES = ("png", "svg")
 _MOST_PROCESSES = 4
 
 
@@ -26,7 +29,7 @@ class FigureRenderer:
     """Use it in a `with` block, and read each figure's `svg` before the block ends."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._names, self._children = folder, FileNames(), ChildPool()
+        self._folder, self._children = folder, ChildPool()
         self._threads = ThreadPoolExecutor(min(resolve_threads(-1), _MOST_PROCESSES))
         self.names: set[str] = set()
 
@@ -39,9 +42,12 @@ class FigureRenderer:
         self._children.close()
         self._threads.shutdown()
 
-    def submit(self, spec: FigureSpec) -> PendingFigure:
-        """Start on a figure."""
-        self.names.add(name := self._names.new(spec.title.lower()))
+    def submit(self, evaluator: str, spec: FigureSpec) -> PendingFigure:
+        """Start on a figure. Its name depends on what it shows, and on no other figure."""
+        meaning = fingerprint([evaluator, spec.kind, spec.title, spec.subject])[:8]
+        words = FileNames().new(f"{spec.title} {evaluator}".lower().replace(".", "-"))
+        self.names.add(name := f"{words}-{meaning}")
+        require_replaceable(self._folder / f"{name}.{suffix}" for suffix in FIGURE_SUFFIXES)
         return PendingFigure(spec, name, self._threads.submit(self._save, spec, name))
 
     def _save(self, spec: FigureSpec, name: str) -> bytes:

@@ -11,6 +11,7 @@ from tsckit import Predictions, StateError
 from tsckit.data import UNLABELLED
 from tsckit.results import Cell, ResultsFolder
 from tsckit.toolkit import PathLike, format_spec, write_tsml_results
+from tsckit_experiments.ownership import require_replaceable
 from tsckit_experiments.reporting.comparison import OK, Comparison, Observation, compare
 from tsckit_experiments.reporting.file_names import FileNames
 
@@ -60,11 +61,18 @@ def _file_names(labels: list[str]) -> dict[str, str]:
 def _export_cell(cell: Cell, wanted: dict[int, Observation], folder: Path) -> list[Path]:
     written = []
     usable = itertools.takewhile(lambda made: made.proba is not None, cell.predictions())
-    for resample, parts in itertools.groupby(usable, lambda made: made.resample or 0):
+    by_resample = collections.defaultdict(list)
+    for made in usable:
+        if (made.y != UNLABELLED).any():
+            by_resample[made.resample or 0].append(made)
+    for resample, parts in by_resample.items():
         if resample in wanted:
-            folder.mkdir(parents=True, exist_ok=True)
+            if any(it.classes != parts[-1].classes[: len(it.classes)] for it in parts):
+                raise StateError(f"{cell.path} is damaged: its classes change their order")
             written.append(folder / f"testResample{resample}.csv")
-            _write(written[-1], cell, resample, wanted[resample].scores, list(parts))
+            require_replaceable(written[-1:])
+            folder.mkdir(parents=True, exist_ok=True)
+            _write(written[-1], cell, resample, wanted[resample].scores, parts)
     return written
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -39,7 +40,7 @@ def run_on_cluster(
     """Yield each cell as it ends, having written it to `scratch` under its key."""
     needed = _needed(groups)
     run = uuid.uuid4().hex
-    with _connected(address) as client:
+    with _connected(address) as client, _watching_workers(client):
         _check_workers(client, needed)
         queue = _Queue(client, scratch, {"run": run, "needed": needed, "timeout": plan.timeout})
         try:
@@ -74,26 +75,45 @@ def _connected(address: str) -> Iterator[Any]:
             yield client
 
 
+@contextlib.contextmanager
+def _watching_workers(client: Any) -> Iterator[None]:
+    """Say so whenever the cluster has no workers. Others may yet join, so the run waits."""
+    ended = threading.Event()
+
+    def watch() -> None:
+        told = False
+        with contextlib.suppress(Exception):  # the run itself reports a lost scheduler
+            while not ended.is_set():
+                if (empty := not client.nthreads()) and not told:
+                    notify("the cluster has no workers: start one, and the run goes on")
+                told = empty
+                ended.wait(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
 def _needed(groups: Sequence[TaskGroup]) -> Versions:
-    """The distributions, and their versions, that the cells will record as having made them."""
-    records = []
-    for group in groups:
-        records += [
-            task.header[part] for task in group.tasks for part in ("classifier", "evaluator")
-        ]
-        if not packing.reads_files(group):
-            data = group.tasks[0].header["data"]
-            records += [data[role] for role in ("train", "test") if role in data]
+    """The distributions, versions and source that the cells will record as having made them."""
+    records = [
+        record
+        for group in groups
+        for task in group.tasks
+        for record in task.records(data=not packing.reads_files(group))
+    ]
     plugins = {record["distribution"]: record["version"] for record in records}
     plugins.pop("", None)  # the program's own classes travel with their cells
     libraries = {name: version for it in records for name, version in it["libraries"].items()}
-    return {"plugin": plugins, "library": libraries | {_CORE: installed_version(_CORE)}}
+    libraries[_CORE] = installed_version(_CORE)
+    sources = {name: digest for it in records for name, digest in it["sources"].items()}
+    return {"plugin": plugins, "library": libraries, "source": sources}
 
 
 def _check_workers(client: Any, needed: Versions) -> None:
-    answers = client.run(cluster_worker.version_mismatch, needed, on_error="return")
-    if not answers:
-        notify("the cluster has no workers yet: waiting for them")
+    answers = client.run(cluster_worker.mismatch, needed, on_error="return")
     if faults := {address: answer for address, answer in answers.items() if answer}:
         names = client.run(lambda dask_worker: dask_worker.name)
         raise PluginError(

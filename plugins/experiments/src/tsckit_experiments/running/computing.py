@@ -5,14 +5,14 @@ import logging
 import logging.handlers
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import attrs
 
-from tsckit import Batch, DataError, Schema, Source
-from tsckit.results import write_cell
+from tsckit import Batch, DataError, PluginError, Schema, Source
+from tsckit.results import source_digest, write_cell
 from tsckit_experiments.plans.loading import DataSet
 from tsckit_experiments.plans.tasks import Task, stamps_of
 from tsckit_experiments.processes.pool import CallFailed, ChildPool
@@ -102,10 +102,11 @@ def _evaluate(task: Task, path: Path) -> list[str]:
     notices = logging.handlers.BufferingHandler(capacity=sys.maxsize)
     logging.getLogger("tsckit").handlers = [notices]
     data_set, stamps = _held[0]
-    tag = task.planned.key[:16]  # each cell has its own checkpoint or estimate file
+    if changed := other_code({k: v for it in task.records() for k, v in it["sources"].items()}):
+        raise PluginError(f"the code of {changed} changed during the run")
     with write_cell(path, task.header) as cell:
-        [result] = task.evaluator.clone(tag).evaluate(
-            [task.classifier.clone(tag)], data_set.train, data_set.test, cell
+        [result] = task.evaluator.clone(task.tag).evaluate(
+            [task.classifier.clone(task.tag)], data_set.train, data_set.test, cell
         )
         require_unchanged(data_set, stamps)
         if result.interrupted:
@@ -114,6 +115,11 @@ def _evaluate(task: Task, path: Path) -> list[str]:
             attrs.evolve(result, classifier=task.planned.classifier, data=task.planned.data)
         )
     return [record.getMessage() for record in notices.buffer]
+
+
+def other_code(sources: Mapping[str, str | None]) -> str:
+    """The packages whose source is not the same here. One that is absent cannot be used."""
+    return ", ".join(name for name, it in sources.items() if source_digest(name) not in (it, None))
 
 
 def require_unchanged(data_set: DataSet, stamps: list[tuple[int, int]]) -> None:

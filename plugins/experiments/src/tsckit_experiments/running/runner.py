@@ -1,6 +1,7 @@
 """Runs a plan: finds the cells that are still to do, and keeps each as it ends."""
 
 import contextlib
+import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,11 +12,14 @@ import filelock
 import tsckit
 from tsckit import ParameterError, StateError, rules
 from tsckit.results import PlannedCell, ResultsFolder, clear_caches, resample_numbers, write_cell
-from tsckit.toolkit import PathLike, each_notice_once
+from tsckit.toolkit import PathLike, each_notice_once, fingerprint
+from tsckit_experiments.ownership import require_replaceable
 from tsckit_experiments.plans.loading import Plan, load_plan
 from tsckit_experiments.plans.tasks import Task, TaskGroup, expand, inputs_of
 from tsckit_experiments.running.computing import Outcome
 from tsckit_experiments.running.local import run_locally
+
+_KNOWN_WRITERS = ("tsckit-boss", "tsckit-mcnn", "tsckit-evaluators")
 
 
 class Summary(NamedTuple):
@@ -65,17 +69,59 @@ def run(
         with contextlib.chdir(loaded.folder):
             groups = expand(loaded)
             inputs = inputs_of(groups)
+            _check_cell_outputs(groups, inputs)
         ResultsFolder.create(out, inputs)
         folder = ResultsFolder(Path(out).absolute())
-        with _scratch_folder(folder, loaded.name) as scratch:
+        name = _file_plan_name(loaded, folder) or _dict_plan_name(groups)
+        with _scratch_folder(folder, name) as scratch:
             cells = [task.planned for group in groups for task in group.tasks]
-            folder.write_plan(loaded.name, cells)
+            folder.write_plan(name, cells)
             to_do = _still_to_do(folder, groups)
             n_to_do = sum(len(group.tasks) for group in to_do)
             ended = _compute(loaded, to_do, scratch, jobs, scheduler)
             failures = _keep(ended, n_to_do, scratch, folder)
     n_reused = len({planned.key for planned in cells}) - n_to_do
     return Summary(Path(out), n_to_do - len(failures), n_reused, failures)
+
+
+def _file_plan_name(plan: Plan, folder: ResultsFolder) -> str:
+    """A plan goes by its file's name, or by its path if another file has that name here."""
+    if plan.file is None:
+        return plan.name
+    root, note = folder.path.resolve(), folder.plan_path(plan.name).with_suffix(".origin")
+    origin = os.path.relpath(plan.file.resolve(), root)
+    earlier = os.fsdecode(note.read_bytes()) if note.exists() else origin
+    if folder.plan_path(origin).exists() or (earlier != origin and (root / earlier).is_file()):
+        return origin
+    with tsckit.atomic_write(note, sync=False) as file:
+        file.write(os.fsencode(origin))
+    return plan.name
+
+
+def _dict_plan_name(groups: Sequence[TaskGroup]) -> str:
+    """A dict with no name takes the place only of one that asked for the same things."""
+    asked = {
+        fingerprint([(it["name"], it["params"]) for it in task.records(data=True)])
+        for group in groups
+        for task in group.tasks
+    }
+    return f"dict {fingerprint(sorted(asked))[:16]}"
+
+
+def _check_cell_outputs(groups: Sequence[TaskGroup], inputs: list[Path]) -> None:
+    """A cell writes `a.csv` as `a.TAG.csv`, and its evaluator may add to the tag."""
+    wanted: dict[Path, dict[str, Task]] = {}
+    for task in (task for group in groups for task in group.tasks):
+        for path in (*task.classifier.outputs(), *task.evaluator.outputs()):
+            wanted.setdefault(path, {})[task.tag] = task
+    for output, tasks in wanted.items():
+        for path in output.parent.iterdir():
+            tag = path.name.removeprefix(f"{output.stem}.").partition(".")[0]
+            if tag in tasks and path.suffix == output.suffix:
+                tsckit.check_outputs([path], inputs)
+                # Only the files of tsckit's own parts can be known by their content.
+                if all(it["distribution"] in _KNOWN_WRITERS for it in tasks[tag].records()):
+                    require_replaceable([path])
 
 
 @contextlib.contextmanager

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tsckit.toolkit import printable
+from tsckit_experiments.ownership import FIGURE_MARK
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, less their faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -92,7 +93,13 @@ def grid(
 def rendered(figure: Figure) -> dict[str, bytes]:
     """The content of the figure's files, by suffix."""
     png, svg = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 3})
+    figure.savefig(
+        png,
+        format="png",
+        dpi=200,
+        metadata={"Software": FIGURE_MARK},
+        pil_kwargs={"compress_level": 3},
+    )
     figure.set_layout_engine(None)  # the layout is settled, and costs as much as the drawing
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": FIGURE_MARK})
     return {"png": png.getvalue(), "svg": svg.getvalue()}

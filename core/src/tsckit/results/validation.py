@@ -1,0 +1,71 @@
+"""A checksum shows only that a file is as it was written, so readers check its content too."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from tsckit.base.evaluator import Predictions, Result
+from tsckit.data.batch import UNLABELLED, Array
+
+
+def require(condition: object, what: str) -> None:
+    """Raise the ValueError that readers report as damage."""
+    if not condition:
+        raise ValueError(f"it has no valid {what}")
+
+
+def are_texts(values: Any) -> bool:
+    """Whether a value is a list or tuple of texts."""
+    return isinstance(values, list | tuple) and all(isinstance(it, str) for it in values)
+
+
+def check_part(record: dict[str, Any]) -> None:
+    """Check the record of a classifier, source or evaluator."""
+    texts = [record[key] for key in ("name", "distribution", "version", "code")]
+    names = [*record["params"].keys(), *record["libraries"].keys()]
+    require(are_texts(texts + names), "record of its parts")
+
+
+def checked_result(fields: dict[str, Any]) -> Result:
+    """The Result with those fields, with its scores as floats and its arrays as arrays."""
+    given = Result(**fields)
+    require(are_texts([given.classifier, given.data, given.evaluator, *given.curves]), "names")
+    require(are_texts(given.classes), "classes")
+    require(isinstance(given.n_scored, numbers.Real) and not given.interrupted, "count")
+    require("accuracy" in given.metrics, "accuracy")
+    confusion = None if given.confusion is None else _numbers(given.confusion, 2, "confusion")
+    if confusion is not None:
+        square = confusion.shape == (len(given.classes) or len(confusion),) * 2
+        require(square and np.isfinite(confusion).all() and (confusion >= 0).all(), "confusion")
+    curves = {name: _numbers(values, 1, "curves") for name, values in given.curves.items()}
+    if (rows := curves.get("rows")) is not None:
+        alike = all(len(values) == len(rows) for values in curves.values())
+        require(alike and np.isfinite(rows).all() and (rows >= 0).all(), "curves")
+    scores = {name: _scores(getattr(given, name)) for name in ("metrics", "seconds")}
+    others = {"confusion": confusion, "curves": curves, "classes": tuple(given.classes)}
+    return Result(**fields | scores | others | {"resamples": [*map(_scores, given.resamples)]})
+
+
+def check_predictions(made: Predictions) -> None:
+    """Check that each case has an id, codes that are classes, and any probabilities."""
+    require(are_texts(made.classes) and isinstance(made.resample, numbers.Integral | None), "names")
+    require(made.ids.ndim == 1 and made.ids.shape == made.y.shape == made.predicted.shape, "ids")
+    for codes in (made.y, made.predicted):
+        require(((codes >= UNLABELLED) & (codes < len(made.classes))).all(), "classes")
+    if made.proba is not None:
+        cases, classes = _numbers(made.proba, 2, "probabilities").shape
+        fits = cases == len(made.y) and classes <= len(made.classes)
+        require(fits and isinstance(made.proba, np.ndarray), "probabilities")
+
+
+def _scores(scores: dict[str, Any]) -> dict[str, float]:
+    real = all(isinstance(value, numbers.Real | np.bool_) for value in scores.values())
+    require(real and are_texts([*scores]), "scores")
+    return {name: float(value) for name, value in scores.items()}
+
+
+def _numbers(values: Any, dimensions: int, what: str) -> Array:
+    array = np.asarray(values)
+    require(array.ndim == dimensions and array.dtype.kind in "biuf", what)
+    return array
