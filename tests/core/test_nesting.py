@@ -174,7 +174,8 @@ def test_nested_files_count_by_content_and_are_never_replaced(tmp_path):
         source = Twice(inner=Numbers(path=tmp_path / name))
         return identify_data(source, None).key, identify(Committee(extra=source)).key
 
-    first, moved = keys("a.txt", "1 2\n3 4\n"), keys("b.txt", "1 2\n3 4\n")
+    (tmp_path / "moved").mkdir()
+    first, moved = keys("a.txt", "1 2\n3 4\n"), keys("moved/a.txt", "1 2\n3 4\n")
     assert first == moved
     assert not set(first) & set(keys("a.txt", "1 2\n3 5\n"))
     path = tmp_path / "a.txt"

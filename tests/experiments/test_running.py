@@ -28,7 +28,7 @@ def test_running_again_does_only_what_is_missing_damaged_or_changed(tmp_path):
     table = tmp_path / "table.csv"
     table.write_text("x,class\n" + "1,a\n2,b\n" * 10)
     plan = {"classifiers": ["nb", "ht"], "data": ["rbf:200", table], "evaluator": "resample:2"}
-    out = tmp_path / "out"
+    plan["name"], out = "edited", tmp_path / "out"
     assert run(plan, out).n_computed == 8
     first, before = answers(out), stamps(out)
     assert run(plan, out)[1:] == (0, 8, [])

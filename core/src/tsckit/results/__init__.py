@@ -3,22 +3,39 @@
 It may use `base` and the layers above it. The names here are public, and its modules are not.
 """
 
-from tsckit.results.cells import Cell as Cell, write_cell as write_cell
-from tsckit.results.folder import ResultsFolder as ResultsFolder
+from tsckit.results.cells import Cell, write_cell
+from tsckit.results.folder import ResultsFolder
 from tsckit.results.identity import (
-    Identity as Identity,
-    identify as identify,
-    identify_data as identify_data,
-    input_files as input_files,
+    Identity,
+    identify,
+    identify_data,
+    input_files,
 )
-from tsckit.results.packages import source_digest as source_digest
+from tsckit.results.packages import source_digest
 from tsckit.results.planning import (
-    PlannedCell as PlannedCell,
-    plan_cells as plan_cells,
-    resample_numbers as resample_numbers,
+    PlannedCell,
+    plan_cells,
+    resample_numbers,
 )
 from tsckit.results.provenance import (
-    clear_caches as clear_caches,
-    installed_version as installed_version,
+    clear_caches,
+    installed_version,
 )
-from tsckit.results.recording import recording as recording
+from tsckit.results.recording import recording
+
+__all__ = [
+    "Cell",
+    "Identity",
+    "PlannedCell",
+    "ResultsFolder",
+    "clear_caches",
+    "identify",
+    "identify_data",
+    "input_files",
+    "installed_version",
+    "plan_cells",
+    "recording",
+    "resample_numbers",
+    "source_digest",
+    "write_cell",
+]

@@ -14,7 +14,8 @@ from tsckit.specs import format_spec
 
 _KEY = validators.matches_re(re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}"))
 _TEXT = validators.instance_of(str)
-_NUMBERS = validators.deep_iterable(validators.instance_of(int), validators.min_len(1))
+_SOME = validators.and_(validators.instance_of((tuple, list)), validators.min_len(1))
+_NUMBERS: Any = validators.deep_iterable(validators.instance_of(int), _SOME)
 _TRIPLE = validators.and_(
     validators.instance_of(tuple), validators.min_len(3), validators.max_len(3)
 )
@@ -37,7 +38,7 @@ class PlannedCell:
     data: str = attrs.field(validator=_TEXT)
     data_key: str = attrs.field(validator=_KEY)
     evaluator: str = attrs.field(validator=_TEXT)
-    resamples: tuple[int, ...] = attrs.field(converter=tuple, validator=_NUMBERS)
+    resamples: tuple[int, ...] = attrs.field(validator=_NUMBERS)
     sweep: tuple[str, str, str] | None = attrs.field(default=None, validator=_SWEEP)
 
 

@@ -3,6 +3,7 @@
 import numbers
 from typing import Any
 
+import attrs
 import numpy as np
 
 from tsckit.base.evaluator import Predictions, Result
@@ -42,9 +43,15 @@ def checked_result(fields: dict[str, Any]) -> Result:
     if (rows := curves.get("rows")) is not None:
         alike = all(len(values) == len(rows) for values in curves.values())
         require(alike and np.isfinite(rows).all() and (rows >= 0).all(), "curves")
-    scores = {name: _scores(getattr(given, name)) for name in ("metrics", "seconds")}
-    others = {"confusion": confusion, "curves": curves, "classes": tuple(given.classes)}
-    return Result(**fields | scores | others | {"resamples": [*map(_scores, given.resamples)]})
+    return attrs.evolve(
+        given,
+        metrics=_scores(given.metrics),
+        seconds=_scores(given.seconds),
+        classes=tuple(given.classes),
+        confusion=confusion,
+        curves=curves,
+        resamples=[*map(_scores, given.resamples)],
+    )
 
 
 def check_predictions(made: Predictions) -> None:

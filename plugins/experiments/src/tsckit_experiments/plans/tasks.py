@@ -73,7 +73,7 @@ def expand(plan: Plan) -> list[TaskGroup]:
         for data_set in plan.data_sets:
             with errors_about(data_set.label):
                 evaluator = plan.evaluator or _default_evaluator(plan, data_set)
-                _check(plan.classifiers, data_set, evaluator)
+                _check_first_rows(plan.classifiers, data_set, evaluator)
                 groups.append(_group(classifiers, data_set, evaluator))
             bar.update(len(groups))
     _require_distinct_labels((item.label, identity.key) for item, identity in classifiers)
@@ -103,7 +103,9 @@ def _default_evaluator(plan: Plan, data_set: DataSet) -> Evaluator:
     return tsckit.evaluator(default_evaluator(classifiers, data_set.train, data_set.test))
 
 
-def _check(classifiers: list[LabelledClassifier], data_set: DataSet, evaluator: Evaluator) -> None:
+def _check_first_rows(
+    classifiers: list[LabelledClassifier], data_set: DataSet, evaluator: Evaluator
+) -> None:
     """The first rows show a wrong column, or data of a kind that a classifier cannot take."""
     evaluator.check([item.classifier for item in classifiers], data_set.train, data_set.test)
     train, *tests = sources_of(data_set)

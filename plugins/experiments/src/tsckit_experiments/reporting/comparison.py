@@ -152,10 +152,12 @@ def _gathered(results: ResultsFolder, evaluator: str, cells: Sequence[PlannedCel
     # The widest cells come first, so that those that they cover are not needed; then the newest.
     declared = any(planned.resamples != (0,) for planned in cells)
     records = {}
-    for planned in sorted(cells[::-1], key=lambda planned: -len(planned.resamples)):
+    for planned in sorted(cells, key=lambda planned: len(planned.resamples))[::-1]:
         classifier, data = classifiers[planned.classifier_key], data_sets[planned.data_key]
         if cell := _add(pairings[classifier, data], results, planned, declared=declared):
             records[classifier] = cell.classifier
+    for pairing in pairings.values():
+        pairing.observations = dict(sorted(pairing.observations.items()))
     found.records = {name: records[name] for name in found.classifiers if name in records}
     return found
 
