@@ -1,5 +1,6 @@
 """The report shows every repeat and every plan, the right way up, under names that hold."""
 
+import attrs
 import numpy as np
 import pytest
 
@@ -101,6 +102,15 @@ def test_plans_without_names_do_not_replace_each_other(tmp_path):
         plan = write_plan(tmp_path / place, f'classifiers = ["nb"]\ndata = ["cbf:{n}"]')
         run(plan, tmp_path / "files", jobs=1)
     assert compare(tmp_path / "files")[0].data_sets == ["cbf:15", "cbf:18"]
+
+
+def test_an_endless_time_is_not_drawn(tmp_path):
+    class Endless(Repeating):
+        def _evaluate(self, *parts):
+            return [attrs.evolve(it, seconds={"fit": np.inf}) for it in super()._evaluate(*parts)]
+
+    tsckit.evaluate(["ht", "nb"], "cbf:9", using=Endless(), out=tmp_path)
+    assert Page(report(tmp_path)).figures == {}
 
 
 def test_a_figures_name_keeps_its_meaning(tmp_path):

@@ -126,7 +126,11 @@ def scatter_plots(ranked: RankedTable) -> Iterator[FigureSpec]:
 
 def score_against_time(ranked: RankedTable) -> Iterator[FigureSpec]:
     """What each classifier's score costs."""
-    if not ranked.has_pairs or not (ranked.seconds > 0).all():
+    if (
+        not ranked.has_pairs
+        or not np.isfinite(ranked.seconds).all()
+        or not (ranked.seconds > 0).all()
+    ):
         return
     names, data_sets, means = ranked.table
     quantity = score_title(ranked.score)
