@@ -69,7 +69,7 @@ cdef class Engine:
         allocated(open_model(&self.model, nominal, len(nominal)))
         if saved is not None:
             require(saved.shape[0] > 0)
-            reader = Cursor(<double*>&saved[0], 0, saved.shape[0])
+            reader = Cursor(<double*>&saved[0], 0, saved.shape[0], NULL)
             read_model(&self.model, &reader)
         track_engine(self)
 
@@ -168,15 +168,24 @@ cdef class Engine:
             PyErr_CheckSignals()
         return result
 
-    def serialise(self):
-        """The state, as the constructor takes it."""
-        cdef Cursor writer = Cursor(NULL, 0, 0)
+    def is_unused(self, Py_ssize_t feature):
+        """Whether a feature is numeric, and nothing that was learnt from it remains."""
+        with self.lock:
+            numeric = 0 <= feature < self.model.n_features and self.model.places[feature] >= 0
+            return numeric and is_unused(&self.model, feature)
+
+    def serialise(self, bytes nominal=None):
+        """The state, as the constructor takes it. `nominal` may add some unused features."""
+        nominal = nominal or self.nominal
+        if nominal != self.nominal:
+            require(all([new >= old for new, old in zip(nominal, self.nominal, strict=True)]))
+        cdef Cursor writer = Cursor(NULL, 0, 0, nominal)
         cdef double[::1] numbers
         with self.lock:
             write_model(&self.model, &writer)
             result = np.empty(writer.position)
             numbers = result
-            writer = Cursor(&numbers[0], 0, 0)
+            writer = Cursor(&numbers[0], 0, 0, nominal)
             write_model(&self.model, &writer)
         return result
 

@@ -45,6 +45,9 @@ class CompiledLearner(OnlineClassifier):
                     f"is column {schema.column_name(column)} an id?"
                 )
 
+    def _has_learnt_nothing_from(self, column: int) -> bool:
+        return self._current_engine().is_unused(column)
+
     def _start(self) -> None:
         engine = self._new_engine()
         least = 2 * engine.leaf_bytes(max(len(self.labels_), 2))
@@ -119,19 +122,25 @@ class CompiledLearner(OnlineClassifier):
             self.set_state(self.get_state())
         return self
 
-    def _new_engine(self, saved: Floats | None = None) -> Engine:
+    def _nominal_flags(self) -> bytes:
         nominal = np.zeros(self.shape_.length, dtype=bool)
         nominal[list(self.schema_.nominal)] = True
-        return Engine(nominal.tobytes(), self._growth(), saved)
+        return nominal.tobytes()
+
+    def _new_engine(self, saved: Floats | None = None) -> Engine:
+        return Engine(self._nominal_flags(), self._growth(), saved)
 
     def _use(self, engine: Engine) -> None:
         engine.reserve_classes(len(self.labels_))
         self.engine_, self.rows_ = engine, SingleRows(engine, self.schema_, self.labels_)
 
     def _current_engine(self) -> Engine:
-        """The engine, with room for any classes that have appeared since it last ran."""
+        """The engine, suited to any classes and nominal columns that are new since it last ran."""
         if self.rows_.schema is not self.schema_:
-            self._use(self.engine_)
+            engine = self.engine_
+            if len(self.schema_.nominal) > len(self.rows_.schema.nominal):
+                engine = self._new_engine(engine.serialise(self._nominal_flags()))
+            self._use(engine)
         return self.engine_
 
     def _run(self, data: Batch, answers: Codes | None) -> None:

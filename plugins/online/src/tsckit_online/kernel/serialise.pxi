@@ -15,6 +15,7 @@ cdef int[5] STORED_FIELDS = [WEIGHT, MEAN, SQUARES, LOW, HIGH]
 cdef struct Cursor:
     double* numbers  # NULL to only count them
     Py_ssize_t position, size
+    const char* nominal  # in writing, which features are to be nominal; some empty ones may change
 
 
 cdef inline void put(Cursor* cursor, double number) noexcept nogil:
@@ -24,13 +25,16 @@ cdef inline void put(Cursor* cursor, double number) noexcept nogil:
 
 
 cdef void write_block(const Model* m, double* block, Cursor* cursor) noexcept nogil:
-    cdef Py_ssize_t k, i
+    cdef Py_ssize_t j, i
+    cdef Counts nothing = Counts(NULL, 0, 0, 0)
     cdef const Counts* seen
-    for k in range(m.n_numeric):
-        for i in range(5):
-            put(cursor, cell_of(block, k)[STORED_FIELDS[i]])
-    for k in range(m.n_nominal):
-        seen = counts_in(m, block) + k
+    for j in range(m.n_features):
+        for i in range(0 if cursor.nominal[j] else 5):
+            put(cursor, cell_of(block, m.places[j])[STORED_FIELDS[i]])
+    for j in range(m.n_features):
+        if not cursor.nominal[j]:
+            continue
+        seen = counts_in(m, block) + ~m.places[j] if m.places[j] < 0 else &nothing
         put(cursor, seen.length)
         put(cursor, seen.total)
         for i in range(seen.length):

@@ -25,7 +25,7 @@ cdef class SingleRows:
         self.columns = {name: j for j, name in enumerate(schema.columns[:len(engine.nominal)])}
         self.categories = [None] * len(engine.nominal)
         for column, texts in schema.nominal.items():
-            self.categories[column] = tuple(texts)
+            self.categories[column] = texts
         self.codes = {text: code for code, text in enumerate(schema.classes)}
         self.recent_codes, self.single_labels = {}, [None] * len(labels)
 
@@ -116,11 +116,21 @@ cdef class SingleRows:
         if type(texts) is tuple:
             texts = self.categories[j] = {text: code for code, text in enumerate(texts)}
         if texts is not None:
-            cell = (<dict>texts).get(cell) if type(cell) is str else None
+            cell = code_in(texts, cell) if type(cell) is str else None
         if not isinstance(cell, (float, int)):
             return False
         row[j] = cell
         return not fabs(row[j]) > DBL_MAX
+
+
+cdef inline code_in(texts, text):
+    """From a dict, or from the core's texts of a growing column, which have an index already."""
+    if type(texts) is dict:
+        return (<dict>texts).get(text)
+    try:
+        return texts.index(text)
+    except ValueError:
+        return None
 
 
 cdef inline bint is_single(table) except -1:

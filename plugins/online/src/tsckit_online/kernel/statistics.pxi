@@ -118,3 +118,17 @@ cdef inline double z_score(const double* cell, double deviation, double x) noexc
     if rarely(fabs(x - cell[MEAN]) > DBL_MAX):
         return (x / 2 - cell[MEAN] / 2) / deviation * 2
     return (x - cell[MEAN]) / deviation
+
+
+cdef bint is_unused(const Model* m, Py_ssize_t feature) noexcept nogil:
+    """Whether a numeric feature is in no split, and no leaf has seen a value of it."""
+    cdef const Node* node
+    cdef Py_ssize_t index, c
+    for index in range(m.n_nodes):
+        node = &m.nodes[index]
+        if not is_leaf(node) and node.feature == feature:
+            return False
+        for c in range(node.length if node.kind == ACTIVE_LEAF else 0):
+            if cell_of(node.classes[c].block, m.places[feature])[WEIGHT] > 0:
+                return False
+    return True
