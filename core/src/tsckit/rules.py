@@ -11,7 +11,7 @@ import numpy as np
 
 from tsckit.errors import ParameterError
 from tsckit.specs import parse_list, parse_nested, parse_value, unquote
-from tsckit.units import parse_duration, parse_size
+from tsckit.units import parse_duration, parse_rate, parse_size
 
 
 class Rule(NamedTuple):
@@ -122,6 +122,15 @@ path = Rule("a path", lambda value: isinstance(value, str | os.PathLike) and val
 output_path = path._replace(wanted="a path to write", writes=True)
 size = Rule("a size such as 500MB", _parses(parse_size))
 duration = Rule("a duration such as 30s", _parses(parse_duration))
+rate = Rule("a rate such as 50Hz", _parses(parse_rate))
+span = Rule(
+    "a number of rows, or a duration such as 2.5s",
+    lambda value: (
+        integer(1).accepts(value)
+        or (isinstance(value, str) and value[-1:].isalpha() and duration.accepts(value))
+    ),
+    _parse_integer,
+)
 seed = optional(
     Rule(
         "a whole number from 0 to 2**63 - 1",

@@ -1,4 +1,4 @@
-"""Sizes and durations as people write them. MB is 2**20 bytes."""
+"""Sizes, durations and rates as people write them. MB is 2**20 bytes."""
 
 import datetime
 import math
@@ -24,6 +24,7 @@ _TIME_UNITS = {
     }.items()
     for unit in units.split()
 } | {"": 1}
+_RATE_UNITS = {"": 1, "hz": 1, "khz": 1000}
 _AMOUNT = re.compile(r"\s*((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*([a-z]*)\s*")
 
 
@@ -37,6 +38,11 @@ def parse_duration(duration: float | str | datetime.timedelta) -> float:
     if isinstance(duration, datetime.timedelta):
         duration = duration.total_seconds()
     return _amount(duration, _TIME_UNITS, "duration, such as 30s")
+
+
+def parse_rate(rate: float | str) -> float:
+    """Rows per second, from a number or text such as `50Hz` or `12kHz`."""
+    return _amount(rate, _RATE_UNITS, "rate, such as 50Hz")
 
 
 def _amount(value: object, units: Mapping[str, float], wanted: str) -> float:

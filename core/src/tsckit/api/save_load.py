@@ -4,6 +4,7 @@ from typing import Any
 
 import attrs
 
+from tsckit import rules
 from tsckit.base.classifier import Classifier
 from tsckit.base.lookup import BASES, load_class
 from tsckit.base.part import Part, plain_params, replace_parts
@@ -147,3 +148,13 @@ def _check_agreement(schema: Schema, shape: Shape, labels: Any) -> None:
     width = shape.length if shape.rank == 2 else shape.channels
     if (0 < len(schema.columns) < width and not shape.ragged) or type(schema.layout) is not dict:
         raise ValueError("its columns do not match its shape")
+    counts_rows = type(schema.window) is type(schema.step) is int
+    if not counts_rows or (schema.window and (schema.step < 1 or schema.window < 2)):
+        raise ValueError("its window and step are not numbers of rows")
+    if schema.window and shape.length not in (schema.window, schema.window * shape.channels):
+        raise ValueError("its window does not match its shape")
+    if not (schema.rate is None or rules.real(above=0).accepts(schema.rate)):
+        raise ValueError("its rate is not a positive number")
+    kinds = [tuple(map(type, channel)) for channel in schema.seen]
+    if kinds not in ([], [(float, float, bool)] * shape.channels):
+        raise ValueError("its ranges do not match its channels")

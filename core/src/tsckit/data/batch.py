@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tsckit.data.overlapping import Overlapping
 from tsckit.data.texts import Texts
 from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
@@ -37,6 +38,11 @@ class Schema:
             if that is known. A model of the part accepts them all.
         group_name: What a group is, such as "subject", for messages. If it is "none", the user
             has asked that no split keep cases together.
+        window: For windows of recordings, their length in rows; else 0. `step` is in rows too.
+        rate: The points per second of the series, if that is known.
+        even: The points were put on an even grid at that rate, so later ones must be too.
+        seen: In a model of windows, each channel's least and greatest value in training, and
+            whether it was ever flat for a whole window.
     """
 
     columns: tuple[str, ...] = ()
@@ -48,6 +54,11 @@ class Schema:
     labels: tuple[Any, ...] = attrs.field(default=(), eq=False)
     length_range: tuple[int, int] | None = None
     group_name: str = ""
+    window: int = 0
+    step: int = 0
+    rate: float | None = None
+    even: bool = False
+    seen: tuple[tuple[float, float, bool], ...] = attrs.field(default=(), eq=False)
 
     def indexed_texts(self, column: int) -> Texts:
         """The values of a nominal column, indexed once for all the batches matched to it."""
@@ -80,6 +91,10 @@ def _floats(values: ArrayLike) -> Floats:
     return np.ascontiguousarray(unmasked(values), dtype=np.float64)
 
 
+def _cases(values: ArrayLike | Overlapping) -> Floats | Overlapping:
+    return values if isinstance(values, Overlapping) else _floats(values)
+
+
 def _codes(values: ArrayLike) -> Codes:
     return np.ascontiguousarray(values, dtype=np.int32)
 
@@ -94,6 +109,8 @@ class Batch:
 
     Attributes:
         X: float64, rows x features or cases x channels x length. NaN is missing.
+        cases: The same, to be read a few cases at a time, by `shape` and by indexing the cases.
+            Windows that overlap share their memory here, until `X` is asked for.
         y: int32 codes into `schema.classes`, -1 if unlabelled.
         schema: What the columns and codes mean.
         weights: float64, or None for all 1.
@@ -103,9 +120,11 @@ class Batch:
         times: When each case was measured, as numbers or datetime64; or None.
         first_rows: For windows, the row of its recording at which each starts. Its id names the
             recording, so windows overlap if they share an id and start less than a length apart.
+        starts_at: For windows, the time of the first row as it was written, or else its number.
+        ends_at: The same for the last row.
     """
 
-    X: Floats = attrs.field(converter=_floats)
+    cases: Floats | Overlapping = attrs.field(converter=_cases, alias="X")
     y: Codes = attrs.field(converter=_codes)
     schema: Schema
     given_ids: Array | None = attrs.field(default=None, converter=_optional_array, alias="ids")
@@ -115,21 +134,32 @@ class Batch:
     groups: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
     times: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
     first_rows: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
+    starts_at: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
+    ends_at: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
-        if self.X.ndim not in (2, 3):
-            raise DataError(f"X must have 2 or 3 dimensions, not shape {self.X.shape}")
-        wanted = self.X.shape[:1]
+        if self.cases.ndim not in (2, 3):
+            raise DataError(f"X must have 2 or 3 dimensions, not shape {self.cases.shape}")
+        wanted = self.cases.shape[:1]
         for name, values in zip(_PER_CASE, _per_case(self), strict=True):
             if values is not None and values.shape != wanted:
                 name = "labels" if name == "y" else name
                 raise DataError(f"there are {len(self)} cases but {name} of shape {values.shape}")
 
     def __len__(self) -> int:
-        return len(self.X)
+        return len(self.cases)
 
     def __repr__(self) -> str:
-        return f"Batch(X={'x'.join(map(str, self.X.shape))}, classes={len(self.schema.classes)})"
+        shape = "x".join(map(str, self.cases.shape))
+        return f"Batch(X={shape}, classes={len(self.schema.classes)})"
+
+    @property
+    def X(self) -> Floats:
+        """The values as one array."""
+        cases = self.cases
+        if isinstance(cases, Overlapping):
+            object.__setattr__(self, "cases", cases := cases[:])
+        return cases
 
     @property
     def ids(self) -> Array:
@@ -151,7 +181,7 @@ class Batch:
 
     def replace(self, **changes: Any) -> "Batch":
         """A Batch with some constructor arguments changed."""
-        kept: dict[str, Any] = {"X": self.X, "schema": self.schema, "start": self.start}
+        kept: dict[str, Any] = {"X": self.cases, "schema": self.schema, "start": self.start}
         kept.update(zip(_PER_CASE, _per_case(self), strict=True), **changes)
         return Batch(**kept)
 
@@ -163,11 +193,12 @@ class Batch:
             picked["start"] = self.start + rows.indices(len(self))[0]
         elif self.given_ids is None:
             picked["ids"] = self.ids[rows]
-        return Batch(self.X[rows], schema=self.schema, **picked)
+        X = self.cases.part(rows) if isinstance(self.cases, Overlapping) else self.cases[rows]
+        return Batch(X, schema=self.schema, **picked)
 
 
 # The arguments with a value for each case. Every operation goes by this, so that none is lost.
-_FIELDS = [field for field in attrs.fields(Batch) if field.name not in ("X", "schema", "start")]
+_FIELDS = [field for field in attrs.fields(Batch) if field.alias not in ("X", "schema", "start")]
 _PER_CASE = [field.alias for field in _FIELDS]
 _per_case = operator.attrgetter(*(field.name for field in _FIELDS))
 
@@ -191,10 +222,10 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
     """Join batches whose codes agree, under the last one's schema. Short series are padded."""
     if len(batches) == 1:
         return batches[0]
-    if len({(batch.X.ndim, batch.X.shape[1]) for batch in batches}) > 1:
-        shapes = sorted({batch.X.shape[1:] for batch in batches})
+    if len({(batch.cases.ndim, batch.cases.shape[1]) for batch in batches}) > 1:
+        shapes = sorted({batch.cases.shape[1:] for batch in batches})
         raise DataError(f"cannot join cases of shape {shapes[0]} and {shapes[-1]}")
-    width = max(batch.X.shape[-1] for batch in batches)
+    width = max(batch.cases.shape[-1] for batch in batches)
     fields = {}
     for name, parts in zip(_PER_CASE, zip(*map(_per_case, batches), strict=True), strict=True):
         if given := [part for part in parts if part is not None]:
@@ -204,7 +235,11 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
                 fields[name] = np.concatenate(whole)
             except TypeError as error:
                 raise DataError(f"cannot join cases whose {name} differ in kind") from error
-    X = np.concatenate([_padded(batch.X, width) for batch in batches])
+    shared = [b.cases for b in batches if isinstance(b.cases, Overlapping)]
+    if len(shared) == len(batches) and all(part.length == width for part in shared):
+        X: Floats | Overlapping = Overlapping.joined(shared)
+    else:
+        X = np.concatenate([_padded(batch.X, width) for batch in batches])
     return Batch(X, schema=batches[-1].schema, start=batches[0].start, **fields)
 
 
@@ -232,6 +267,8 @@ def series_lengths(batch: Batch) -> Codes:
     """The length of each case: as stated, or else up to its last value in any channel."""
     if batch.lengths is not None:
         return batch.lengths
+    if batch.schema.window and batch.cases.ndim == 3:  # missing rows do not shorten a window
+        return np.full(len(batch), batch.cases.shape[2], dtype=np.int32)
     X = batch.X if batch.X.ndim == 3 else batch.X[:, None]
     lengths = np.full(len(X), X.shape[2], dtype=np.int32)
     short = np.flatnonzero(np.isnan(X[:, :, -1:]).all(axis=(1, 2)))

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from tsckit.base.part import plain_params as plain_params
     from tsckit.base.stopping import StoppableRows as StoppableRows
     from tsckit.config.resources import free_memory as free_memory
+    from tsckit.data.cutting import Cutter as Cutter
+    from tsckit.data.rates import OneRate as OneRate
+    from tsckit.data.recording import Rows as Rows
     from tsckit.data.splitting import Stratified as Stratified
     from tsckit.discovery.registry import installed_names as installed_names
     from tsckit.errors import quote_list as quote_list, suggest_name as suggest_name
@@ -49,6 +52,9 @@ else:
             "..config.resources": "free_memory",
             "..base.part": "plain_params",
             "..base.stopping": "StoppableRows",
+            "..data.cutting": "Cutter",
+            "..data.rates": "OneRate",
+            "..data.recording": "Rows",
             "..data.splitting": "Stratified",
             "..discovery.registry": "installed_names",
             "..errors": "quote_list suggest_name",

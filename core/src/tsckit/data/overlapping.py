@@ -1,0 +1,72 @@
+"""Windows that overlap, held as the rows that they share."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from tsckit.config.resources import free_memory
+from tsckit.errors import LimitError
+from tsckit.units import format_size
+
+_SURELY_FREE = 64 * 2**20
+
+
+@attrs.frozen(eq=False)
+class Overlapping:
+    """Stands for an array of cases x channels x length. Indexing copies only the cases picked.
+
+    Attributes:
+        values: Channels x rows. Some rows may be in no window.
+        offsets: Where in those rows each window starts.
+        length: The rows in a window.
+    """
+
+    values: NDArray[np.float64]
+    offsets: NDArray[np.intp]
+    length: int
+    ndim = 3
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Cases, channels and length."""
+        return len(self.offsets), len(self.values), self.length
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that is really held."""
+        return self.values.nbytes + self.offsets.nbytes
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def __getitem__(self, cases: Any) -> NDArray[np.float64]:
+        offsets = self.offsets[cases]
+        size = 8 * offsets.size * math.prod(self.shape[1:])
+        if size > _SURELY_FREE and size > (free := free_memory()):
+            raise LimitError(
+                f"a copy of {offsets.size:,} windows needs {format_size(size)} of memory, "
+                f"but only {format_size(free)} is free: use a longer step="
+            )
+        every = sliding_window_view(self.values, self.length, axis=1).transpose(1, 0, 2)
+        return np.ascontiguousarray(every[offsets])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self[:], dtype)
+
+    def part(self, cases: Any) -> "Overlapping":
+        """Some of the windows, without a copy."""
+        return Overlapping(self.values, self.offsets[cases], self.length)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Overlapping"]) -> "Overlapping":
+        """Windows of one length, in order. Rows that several parts share are kept once."""
+        shared = {id(part.values): part.values for part in parts}
+        widths = [values.shape[1] for values in shared.values()]
+        shifts = dict(zip(shared, np.cumsum(widths) - widths, strict=True))
+        offsets = np.concatenate([part.offsets + shifts[id(part.values)] for part in parts])
+        return cls(np.concatenate(list(shared.values()), axis=1), offsets, parts[0].length)
