@@ -66,7 +66,7 @@ def test_windows_are_those_of_a_plain_version_for_any_block_size(seed):
         times[own], numbers[own] = steps.cumsum(), np.arange(own.sum())
     breaks = set(random.integers(count, size=3).tolist())
     rows, labels = map(
-        np.array, zip(*plain_windows(y, times, names, breaks, window, step), strict=False)
+        np.array, zip(*plain_windows(y, times, names, breaks, window, step), strict=True)
     )
     for size in (1, 2, 13, 100, count):
         found = cut(Cutter(window, step), values, size, y, times, names, breaks)

@@ -68,6 +68,7 @@ class Cutter:
         self._rate = like.rate or self._stated_rate
         self._even = like.even or rate is not None
         self._channels = Schema(columns=like.columns)
+        self._orders: dict[Hashable, Array] = {}
         self._given: Schema | None = None
         self._schema = Schema()
         self._window = self._step = self._width = 0
@@ -119,11 +120,14 @@ class Cutter:
         """The block in the channels and class codes of those before it."""
         count, values, schema = len(rows.values), rows.values, rows.schema
         y = np.full(count, UNLABELLED, np.int32) if rows.y is None else np.asarray(rows.y, np.int32)
-        if schema.nominal or schema.columns != self._channels.columns:
-            table = match_columns(Batch(values, y, schema), self._channels)
-            values = as_series(table).X[:, 0]  # which refuses text
-            if not self._channels.columns:
-                self._channels = Schema(columns=schema.columns)
+        if schema.columns and not self._channels.columns:
+            self._channels = Schema(columns=schema.columns)
+        if schema.nominal or schema.columns not in (self._channels.columns, ()):
+            if (key := (schema.columns, *schema.nominal)) not in self._orders:
+                places = Batch([np.arange(values.shape[1])], [UNLABELLED], schema)
+                order = as_series(match_columns(places, self._channels)).X  # which refuses text
+                self._orders[key] = order.ravel().astype(np.intp)
+            values = values[:, self._orders[key]]
         self._width = self._width or len(self._channels.columns) or values.shape[1]
         if values.shape[1] != self._width:
             raise DataError(f"the rows have {values.shape[1]} channels, not {self._width}")
@@ -242,7 +246,7 @@ class Cutter:
         rows, first = joined(recording.held), recording.next
         offsets = np.arange(0, len(rows.y) - window + 1, step)
         recording.next += len(offsets) * step
-        rest = Stretch(*(array.copy() for array in rows.part(len(offsets) * step)))
+        rest = rows.part(len(offsets) * step).copy()
         recording.held = [rest] if len(rest.y) else []
         recording.used, recording.has_windows = (
             int(rows.numbers[offsets[-1] + window - 1]) + 1,

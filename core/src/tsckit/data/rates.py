@@ -28,7 +28,12 @@ class Stretch(NamedTuple):
 
     def part(self, start: int, stop: int | None = None) -> "Stretch":
         """Some of the rows, without a copy."""
-        return Stretch(*(array[start:stop] for array in self))
+        rows = slice(start, stop)
+        return Stretch(self.values[rows], self.y[rows], self.times[rows], self.numbers[rows])
+
+    def copy(self) -> "Stretch":
+        """The same rows, which no longer keep their whole block in memory."""
+        return Stretch(self.values.copy(), self.y.copy(), self.times.copy(), self.numbers.copy())
 
 
 def joined(parts: Sequence[Stretch]) -> Stretch:

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from tsckit.data.batch import Array, Codes, Floats, Schema
+from tsckit.data.batch import Array, Codes, Floats, Schema, unmasked
 from tsckit.data.rates import (
     Clock,
     Grid,
@@ -17,6 +17,10 @@ from tsckit.data.rates import (
 from tsckit.errors import DataError
 
 _GRID_ROWS = 8192  # bounds the memory for filtering
+
+
+def _floats(values: Any) -> Floats:
+    return np.asarray(unmasked(values), dtype=np.float64)
 
 
 @attrs.frozen(eq=False)
@@ -38,7 +42,7 @@ class Rows:
         last: The recording ends here, so nothing of it need be kept.
     """
 
-    values: Floats = attrs.field(converter=lambda values: np.asarray(values, dtype=np.float64))
+    values: Floats = attrs.field(converter=_floats)
     schema: Schema = attrs.field(factory=Schema)
     y: Codes | None = None
     recording: Any = attrs.field(default=0, kw_only=True)
@@ -143,7 +147,7 @@ class Recording:
             return
         if self.grid is None:
             self.grid = Grid(self.grid_rate, self.clock)
-            self.empty = Stretch(*(array[:0].copy() for array in rows))
+            self.empty = rows.part(0, 0).copy()
         size = int(_GRID_ROWS * min(1, self.clock.rate / self.grid_rate))
         for start in range(0, len(rows.y), size):
             yield self.grid.feed(rows.part(start, start + size))
