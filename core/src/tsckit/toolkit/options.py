@@ -33,3 +33,5 @@ data_option = click.option(
     help="A file or folder, - for standard input, or a spec such as rbf:n=10000.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+data_option.__doc__ = "Give a command the option `--data SOURCE`, as its parameter `data`."
+json_option.__doc__ = "Give a command the flag `--json`, as its parameter `as_json`."
