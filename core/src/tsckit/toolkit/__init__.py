@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from tsckit.terminal.progress import Progress as Progress
     from tsckit.terminal.tables import format_table as format_table, printable as printable
     from tsckit.toolkit.explanation import Explanation as Explanation, Neighbour as Neighbour
+    from tsckit.toolkit.memory import conversion_bytes as conversion_bytes
     from tsckit.toolkit.options import (
         completing as completing,
         data_option as data_option,
@@ -68,6 +69,7 @@ else:
             "..terminal.progress": "Progress",
             "..terminal.tables": "format_table printable",
             "explanation": "Explanation Neighbour",
+            "memory": "conversion_bytes",
             "options": "completing data_option json_option",
             "workers": "CancelToken Cancelled WorkerPool",
         },

@@ -23,7 +23,7 @@ from tsckit import (
     rules,
 )
 from tsckit.data import Array, Floats
-from tsckit.toolkit import CancelToken, Explanation, PathLike, write_tsml_results
+from tsckit.toolkit import CancelToken, Explanation, PathLike, conversion_bytes, write_tsml_results
 from tsckit.units import format_size
 from tsckit_boss.ensemble import Ensemble
 from tsckit_boss.estimating import cost, memory
@@ -107,7 +107,7 @@ class DictionaryClassifier(Classifier):
 
     def memory_model(self, given: Any, data: Batch, ragged: bool) -> memory.MemoryModel:
         """The memory model of a fit on `given`, which the core has converted to `data`."""
-        extra = memory.conversion_bytes(given, data, ragged)
+        extra = conversion_bytes(given, data, ragged)
         if self.train_estimate_path:
             extra += memory.train_estimate_bytes(len(data), len(data.schema.classes))
         return memory.MemoryModel(data.X.shape, self.keeps_words, extra)

@@ -8,11 +8,9 @@ prediction needs its bags. The peak therefore follows from the shape of the data
 import bisect
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from tsckit import Batch, LimitError, notify
+from tsckit import LimitError, notify
 from tsckit.toolkit import free_memory
 from tsckit.units import format_size
 from tsckit_boss.kernel._kernels import MAX_VALUES, matcher_bytes, most_bags_bytes, workspace_bytes
@@ -95,21 +93,6 @@ def progress_bytes() -> int:
 def train_estimate_bytes(cases: int, classes: int) -> int:
     """The memory that writing the train estimate takes."""
     return _PER_ESTIMATE_CELL * cases * (classes + 2)
-
-
-def conversion_bytes(given: Any, data: Batch, ragged: bool) -> int:
-    """The memory that it took to turn the caller's `X` into `data`."""
-    given = given.X if isinstance(given, Batch) else given
-    size = data.X.nbytes
-    if isinstance(given, np.ndarray) and given.dtype.kind in "biuf":
-        if np.may_share_memory(given, data.X):
-            return 0
-        if given.size == data.X.size and not ragged and not np.isnan(given.max()):
-            return size  # only its type or its layout changed
-        size = max(size, 8 * given.size)
-    elif ragged and not hasattr(given, "columns"):
-        size = max(size, 8 * len(given) * max(map(np.size, given)))  # padded to the longest
-    return size * (7 if ragged else 4)
 
 
 def fit_to_limit(needs: MemoryModel, wanted: FitSizes, limit: int) -> FitSizes:
