@@ -8,7 +8,16 @@ from setuptools import setup
 # PyPI refuses local versions, so no stranger's package can satisfy a pin to this one.
 VERSION = "0.1.0+src"
 ROOT = Path(__file__).resolve().parent
-DEFAULT_PLUGINS = ["boss", "bridges", "evaluators", "experiments", "files", "generators", "online"]
+DEFAULT_PLUGINS = [
+    "boss",
+    "bridges",
+    "evaluators",
+    "experiments",
+    "files",
+    "generators",
+    "online",
+    "quartet",
+]
 
 
 def requirement(part: str, extras: str = "") -> str:

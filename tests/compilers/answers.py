@@ -26,6 +26,21 @@ def series(spec):
     return [model.predict_proba(X[::-1] + X), model.train_estimate()]
 
 
+def features(name):
+    """A model's features and answers. Its fit uses BLAS, so they compare only on one machine."""
+    from tsckit.toolkit import CancelToken
+    from tsckit_quartet.features.views import Views
+
+    y = np.arange(40) % 3
+    X = noise(40, 2, 50).cumsum(axis=2) + 0.3 * (np.arange(50) % (5 + 3 * y[:, None, None]))
+    model = tsckit.classifier(name).fit(X, y)
+    views, tables = Views(np.float32(X)), []
+    for transform in (part for member in model.ensemble_.members for part in member.transforms):
+        tables.append(np.zeros((transform.size, 48), np.float32))
+        transform.write(views[transform.view], tables[-1], CancelToken())
+    return [*(table[:, :40] for table in tables), model.predict_proba(X[::-1] + X)]
+
+
 def stream(spec, features):
     data = tsckit.source(f"rbf:n=6000,classes=5,features={features}").read()
     X = np.where(noise(*data.X.shape) > 0.499, np.nan, data.X)
@@ -81,6 +96,7 @@ JOBS = {
     },
     **{spec: partial(generated, spec) for spec in ("rbf:features=19", "rbf:drift_speed=0.01")},
     **{ending: partial(files, ending) for ending in ("csv", "ts", "arff")},
+    **{name: partial(features, name) for name in ("quartet", "minirocket")},
     "scores": scores,
     "convolution": convolution,
 }

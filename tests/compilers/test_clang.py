@@ -62,7 +62,7 @@ def test_the_answers_are_those_of_gcc(site, level):
     (sys.platform, platform.machine()) != ("linux", "x86_64") or not shutil.which("objdump"),
     reason="this needs objdump, on Linux x86-64",
 )
-@pytest.mark.parametrize("name", ["boss", "generators", "mcnn", "online"])
+@pytest.mark.parametrize("name", ["boss", "generators", "mcnn", "online", "quartet"])
 def test_the_wide_paths_hold_wide_instructions(site, name):
     """A wrapper that merely calls its kernel gives the right answers, at the baseline's speed."""
     modules = list(site.glob(f"tsckit_{name}/**/*.so"))

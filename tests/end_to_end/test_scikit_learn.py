@@ -22,6 +22,9 @@ SPECS = [
     "boss",
     "rboss:ensemble_size=10",
     "mcnn:steps=10,filters=32,moving_average=[],n_jobs=1",
+    "quartet:size=0.05",
+    "minirocket:biases=84",
+    "quant:trees=20",
 ]
 EARLY = {"check_do_not_raise_errors_in_init_or_set_params": "a bad setting is refused at once"}
 SERIES = EARLY | {"check_n_features_in_after_fitting": "the error speaks of lengths, not features"}
@@ -31,6 +34,9 @@ EXPECTED_FAILURES = {
     "boss": SERIES,
     "rboss": SERIES,
     "mcnn": SERIES,
+    "quartet": SERIES,
+    "minirocket": SERIES,
+    "quant": SERIES,
 }
 
 

@@ -22,6 +22,7 @@ SPECS = [
     "boss",
     "rboss:ensemble_size=10",
     "mcnn:steps=1,filters=32,moving_average=[],n_jobs=1",
+    "quartet:size=0.02",
 ]
 
 

@@ -9,7 +9,16 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-DEFAULT_PLUGINS = ["boss", "bridges", "evaluators", "experiments", "files", "generators", "online"]
+DEFAULT_PLUGINS = [
+    "boss",
+    "bridges",
+    "evaluators",
+    "experiments",
+    "files",
+    "generators",
+    "online",
+    "quartet",
+]
 DISTRIBUTIONS = ["tsckit", *(f"tsckit-{part}" for part in ("core", *DEFAULT_PLUGINS))]
 
 

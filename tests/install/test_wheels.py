@@ -7,6 +7,7 @@ from tests.install.environment import DEFAULT_PLUGINS
 # A command that needs the plugin, and the others that it needs.
 USES = {
     "boss": ("evaluate boss --data cbf", {"evaluators", "generators"}),
+    "quartet": ("fit quartet --data cbf -o quartet.tsc", {"generators"}),
     "online": ("fit nb --data rbf:n=100 -o nb.tsc", {"generators"}),
     "generators": ("describe rbf:n=10", set()),
     "files": ("describe data.csv", set()),

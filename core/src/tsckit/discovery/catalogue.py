@@ -24,6 +24,7 @@ _PLUGINS = {
     "files": {"source": "file ucr", "command": "export"},
     "generators": {"source": "cbf rbf"},
     "mcnn": {"classifier": "mcnn"},
+    "quartet": {"classifier": "quartet minirocket multirocket hydra mrhydra quant"},
     "online": {"classifier": "ht nb"},
 }
 _HOMES = {

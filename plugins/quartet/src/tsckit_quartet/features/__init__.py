@@ -1,0 +1,1 @@
+"""Turns series into features. Each family has a Recipe, which draws a Transform from a sample."""

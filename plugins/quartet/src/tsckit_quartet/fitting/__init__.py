@@ -1,0 +1,5 @@
+"""Plans a fit within its limits, and trains the members.
+
+Each of these may use only those after it: `timing`; `training`; `ridge` and `trees`; `matrices`,
+`calibration` and `context`; `planning`; `cases` and `workers`.
+"""

@@ -1,0 +1,76 @@
+"""What the members of one fit share."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tsckit.data import Array, Floats
+from tsckit_quartet.arrays import feature_table, slices
+from tsckit_quartet.features.transform import Recipe, Sample, Transform
+from tsckit_quartet.features.views import Views
+from tsckit_quartet.fitting.cases import Cases
+from tsckit_quartet.fitting.planning import Plan
+from tsckit_quartet.fitting.workers import Workers
+from tsckit_quartet.kernel._kernels import LANES
+from tsckit_quartet.model.ensemble import cases_per_block
+from tsckit_quartet.model.scaler import Scaler
+
+
+class Fit(NamedTuple):
+    """One fit in progress.
+
+    Attributes:
+        plan: Its sizes.
+        cases: All that it learns from.
+        scaler: Prepares their series.
+        sample: The cases that transforms are drawn from.
+        folds: Each case's fold, if any member is tested by folds.
+        tested: The positions of the cases whose left-out answers calibrate the model.
+        workers: Its threads.
+    """
+
+    plan: Plan
+    cases: Cases
+    scaler: Scaler
+    sample: Sample
+    folds: Array
+    tested: Array
+    workers: Workers
+
+    def draw(
+        self, recipes: tuple[Recipe, ...], random: np.random.Generator
+    ) -> tuple[Transform, ...]:
+        """A transform from each recipe."""
+        tasks = list(zip(recipes, random.spawn(len(recipes)), strict=True))
+        token = self.workers.token
+        return tuple(
+            self.workers.run(lambda task: task[0].draw(self.sample, task[1], token), tasks)
+        )
+
+    def for_blocks(
+        self, cases: Cases, work: Callable[[Views, slice], None], operations: float = 0
+    ) -> None:
+        """Call `work` with each block of scaled cases, and its place. `operations` is per case."""
+
+        def read(block: slice) -> None:
+            work(Views(self.scaler.scale(cases.data, cases.rows[block])), block)
+
+        blocks = slices(len(cases), cases_per_block(*self.plan.shape))
+        self.workers.run(read, blocks, operations * len(cases))
+
+    def answers(
+        self,
+        cases: Cases,
+        transforms: tuple[Transform, ...],
+        answer: Callable[[Views, Array], Floats],
+    ) -> Floats:
+        """Cases x classes, from a member that is given each block and room for its features."""
+        answers = np.empty((len(cases), cases.classes))
+        widest = max(transform.size for transform in transforms)
+
+        def work(views: Views, block: slice) -> None:
+            answers[block] = answer(views, feature_table(widest, LANES))
+
+        self.for_blocks(cases, work)
+        return answers

@@ -1,0 +1,82 @@
+"""Carries out a plan: fits each member, and then their vote."""
+
+import contextlib
+
+import numpy as np
+
+from tsckit import progress
+from tsckit.data import Array, Floats
+from tsckit.toolkit import Stratified, WorkerPool
+from tsckit_quartet.features.transform import Sample
+from tsckit_quartet.features.views import SERIES, Views
+from tsckit_quartet.fitting.calibration import LeftOut, sharpness
+from tsckit_quartet.fitting.cases import Cases, can_be_tested
+from tsckit_quartet.fitting.context import Fit
+from tsckit_quartet.fitting.planning import MOST_TESTED, ForestDesign, HeadDesign, Plan
+from tsckit_quartet.fitting.trees import fit_forest
+from tsckit_quartet.fitting.workers import Workers
+from tsckit_quartet.model.ensemble import Ensemble, log_mean
+from tsckit_quartet.model.members import Head, Member
+from tsckit_quartet.model.scaler import Scaler
+
+
+def train(plan: Plan, cases: Cases, seed: int, threads: int, seconds: float) -> Ensemble:
+    """Fit a model, or raise Cancelled once the seconds have passed."""
+    with (
+        WorkerPool(threads) as pool,
+        progress("Fitting", plan.operations()) as bar,
+        contextlib.ExitStack() as stack,
+    ):
+        pool.token.cancel_after(seconds)
+        if plan.has_heads:
+            from tsckit_quartet.fitting.matrices import single_threaded_blas  # slow to import
+
+            stack.enter_context(single_threaded_blas())
+        fit = _start(plan, cases, seed, Workers(pool, bar))
+        designs = plan.design.members
+        randoms = np.random.default_rng(seed).spawn(len(designs))
+        fitted = [_fit_member(fit, *pair) for pair in zip(designs, randoms, strict=True)]
+        return _join(fit, fitted)
+
+
+def _start(plan: Plan, cases: Cases, seed: int, workers: Workers) -> Fit:
+    scaler = Scaler.learn(lambda: cases.series(workers.token), plan.design.normalises)
+    sample = cases.sample(plan.sample_cases, seed)
+    series = np.concatenate([scaler.scale(cases.data, rows) for rows in sample.blocks()])
+    by_folds = plan.chunk or plan.tests_forest
+    folds = cases.folds(seed) if by_folds else cases.held_out_together()
+    tested = _tested_cases(plan, cases, folds, seed)
+    return Fit(plan, cases, scaler, Sample(Views(series), sample.y), folds, tested, workers)
+
+
+def _tested_cases(plan: Plan, cases: Cases, folds: Array, seed: int) -> Array:
+    testable = can_be_tested(cases.y, folds)
+    if not plan.chunk:
+        return np.flatnonzero(testable)
+    first = np.flatnonzero(testable & (folds == 0))
+    return first.take(np.sort(Stratified(cases.y[first], seed).sample(MOST_TESTED)))
+
+
+def _fit_member(
+    fit: Fit, design: HeadDesign | ForestDesign, random: np.random.Generator
+) -> tuple[Member, Floats | None]:
+    fit.workers.status = design.name
+    if isinstance(design, ForestDesign):
+        return fit_forest(fit, design, random)
+    from tsckit_quartet.fitting.ridge import fit_head
+
+    return fit_head(fit, design.recipes, random)
+
+
+def _join(fit: Fit, fitted: list[tuple[Member, Floats | None]]) -> Ensemble:
+    design, members = fit.plan.design, tuple(member for member, _ in fitted)
+    shares = np.array([member.share for member in design.members], np.float64)
+    shares /= shares.sum()
+    power = design.power or 1.0
+    if fit.plan.tests_forest:
+        votes = log_mean([answers for _, answers in fitted if answers is not None], shares)
+        power = sharpness(LeftOut(fit.cases.take(fit.tested), votes), power)
+    elif not any(isinstance(member, Head) and member.weights.any() for member in members):
+        power = 1.0  # the series are all alike, and each member gives the class frequencies
+    typical = fit.sample.views[SERIES].mean(axis=0)
+    return Ensemble(fit.scaler, members, shares, power, fit.cases.class_factors, typical)

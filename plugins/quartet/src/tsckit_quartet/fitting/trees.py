@@ -1,0 +1,123 @@
+"""Grows a forest of extremely randomised trees."""
+
+import numpy as np
+
+from tsckit.data import Array, Floats
+from tsckit_quartet.arrays import aligned_zeros, feature_table, round_up, slices
+from tsckit_quartet.features.transform import Transform
+from tsckit_quartet.features.views import Views
+from tsckit_quartet.fitting.cases import Cases
+from tsckit_quartet.fitting.context import Fit
+from tsckit_quartet.fitting.planning import TEST_TREES, ForestDesign
+from tsckit_quartet.kernel import _kernels
+from tsckit_quartet.kernel._kernels import LANES
+from tsckit_quartet.model.members import LEAF, Forest
+
+_TREES_PER_TASK = 10
+
+
+class Grower:
+    """Holds the features of some cases, and grows trees on any of those cases."""
+
+    def __init__(
+        self, fit: Fit, design: ForestDesign, transform: Transform, cases: Cases,
+        random: np.random.Generator,
+    ) -> None:  # fmt: skip
+        self._fit, self._design, self._cases, self._random = fit, design, cases, random
+        # A node draws whole bundles of features, so the bundles are made at random.
+        self._order = np.resize(random.permutation(transform.size), round_up(transform.size, LANES))
+        self._table = aligned_zeros(len(self._order) // LANES, len(cases), LANES)
+        self._uniforms = random.random(_kernels.UNIFORM_COUNT, np.float32)
+
+        def store(views: Views, block: slice) -> None:
+            series, features = views[transform.view], feature_table(transform.size, LANES)
+            for part in slices(len(views), LANES):
+                transform.write(series[part], features, fit.workers.token)
+                first, count = block.start + part.start, part.stop - part.start
+                _kernels.bundle_features(features, self._order, self._table, first, count)
+
+        fit.for_blocks(cases, store, design.recipe.operations(*fit.plan.shape))
+
+    def grow(self, count: int, allowed: Array) -> list[Array]:
+        """The nodes of `count` trees on the cases at the allowed positions."""
+        cases, workers, shape = self._cases, self._fit.workers, self._fit.plan.shape
+        rows = allowed[np.argsort(cases.y[allowed], kind="stable")].astype(np.int32)
+        weights = cases.weights[rows] / cases.weights[rows].mean()
+        is_even = np.ptp(weights) == 0
+        seeds = self._random.integers(2**63, size=count).tolist()
+        draws = self._design.draws(*shape)
+
+        def describe(tree: int) -> tuple[Array, int, float]:
+            own = rows if is_even else _repeated(rows, weights, seeds[tree])
+            # Cases that no feature tells apart get each class's share of the trees.
+            return own, seeds[tree], (tree + 0.5) / count
+
+        def grow_some(part: slice) -> list[Array]:
+            trees = [describe(tree) for tree in range(part.start, part.stop)]
+            return _kernels.grow_trees(
+                self._table, cases.y, self._uniforms, draws, trees, workers.token
+            )
+
+        operations = count * self._design.tree_operations(len(rows), *shape)
+        grown = workers.run(grow_some, slices(count, _TREES_PER_TASK), operations)
+        return [nodes for part in grown for nodes in part]
+
+    def features_of(self, trees: list[Array]) -> Array:
+        """Join trees, and number their features as the transform does."""
+        nodes = np.concatenate(trees)
+        nodes[:, 0] = np.append(self._order, LEAF).astype(np.int32)[nodes[:, 0]]
+        return nodes
+
+
+def fit_forest(
+    fit: Fit, design: ForestDesign, random: np.random.Generator
+) -> tuple[Forest, Floats | None]:
+    """A forest, and its left-out probabilities for the tested cases if the plan asks for them."""
+    transforms, plan = fit.draw((design.recipe,), random), fit.plan
+    nodes, left_out = [], None
+    sizes: list[int] = []
+    for part in slices(design.trees, -(-design.trees // plan.tree_rounds(design))):
+        # When there are too many cases to hold, each round of trees has its own sample.
+        cases = fit.cases.sample(plan.tree_cases, int(random.integers(2**31)))
+        grower = Grower(fit, design, transforms[0], cases, random)
+        trees = grower.grow(part.stop - part.start, np.arange(len(cases)))
+        nodes.append(grower.features_of(trees))
+        sizes += map(len, trees)
+        if plan.tests_forest and left_out is None:
+            left_out = _test_by_folds(fit, grower, cases, transforms)
+        del grower, trees
+    return Forest(transforms, np.concatenate(nodes), _starts(sizes)), left_out
+
+
+def _test_by_folds(
+    fit: Fit, grower: Grower, held: Cases, transforms: tuple[Transform, ...]
+) -> Floats:
+    """Answer each tested case with a small forest that has not seen its fold."""
+    classes, token = fit.cases.classes, fit.workers.token
+    answers = np.full((len(fit.tested), classes), 1 / classes)
+    tested_folds = fit.folds[fit.tested]
+    held_folds = fit.folds[np.searchsorted(fit.cases.rows, held.rows)]
+
+    def answer(fold: int, allowed: Array) -> Floats:
+        trees = grower.grow(TEST_TREES, allowed)
+        forest = Forest(transforms, grower.features_of(trees), _starts(list(map(len, trees))))
+        return fit.answers(
+            fit.cases.take(fit.tested[tested_folds == fold]),
+            transforms,
+            lambda views, room: forest.probabilities(views, classes, room, token),
+        )
+
+    for fold in np.flatnonzero(np.bincount(tested_folds)).tolist():
+        if len(allowed := np.flatnonzero(held_folds != fold)):
+            answers[tested_folds == fold] = answer(fold, allowed)
+    return answers
+
+
+def _repeated(rows: Array, weights: Floats, seed: int) -> Array:
+    """Each row as often as its weight says, rounded at random. The weights have a mean of 1."""
+    counts = weights + np.random.default_rng(seed).random(len(rows))
+    return np.repeat(rows, counts.astype(np.intp))
+
+
+def _starts(sizes: list[int]) -> Array:
+    return np.cumsum([0, *sizes[:-1]], dtype=np.int32)

@@ -1,0 +1,39 @@
+cdef extern from "lanes.h" nogil:
+    # Cython knows no vectors. These base types only make it treat the three as distinct numbers
+    # and pass their arithmetic on to C unchanged.
+    ctypedef float float4
+    ctypedef double float8
+    ctypedef long double float16
+
+    # Macros: where these say `float4`, they take and give vectors of any one width. Keep them out
+    # of tuple assignments, where Cython would make a temporary of the declared type.
+    float4 spread "lanes_of"(float4 like, float value)
+    float lane_of "lanes_lane"(float4 vector, Py_ssize_t lane)
+    float4 divide "lanes_divide"(float4 above, float4 below)  # where `/` would insert a cast
+    float4 root "lanes_root"(float4 vector)
+    float4 larger "lanes_larger"(float4 a, float4 b)
+    float4 smaller "lanes_smaller"(float4 a, float4 b)
+    float4 rebit "lanes_rebit"(float4 vector, int shift, unsigned keep, unsigned put)
+    # These compare a with b, lane by lane.
+    float4 if_above "lanes_if_above"(float4 a, float4 b, float4 yes, float4 no)
+    float4 add_if_above "lanes_add_if_above"(float4 a, float4 b, float4 total, float4 step)
+    float4 add_if_equal "lanes_add_if_equal"(float4 a, float4 b, float4 total, float4 step)
+
+
+ctypedef fused lanes:
+    float4
+    float8
+    float16
+
+
+cdef inline Py_ssize_t lane_count(lanes *like) noexcept nogil:
+    return sizeof(lanes) // sizeof(float)
+
+
+cdef inline lanes filled(lanes *like, float value) noexcept nogil:
+    return spread(like[0], value)  # which is not read
+
+
+cdef inline lanes *shifted(lanes *vectors, Py_ssize_t floats) noexcept nogil:
+    # Vectors may start at any float.
+    return <lanes *>(<float *>vectors + floats)

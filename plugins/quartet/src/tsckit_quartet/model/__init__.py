@@ -1,0 +1,1 @@
+"""A fitted model: plain arrays, and how they predict. Nothing here needs SciPy."""
