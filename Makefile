@@ -8,6 +8,7 @@ export TSCKIT_TEST_DATA := $(abspath $(TSCKIT_TEST_DATA))
 demo: $(BIN)/python
 	$(BIN)/python -m pip install --quiet .
 	$(BIN)/tsc evaluate boss rboss --data cbf
+	$(BIN)/tsc evaluate rboss --data pump:window=2s
 	$(BIN)/tsc evaluate ht nb --data rbf:n=1000000
 	$(BIN)/tsc run examples/streams.toml --out results
 	$(BIN)/tsc report results

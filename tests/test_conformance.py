@@ -5,7 +5,7 @@ import pytest
 import tsckit
 
 QUICK = {"resample": "resample:3"}
-NEED_AN_ARGUMENT = {"aeon", "river", "sklearn", "file", "ucr"}
+NEED_AN_ARGUMENT = {"aeon", "river", "sklearn", "file", "ucr", "windows"}
 SUPPLIED = [
     name
     for plugin in tsckit.list_plugins()

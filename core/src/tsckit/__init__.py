@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     )
     from tsckit.api.evaluate import evaluate as evaluate
     from tsckit.api.fit_predict import fit as fit, predict as predict
+    from tsckit.api.live import Answer as Answer, Live as Live
     from tsckit.api.result_text import format_results as format_results
     from tsckit.api.save_load import load as load, save as save
     from tsckit.base.classifier import Classifier as Classifier
@@ -76,6 +77,7 @@ else:
             "discovery.lazy": "lazy_exports",
             "base.lookup": "classifier evaluator register source",
             "api.fit_predict": "fit predict",
+            "api.live": "Answer Live",
             "api.save_load": "load save",
             "terminal.notices": "notify",
             "base.online": "OnlineClassifier",

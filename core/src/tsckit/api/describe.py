@@ -71,6 +71,7 @@ def _describe_model(model: Classifier) -> str:
         )
         takes = f"series of {shape.channels} channel(s) and {length}"
     facts = {"classifier": model.spec, "input": takes, **_column_facts(model.schema_)}
+    facts |= _window_facts(model.schema_)
     facts["classes"] = quote_list(model.classes_.tolist(), _MOST_CLASSES_SHOWN)
     return f"{format_table(list(facts.items()), left=2)}\n\n{printable(model.describe())}".rstrip()
 
@@ -93,7 +94,7 @@ def _describe_data(source: Source) -> str:
         span = " to ".join(map(str, sorted({min(lengths), max(lengths)})))
         series = f"{last.X.shape[1]} channel(s), length {span}"
         facts["shape"] = series if last.X.ndim == 3 else f"{span} values per row"
-        facts |= _column_facts(last.schema)
+        facts |= _column_facts(last.schema) | _window_facts(last.schema)
         facts["missing values"] = f"{missing:,}"
         facts["classes"] = _class_counts(last.schema, counts)
     return format_table(list(facts.items()), left=2)
@@ -105,6 +106,11 @@ def _column_facts(schema: Schema) -> dict[str, str]:
         names = [schema.columns[column] if schema.columns else column for column in schema.nominal]
         facts["nominal columns"] = quote_list(names, 12)
     return facts
+
+
+def _window_facts(schema: Schema) -> dict[str, str]:
+    facts = {"windows": f"{schema.window:,} rows, every {schema.step:,}"} if schema.window else {}
+    return facts | ({"rate": f"{schema.rate:.4g}Hz"} if schema.rate else {})
 
 
 def _class_counts(schema: Schema, counts: collections.Counter[int]) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from tsckit.api.save_load import load
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
-from tsckit.base.source import Source
+from tsckit.base.source import Source, cut_for
 from tsckit.data.batch import Batch
 from tsckit.errors import ParameterError
 from tsckit.storage.atomic import PathLike, check_outputs
@@ -50,7 +50,7 @@ def explain(
     model = model if isinstance(model, Classifier) else load(model)
     method = _optional_method(model, "explain", "its predictions")
     model.require_fitted()
-    source = lookup.source(data).expecting(model.schema_)
+    source = cut_for(lookup.source(data).expecting(model.schema_), model.schema_)
     check_outputs([output], [*model_files, *source.inputs()])
     explanation = method(_find_case(source, case))
     if output is not None:

@@ -1,22 +1,24 @@
 """From a source to a saved model, and from a model to predictions."""
 
 import contextlib
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from tsckit.api.live import judge, warm_up
 from tsckit.api.save_load import load, require_saveable, save
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.online import OnlineClassifier
-from tsckit.base.source import Source, gather, nested_sources
+from tsckit.base.source import Source, cut_for, gather, nested_sources
 from tsckit.base.stopping import StoppableRows
-from tsckit.data.batch import Batch
+from tsckit.data.batch import Batch, Floats
 from tsckit.data.labels import sorted_order
 from tsckit.errors import DataError
 from tsckit.storage.atomic import STANDARD_STREAM, PathLike, check_outputs, protecting, write_rows
-from tsckit.storage.csv import csv_lines, csv_row, id_cells, label_cells
+from tsckit.storage.csv import csv_cell, csv_lines, csv_row, id_cells, label_cells
 from tsckit.storage.tsml import naming_data
-from tsckit.terminal.notices import notify
+from tsckit.terminal.notices import each_notice_once, notify
 from tsckit.terminal.progress import progress
 
 _MOST_PROBABILITIES = 2**17  # held at once, so that many classes take no more memory than few
@@ -90,24 +92,47 @@ def predict(
     *,
     proba: bool = False,
 ) -> None:
-    """Write the CSV `id,prediction`, with a column per class if `proba`, as the rows arrive."""
+    """Write the CSV `id,prediction`, with a column per class if `proba`, as the rows arrive.
+
+    For windows the columns are `id,start,end,prediction,warning`.
+    """
     model_files = [] if isinstance(model, Classifier) else [model]
     model = model if isinstance(model, Classifier) else load(model)
     model.require_fitted()
-    source = lookup.source(data).expecting(model.schema_)
+    source = cut_for(lookup.source(data).expecting(model.schema_), model.schema_)
     check_outputs([output], [*model_files, *source.inputs()])
     classes = model.schema_.classes
     order = sorted_order(model.labels_).tolist() if proba else []
-    header = csv_row(["id", "prediction", *(classes[code] for code in order)])
-    with write_rows(output, live=not source.replayable) as write, _rows_of(source) as batches:
+    if model.schema_.window and not source.replayable:
+        warm_up(model)
+    started = False
+    writing = write_rows(output, live=not source.replayable)
+    with each_notice_once(), writing as write, _rows_of(source) as batches:
         for batch in _in_pieces(batches, max(1, _MOST_PROBABILITIES // len(classes))):
-            codes, probabilities = model.classify(batch)
-            columns = [id_cells(batch.ids), label_cells(codes, classes)]
-            columns += [map(repr, probabilities[:, code].tolist()) for code in order]
-            write(header + csv_lines(columns))
-            header = b""  # held back until now, so that refused data prints nothing
-        if header:
+            columns, probabilities = _answers(model, batch)
+            shares = [map(_number_cell, probabilities[:, code].tolist()) for code in order]
+            # The header is held back until now, so that refused data prints nothing.
+            header = b"" if started else csv_row([*columns, *(classes[code] for code in order)])
+            write(header + csv_lines([*columns.values(), *shares]))
+            started = True
+        if not started:
             raise DataError(f"{source.title} has no rows")
+
+
+def _answers(model: Classifier, batch: Batch) -> tuple[dict[str, Iterable[str]], Floats]:
+    """The cells of each column by its name, and the probabilities."""
+    columns, classes = {"id": id_cells(batch.ids)}, model.schema_.classes
+    if batch.starts_at is None or batch.ends_at is None or not model.schema_.window:
+        codes, probabilities = model.classify(batch)
+        return columns | {"prediction": label_cells(codes, classes)}, probabilities
+    codes, probabilities, warnings = judge(model, batch)
+    columns |= {"start": id_cells(batch.starts_at), "end": id_cells(batch.ends_at)}
+    columns |= {"prediction": label_cells(codes, classes), "warning": map(csv_cell, warnings)}
+    return columns, probabilities
+
+
+def _number_cell(number: float) -> str:
+    return "" if math.isnan(number) else repr(number)
 
 
 def _in_pieces(batches: Iterable[Batch], size: int) -> Iterator[Batch]:

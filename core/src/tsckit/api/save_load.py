@@ -151,7 +151,7 @@ def _check_agreement(schema: Schema, shape: Shape, labels: Any) -> None:
     counts_rows = type(schema.window) is type(schema.step) is int
     if not counts_rows or (schema.window and (schema.step < 1 or schema.window < 2)):
         raise ValueError("its window and step are not numbers of rows")
-    if schema.window and shape.length not in (schema.window, schema.window * shape.channels):
+    if schema.window and not shape.is_window(schema.window):
         raise ValueError("its window does not match its shape")
     if not (schema.rate is None or rules.real(above=0).accepts(schema.rate)):
         raise ValueError("its rate is not a positive number")

@@ -11,9 +11,20 @@ from tsckit.base.part import Part
 from tsckit.base.sklearn_interface import SklearnInterface
 from tsckit.data.alignment import recode
 from tsckit.data.arrays import as_batch
-from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema, drop_unlabelled
+from tsckit.data.batch import (
+    UNLABELLED,
+    Array,
+    Batch,
+    Codes,
+    Floats,
+    Schema,
+    concatenate,
+    drop_unlabelled,
+)
 from tsckit.data.convert import Input, Shape, check, convert, learn_shape
+from tsckit.data.cutting import Cutter, as_rows, holds_rows
 from tsckit.data.frames import read_as_table
+from tsckit.data.health import seen_in
 from tsckit.data.labels import sorted_order
 from tsckit.discovery.registry import installed
 from tsckit.errors import DataError, PluginError, StateError, not_fitted_error
@@ -160,10 +171,13 @@ class Classifier(Part, SklearnInterface):
         raise StateError(f"{cls.__name__} cannot read its earlier state version {version}")
 
     def _as_batch(self, X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Batch, Array]:
-        if isinstance(X, (Batch, np.ndarray)) or "schema_" not in vars(self):
+        if isinstance(X, Batch) or "schema_" not in vars(self):
             return as_batch(X, y, sample_weight)
-        X = read_as_table(X, self.schema_)
-        return as_batch(X, y, sample_weight, series=self.shape_.rank == 3)
+        X = X if isinstance(X, np.ndarray) else read_as_table(X, self.schema_)
+        batch, labels = as_batch(X, y, sample_weight, series=self.shape_.rank == 3)
+        if len(batch) and holds_rows(batch, self.schema_):
+            batch = concatenate(list(Cutter(like=self.schema_).cut([as_rows(batch)], len(batch))))
+        return batch, labels
 
     def _training_batch(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Batch, Array]:
         if y is None and not isinstance(X, Batch):
@@ -184,7 +198,8 @@ class Classifier(Part, SklearnInterface):
         present = np.flatnonzero(np.bincount(batch.y))
         order = present[sorted_order(labels[present])]
         classes = tuple(batch.schema.classes[code] for code in order)
-        schema = attrs.evolve(batch.schema, classes=classes, declared=len(classes))
+        seen = seen_in(batch) if batch.cases.shape[2:] == (batch.schema.window,) else ()
+        schema = attrs.evolve(batch.schema, classes=classes, declared=len(classes), seen=seen)
         batch = batch.replace(y=recode(batch.y, batch.schema.classes, classes)[0], schema=schema)
         shape = learn_shape(batch, self)
         data = convert(batch, schema, shape, self)
@@ -200,6 +215,8 @@ class Classifier(Part, SklearnInterface):
 
     def _set_schema(self, schema: Schema, shape: Shape, labels: Array) -> None:
         """Set the attributes that the core keeps for every model."""
+        if schema.window and not shape.is_window(schema.window):  # a holder has changed the cases
+            schema = attrs.evolve(schema, window=0, step=0)
         self._order = sorted_order(labels)
         self.shape_, self.labels_, self.classes_ = shape, labels, labels[self._order]
         self.n_features_in_ = shape.length if shape.rank == 2 else shape.channels

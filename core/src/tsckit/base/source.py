@@ -1,14 +1,20 @@
 """The base of all sources, and the source for data already in memory."""
 
 import abc
+import copy
+import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import attrs
 
 from tsckit import rules
 from tsckit.base.part import Part, nested_parts
 from tsckit.config.params import REQUIRED, define, param
 from tsckit.config.resources import free_memory
 from tsckit.data.batch import UNLABELLED, Batch, Schema, concatenate
+from tsckit.data.cutting import Cutter, as_rows, holds_rows
+from tsckit.data.rates import needs_new_rate
 from tsckit.errors import DataError, LimitError, ParameterError, PluginError
 from tsckit.units import format_size
 
@@ -54,7 +60,7 @@ class Source(Part):
 
     def expecting(self, schema: Schema) -> "Source":
         """This source, read so as to suit a model trained on data with that schema."""
-        return self
+        return cut_for(self, schema)
 
     def inputs(self) -> list[Path]:
         """The files and folders that are read, so that no output replaces one."""
@@ -87,7 +93,7 @@ def gather(source: Source, batches: Iterable[Batch]) -> Batch:
     held, room = 0, None
     for batch in batches:
         kept.append(batch)
-        held += batch.X.nbytes
+        held += batch.cases.nbytes
         rows = batch.start + len(batch)
         whole = held * max(1, (source.n_rows or 0) / rows)
         if whole > _SURELY_FREE and (len(kept) > 1 or whole > held):
@@ -127,4 +133,64 @@ class MemorySource(Source):
     @property
     def title(self) -> str:
         """The shape of the data."""
-        return f"array {'x'.join(map(str, self.batch.X.shape))}"
+        return f"array {'x'.join(map(str, self.batch.cases.shape))}"
+
+
+@define
+class WindowedSource(Source):
+    """The rows of another source, cut into windows. Its ids, if any, name the recordings."""
+
+    source: Source = param(REQUIRED, "What gives the rows.", rules.source, bare=True)
+    window: int | str | None = param(None, "The rows in a window, or its duration.", rules.span)
+    step: int | str | None = param(None, "From one window to the next; a window.", rules.span)
+    rate: float | str | None = param(None, "Puts the rows on an even grid.", rules.rate)
+    _like: Schema | None = attrs.field(
+        default=None, init=False
+    )  # the schema of the model that the windows are for
+
+    def _batches(self, size: int) -> Iterator[Batch]:
+        batches, like = self.source.batches(), self._like
+        if (first := next(batches, None)) is None:
+            return
+        batches = itertools.chain([first], batches)
+        if like is None or holds_rows(first, like):
+            cutter = Cutter(self.window, self.step, self.rate, like=like)
+            yield from cutter.cut(map(as_rows, batches), size)
+            return
+        if (
+            (rate := first.schema.rate)
+            and like.rate
+            and needs_new_rate(rate, like.rate, self.title)
+        ):
+            raise DataError(
+                f"the windows of {self.title} are at {rate:g}Hz, but the model's were at "
+                f"{like.rate:g}Hz: give it the rows uncut"
+            )
+        for batch in batches:
+            yield from MemorySource(batch=batch)._batches(size)
+
+    def test_split(self) -> Source | None:
+        """The source's own test rows, cut in the same way."""
+        rows = self.source.test_split()
+        return None if rows is None else self.clone().set_params(source=rows)
+
+    def expecting(self, schema: Schema) -> Source:
+        """This source, cut as that model's training data was."""
+        suited = copy.copy(self)
+        suited.source = self.source.expecting(attrs.evolve(schema, window=0, step=0))
+        suited._like = schema if schema.window else None
+        return suited
+
+    @property
+    def title(self) -> str:
+        """That of the rows, unless the user chose the windows."""
+        return self.source.title if self.window is None else self.spec
+
+
+def cut_for(source: Source, schema: Schema) -> Source:
+    """A source whose raw rows, if it gives such, are cut as that model's training data was."""
+    if not schema.window or isinstance(source, WindowedSource):
+        return source
+    cut = WindowedSource(source=source)
+    cut._like = schema
+    return cut

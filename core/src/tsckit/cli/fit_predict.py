@@ -36,5 +36,8 @@ def fit(classifier: str, data: str, output: str) -> None:
     help="Write here, not to standard output.",
 )
 def predict(model: str, data: str, proba: bool, output: str) -> None:
-    """Classify the data with a saved MODEL, and write the CSV columns id,prediction."""
+    """Classify the data with a saved MODEL, and write the CSV columns id,prediction.
+
+    A model of windows cuts raw rows itself, and writes id,start,end,prediction,warning.
+    """
     tsckit.predict(model, data, output, proba=proba)

@@ -17,6 +17,7 @@ from tsckit.data.batch import (
 )
 from tsckit.data.joining import join
 from tsckit.data.labels import is_missing, label_text
+from tsckit.data.overlapping import Overlapping
 from tsckit.data.series import with_length_range
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Batch",
     "Codes",
     "Floats",
+    "Overlapping",
     "Schema",
     "concatenate",
     "drop_unlabelled",

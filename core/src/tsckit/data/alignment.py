@@ -129,7 +129,7 @@ def _as_codes(batch: Batch, column: int, ours: Sequence[str]) -> tuple[Codes, Se
 
 def as_series(batch: Batch) -> Batch:
     """View a numeric table as univariate series."""
-    if batch.X.ndim == 3:
+    if batch.cases.ndim == 3:
         return batch
     for column, values in batch.schema.nominal.items():
         raise DataError(

@@ -38,7 +38,7 @@ def as_batch(
             raise DataError(f"{batch.row_name(row)} has the weight {batch.weights[row]}")
     if y is None:
         return batch, _labels_of(batch.schema)
-    if batch.X.ndim == 3 and batch.X.shape[1] > batch.X.shape[2] and not isinstance(X, Batch):
+    if not isinstance(X, Batch) and batch.X.ndim == 3 and batch.X.shape[1] > batch.X.shape[2]:
         notify(
             f"X is read as {batch.X.shape[1]} channels of length {batch.X.shape[2]}; "
             "if time comes before the channels, pass X.transpose(0, 2, 1)"

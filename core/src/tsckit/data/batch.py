@@ -155,10 +155,11 @@ class Batch:
 
     @property
     def X(self) -> Floats:
-        """The values as one array."""
+        """The values as one array. If it has to be made from shared rows, it is read-only."""
         cases = self.cases
         if isinstance(cases, Overlapping):
             object.__setattr__(self, "cases", cases := cases[:])
+            cases.flags.writeable = False
         return cases
 
     @property
@@ -267,8 +268,8 @@ def series_lengths(batch: Batch) -> Codes:
     """The length of each case: as stated, or else up to its last value in any channel."""
     if batch.lengths is not None:
         return batch.lengths
-    if batch.schema.window and batch.cases.ndim == 3:  # missing rows do not shorten a window
-        return np.full(len(batch), batch.cases.shape[2], dtype=np.int32)
+    if batch.cases.shape[2:] == (batch.schema.window,):  # missing rows do not shorten a window
+        return np.full(len(batch), batch.schema.window, dtype=np.int32)
     X = batch.X if batch.X.ndim == 3 else batch.X[:, None]
     lengths = np.full(len(X), X.shape[2], dtype=np.int32)
     short = np.flatnonzero(np.isnan(X[:, :, -1:]).all(axis=(1, 2)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from tsckit.data.alignment import as_series, match_columns, match_nominal, one_begins_the_other
 from tsckit.data.batch import Batch, Codes, Schema, series_lengths
+from tsckit.data.overlapping import Overlapping
 from tsckit.data.series import (
     accepted_lengths,
     common_length,
@@ -77,10 +78,14 @@ class Shape:
         if self.accepted is not None and list(map(type, self.accepted)) != [int, int]:
             raise ValueError("its accepted lengths are not two whole numbers")
 
+    def is_window(self, rows: int) -> bool:
+        """Whether the cases were series of that many rows, which a table classifier flattens."""
+        return self.rank == 3 and self.length in (rows, rows * self.channels)
+
 
 def learn_shape(batch: Batch, owner: Taker) -> Shape:
     """Decide how this training data, and all later data, is brought to the classifier."""
-    X = batch.X
+    X = batch.cases
     if 0 in X.shape[1:]:
         raise DataError(f"found 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
     channels = X.shape[1] if X.ndim == 3 else 1
@@ -112,6 +117,8 @@ def learn_shape(batch: Batch, owner: Taker) -> Shape:
 
 def check(batch: Batch, schema: Schema, shape: Shape, owner: Taker) -> None:
     """Raise the DataError that `convert` would, without filling or resampling any series."""
+    if (shared := _shared_as_wanted(batch, schema, shape, owner)) is not None:
+        batch = batch.take(shared.not_finite())
     _aligned(batch, schema, shape, owner, assume_finite=False)
 
 
@@ -119,6 +126,11 @@ def convert(
     batch: Batch, schema: Schema, shape: Shape, owner: Taker, *, assume_finite: bool = False
 ) -> Batch:
     """Bring a Batch to a model's schema and shape. The result's X is read-only."""
+    if (shared := _shared_as_wanted(batch, schema, shape, owner)) is not None:
+        if len(gaps := shared.not_finite()):  # only these windows are copied
+            filled = convert(batch.take(gaps).replace(X=shared[gaps]), schema, shape, owner)
+            shared = shared.replaced(gaps, filled.X)
+        return batch.replace(X=shared)  # a new Batch, so that the caller's never holds a copy
     batch = _aligned(batch, schema, shape, owner, assume_finite)
     if batch.X.ndim == 3 and batch.lengths is not None:
         batch = _completed(batch, batch.lengths, shape, owner.takes)
@@ -127,6 +139,17 @@ def convert(
     X = batch.X.view()
     X.flags.writeable = False
     return batch.replace(X=X)
+
+
+def _shared_as_wanted(
+    batch: Batch, schema: Schema, shape: Shape, owner: Taker
+) -> Overlapping | None:
+    """The batch's overlapping windows, if it has such, and they need no change but to fill gaps."""
+    cases = batch.cases
+    if not isinstance(cases, Overlapping) or owner.takes.kind != "series" or shape.ragged:
+        return None
+    same = cases.shape[1:] == (shape.channels, shape.length) and batch.lengths is None
+    return cases if same and batch.schema.columns == schema.columns else None
 
 
 def _aligned(

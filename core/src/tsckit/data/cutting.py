@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tsckit import rules
 from tsckit.data.alignment import as_series, match_columns, recode
 from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema
+from tsckit.data.health import too_empty
 from tsckit.data.overlapping import Overlapping
 from tsckit.data.rates import (
     LONGEST_TICK,
@@ -71,7 +72,7 @@ class Cutter:
         self._orders: dict[Hashable, Array] = {}
         self._given: Schema | None = None
         self._schema = Schema()
-        self._window = self._step = self._width = 0
+        self._window, self._step, self._width = 0, 0, len(like.seen)
         self._open: dict[Hashable, Recording] = {}
         self._counts: collections.Counter[str] = collections.Counter()
 
@@ -267,7 +268,7 @@ class Cutter:
         else:
             X = sliding_window_view(rows.values, window, axis=0)[:: self._step].copy()
         y = _majorities(rows.y, at, window)
-        if np.isnan(rows.values.min()):
+        if np.isnan(rows.values.min(initial=0)):
             empty = too_empty(X[:])
             self._counts["empty"] += int(np.count_nonzero(empty & (y != UNLABELLED)))
             y[empty] = UNLABELLED
@@ -286,6 +287,27 @@ class Cutter:
             starts_at=recording.as_written(rows.numbers[at]),
             ends_at=recording.as_written(rows.numbers[lasts]),
         )
+
+
+def holds_rows(batch: Batch, like: Schema) -> bool:
+    """Whether these are raw rows for a model of windows, and not windows that are cut already."""
+    if not like.window or batch.cases.ndim != 2 or batch.schema.window:
+        return False
+    named = bool(like.columns) and set(like.columns) <= set(batch.schema.columns)
+    width = batch.cases.shape[1]
+    return named or width != like.window or width in (len(like.columns), len(like.seen))
+
+
+def as_rows(table: Batch) -> Rows:
+    """A table's rows, for cutting. Any ids name their recordings."""
+    if table.cases.ndim != 2:
+        raise DataError("only rows can be cut into windows, but these cases are series already")
+    if table.weights is not None:
+        raise DataError("rows that have weights cannot be cut into windows")
+    names = 0 if table.given_ids is None else table.given_ids
+    return Rows(
+        table.X, table.schema, table.y, recording=names, group=table.groups, times=table.times
+    )
 
 
 def _changes(given: Any) -> list[int]:
@@ -316,13 +338,6 @@ def _majorities(y: Codes, starts: Array, window: int) -> Codes:
         most = 2 * np.count_nonzero(rows == median[:, None], axis=1) > window
         labels[mixed] = np.where(most, median, UNLABELLED)
     return labels
-
-
-def too_empty(X: Floats) -> Array:
-    """Which windows lack most of their values, or all of one channel's."""
-    missing = np.count_nonzero(np.isnan(X), axis=2)
-    empty: Array = (2 * missing.mean(axis=1) > X.shape[2]) | (missing == X.shape[2]).any(axis=1)
-    return empty
 
 
 def _unused_notice(counts: collections.Counter[str]) -> str:

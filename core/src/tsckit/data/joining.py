@@ -17,11 +17,11 @@ def join(first: Batch, second: Batch, *, time_steps: bool = False) -> Batch:
 
     With `time_steps` a table's columns are the points of a series, so a wider one is longer.
     """
-    as_steps = time_steps and first.X.ndim == 2
-    other_length = first.X.shape[1] != second.X.shape[1] and one_begins_the_other(
+    as_steps = time_steps and first.cases.ndim == 2
+    other_length = first.cases.shape[1] != second.cases.shape[1] and one_begins_the_other(
         first.schema.columns, second.schema.columns
     )
-    if first.X.ndim != second.X.ndim or (as_steps and other_length):
+    if first.cases.ndim != second.cases.ndim or (as_steps and other_length):
         first, second = as_series(first), as_series(second)
     second = match_nominal(match_columns(second, first.schema, time_steps=as_steps), first.schema)
     y, classes = recode(second.y, second.schema.classes, first.schema.classes)

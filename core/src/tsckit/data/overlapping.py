@@ -62,6 +62,20 @@ class Overlapping:
         """Some of the windows, without a copy."""
         return Overlapping(self.values, self.offsets[cases], self.length)
 
+    def not_finite(self) -> NDArray[np.intp]:
+        """The positions of the windows that hold NaN or an infinity."""
+        if np.isfinite([self.values.min(), self.values.max()]).all():  # which takes no memory
+            return self.offsets[:0]
+        rows = np.flatnonzero(~np.isfinite(self.values).all(axis=0))
+        before, within = (rows.searchsorted(self.offsets + reach) for reach in (0, self.length))
+        return np.flatnonzero(within > before)
+
+    def replaced(self, cases: NDArray[np.intp], X: NDArray[np.float64]) -> "Overlapping":
+        """These windows, with other values for some, which then have rows of their own."""
+        offsets = self.offsets.copy()
+        offsets[cases] = self.values.shape[1] + self.length * np.arange(len(cases))
+        return Overlapping(np.concatenate([self.values, *X], axis=1), offsets, self.length)
+
     @classmethod
     def joined(cls, parts: Sequence["Overlapping"]) -> "Overlapping":
         """Windows of one length, in order. Rows that several parts share are kept once."""

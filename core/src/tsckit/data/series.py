@@ -25,7 +25,7 @@ def accepted_lengths(shortest: int, longest: int) -> tuple[int, int]:
 
 def full_width_lengths(batch: Batch) -> Codes:
     """Each case's length, where a few missing values at the end of a row do not shorten it."""
-    lengths, width = series_lengths(batch), batch.X.shape[-1]
+    lengths, width = series_lengths(batch), batch.cases.shape[-1]
     if batch.lengths is not None:
         return lengths
     return np.where(lengths >= max(1, width - max(1, _SLIGHT * width)), np.int32(width), lengths)
@@ -33,7 +33,7 @@ def full_width_lengths(batch: Batch) -> Codes:
 
 def training_lengths(batch: Batch) -> Codes:
     """Each case's length. The rows are full width if most are and the rest lack only a little."""
-    lengths, width = series_lengths(batch), batch.X.shape[-1]
+    lengths, width = series_lengths(batch), batch.cases.shape[-1]
     if lengths.min() == width or batch.schema.ragged or np.median(lengths) < width:
         return lengths
     full = full_width_lengths(batch)

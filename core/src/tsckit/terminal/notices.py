@@ -20,9 +20,13 @@ def notify(message: str) -> None:
 
 
 @contextlib.contextmanager
-def each_notice_once() -> Iterator[None]:
-    """Within the block, such as one that fits many times, drop notices that repeat."""
-    token = _given.set(set() if _given.get() is None else _given.get())
+def each_notice_once(given: set[str] | None = None) -> Iterator[None]:
+    """Within the block, such as one that fits many times, drop notices that repeat.
+
+    Blocks that pass the same set as `given` count as one.
+    """
+    given = _given.get() if given is None else given
+    token = _given.set(set() if given is None else given)
     try:
         yield
     finally:

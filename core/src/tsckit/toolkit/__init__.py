@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         require_saveable as require_saveable,
     )
     from tsckit.base.part import plain_params as plain_params
+    from tsckit.base.source import WindowedSource as WindowedSource, cut_for as cut_for
     from tsckit.base.stopping import StoppableRows as StoppableRows
     from tsckit.config.resources import free_memory as free_memory
     from tsckit.data.cutting import Cutter as Cutter
@@ -52,6 +53,7 @@ else:
             "..api.save_load": "model_from_state model_to_state require_saveable",
             "..config.resources": "free_memory",
             "..base.part": "plain_params",
+            "..base.source": "WindowedSource cut_for",
             "..base.stopping": "StoppableRows",
             "..data.cutting": "Cutter",
             "..data.rates": "OneRate",

@@ -5,11 +5,16 @@ from typing import Any
 import numpy as np
 
 from tsckit.data.batch import Batch
+from tsckit.data.overlapping import Overlapping
 
 
 def conversion_bytes(given: Any, data: Batch, ragged: bool) -> int:
     """The memory that it took to turn the caller's `X` into `data`, which may be `ragged`."""
-    given = given.X if isinstance(given, Batch) else given
+    given = given.cases if isinstance(given, Batch) else given
+    if isinstance(data.cases, Overlapping):  # windows with gaps are copied, filled and appended
+        shared = isinstance(given, Overlapping) and given.values is data.cases.values
+        clean = shared and np.isfinite(data.cases.values.sum())
+        return 0 if clean else data.cases.nbytes * (1 if shared else 4)
     size = data.X.nbytes
     if isinstance(given, np.ndarray) and given.dtype.kind in "biuf":
         if np.may_share_memory(given, data.X):

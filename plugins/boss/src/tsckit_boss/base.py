@@ -110,7 +110,7 @@ class DictionaryClassifier(Classifier):
         extra = conversion_bytes(given, data, ragged)
         if self.train_estimate_path:
             extra += memory.train_estimate_bytes(len(data), len(data.schema.classes))
-        return memory.MemoryModel(data.X.shape, self.keeps_words, extra)
+        return memory.MemoryModel(data.cases.shape, self.keeps_words, extra)
 
     def _fit(self, data: Batch) -> None:
         given, started = self._call
@@ -123,7 +123,7 @@ class DictionaryClassifier(Classifier):
             self._write_train_estimate(self.train_estimate_path, data, seed, seconds)
 
     def _predict_proba(self, data: Batch) -> Floats:
-        return self.ensemble_.vote(data.X, len(self.labels_), self.limits())
+        return self.ensemble_.vote(data.cases, len(self.labels_), self.limits())
 
     def limits(self) -> Limits:
         """The threads and memory that predictions may use."""

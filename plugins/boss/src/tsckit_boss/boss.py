@@ -44,14 +44,14 @@ class BOSS(DictionaryClassifier):
                 best = max(best, correct)
             return 1
 
-        training = TrainingSet(data.X, data.y, sizes.sample, sizes.sample)
-        tasks = data.X.shape[1] * len(windows(data.X.shape[2]))
+        training = TrainingSet(data.cases, data.y, sizes.sample, sizes.sample)
+        tasks = data.cases.shape[1] * len(windows(data.cases.shape[2]))
         return timing.predict_seconds(training, sizes, tasks, probe, keeps_words=True)
 
     def _build(self, data: Batch, needs: memory.MemoryModel, seed: int, started: float) -> Fitted:
         cases, channels, length = needs.shape
         sizes = self.choose_sizes(needs)
-        training = TrainingSet(data.X.copy(), data.y.copy(), cases, cases)
+        training = TrainingSet(data.cases[np.arange(cases)], data.y.copy(), cases, cases)
         best = [0] * channels
         found: dict[tuple[int, int], list[Member]] = {}
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from tsckit import progress
-from tsckit.data import Codes, Floats
+from tsckit.data import Codes, Floats, Overlapping
 from tsckit.toolkit import CancelToken, WorkerPool
 from tsckit_boss.estimating import memory
 from tsckit_boss.estimating.memory import Limits
@@ -19,6 +19,7 @@ from tsckit_boss.kernel._kernels import Bags, Matcher, Workspace
 from tsckit_boss.members import Member, from_table, to_table
 from tsckit_boss.training_set import TrainingSet
 
+_COPIED_VALUES = 2**18  # of windows that overlap, at one time
 _BLOCK = 32  # cases that the kernels transform together
 _MOST_CASES_PER_TASK = 1024
 
@@ -35,13 +36,15 @@ class Ensemble:
     def __reduce__(self) -> tuple[Any, ...]:
         return Ensemble, (self.training, self.members, self.weights)
 
-    def vote(self, X: Floats, classes: int, limits: Limits) -> Floats:
+    def vote(self, X: Floats | Overlapping, classes: int, limits: Limits) -> Floats:
         """Each class's share of the members' weight, for each case."""
         votes = np.zeros((len(X), classes))
         limited = limits.memory_limit is not None and len(X) > _BLOCK
         threads = self._share(limits)[0] if limited else limits.threads
+        size = max(1, _COPIED_VALUES // X[0].size if isinstance(X, Overlapping) else len(X))
         for part, bags in self.bags(limits):
-            self._add_votes(X, bags, self.weights[part], votes, threads)
+            for rows in (slice(start, start + size) for start in range(0, len(X), size)):
+                self._add_votes(X[rows], bags, self.weights[part], votes[rows], threads)
         votes /= votes.sum(axis=1, keepdims=True)
         return votes
 

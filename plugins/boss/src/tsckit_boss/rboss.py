@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from tsckit import Batch, define, notify, param, resolve_threads, rules
-from tsckit.data import Array
+from tsckit.data import Array, Overlapping
 from tsckit.toolkit import PathLike, plain_params
 from tsckit.units import format_size, parse_duration, parse_size
 from tsckit_boss.base import DictionaryClassifier, Fitted
@@ -103,17 +103,17 @@ class RBOSS(DictionaryClassifier):
 
     def predict_seconds(self, data: Batch, sizes: memory.FitSizes) -> float:
         """Time a few candidates, and scale up to all of them."""
-        goal = self._goal(data.X.shape)
+        goal = self._goal(data.cases.shape)
 
         def probe(space: Workspace, window: int, turn: int, queries: Array) -> float:
             word_length = WORD_LENGTHS[2 * turn % len(WORD_LENGTHS)]
             correct, _ = space.score_member(0, window, word_length, turn % 2 == 0, turn, 0, queries)
             return math.exp(_GUIDED_PULL * goal.guided * correct / len(queries))
 
-        training = self._training_set(data.X, data.y, sizes.sample)
+        training = self._training_set(data.cases, data.y, sizes.sample)
         tasks = goal.candidates
         if self.train_estimate_path:  # which scores the members again
-            tasks += min(tasks, goal.members * data.X.shape[1])
+            tasks += min(tasks, goal.members * data.cases.shape[1])
         seconds = timing.predict_seconds(training, sizes, tasks, probe, keeps_words=False)
         return min(seconds, goal.seconds)
 
@@ -125,11 +125,11 @@ class RBOSS(DictionaryClassifier):
         if start:
             notify(f"resuming from {self.checkpoint_path}, after {len(start.scored)} candidates")
         else:
-            sizes = deadline.fit_sizes(sizes, self._training_set(data.X, data.y, sizes.sample))
+            sizes = deadline.fit_sizes(sizes, self._training_set(data.cases, data.y, sizes.sample))
             start = Snapshot(seed, sizes.cases, sizes.sample, 0.0, [])
 
         kept = in_proportion(data.y, start.cases, start.seed)
-        training = self._training_set(data.X[kept], data.y[kept], start.sample)
+        training = self._training_set(data.cases[kept], data.y[kept], start.sample)
         search = Search(training, self._goal(needs.shape), start.seed, start.scored)
         limit = self.limits().memory_limit
         room_for_bar = limit is None or needs.peak_bytes(sizes) + memory.progress_bytes() <= limit
@@ -165,7 +165,7 @@ class RBOSS(DictionaryClassifier):
         guided = bool(self.guided_selection) and (timed or candidates < pool)
         return Goal(min(candidates, pool), members, guided, self._seconds)
 
-    def _training_set(self, series: Array, labels: Array, sample: int) -> TrainingSet:
+    def _training_set(self, series: Array | Overlapping, labels: Array, sample: int) -> TrainingSet:
         scored = min(sample, FAST_ESTIMATE_CASES) if self.fast_train_estimate else sample
         return TrainingSet(series, labels, sample, scored)
 

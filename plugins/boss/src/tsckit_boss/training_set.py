@@ -1,8 +1,10 @@
 """The training series that a model keeps, from which any member can be built."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tsckit.data import Array, Codes, Floats
+import numpy as np
+
+from tsckit.data import Array, Codes, Overlapping
 from tsckit.toolkit import CancelToken
 from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import windows
@@ -15,13 +17,13 @@ class TrainingSet(NamedTuple):
     """Series and labels, and how many of them each member takes.
 
     Attributes:
-        series: Cases x channels x length.
+        series: Cases x channels x length. Only for timing may they be windows that overlap.
         labels: Their class codes.
         sample: The cases that each member learns from.
         scored: How many of those it is scored on.
     """
 
-    series: Floats
+    series: Any
     labels: Codes
     sample: int
     scored: int
@@ -34,7 +36,11 @@ class TrainingSet(NamedTuple):
     def workspace(self, token: CancelToken, *, keeps_words: bool = False) -> Workspace:
         """Scratch memory for one thread."""
         shortest = windows(self.series.shape[2])[0]
-        space = Workspace(self.series, self.labels, self.sample, shortest, keeps_words, token)
+        series, labels = self.series, self.labels
+        if isinstance(series, Overlapping):  # copy one sample's worth, spread evenly
+            rows = np.linspace(0, len(series) - 1, self.sample).astype(np.intp)
+            series, labels = series[rows], labels[rows]
+        space = Workspace(series, labels, self.sample, shortest, keeps_words, token)
         if self.values > _SMALL_WORKSPACE_VALUES:
             space.claim_memory()
         return space

@@ -12,6 +12,7 @@ from tsckit_boss.members import Member, from_table, to_table
 KIND = "checkpoint of rboss"
 VERSION = 1
 
+_WINDOWS_HASHED_AT_ONCE = 32  # so that windows which overlap are never all copied
 _LEAST_INTERVAL = 0.05
 _WORTH_SYNCING = 10.0  # seconds of work, below which waiting for the disk costs more than it saves
 
@@ -31,8 +32,10 @@ class SearchCheckpoint(Checkpoint):
 
     def __init__(self, path: PathLike, data: Batch, settings: dict[str, Any]) -> None:
         super().__init__(path, KIND, interval=_LEAST_INTERVAL)
-        self._settings, self._shape = settings, data.X.shape
-        self._data = fingerprint([data.X, data.y, data.schema.classes])
+        self._settings, self._shape = settings, data.cases.shape
+        starts = range(0, len(data), _WINDOWS_HASHED_AT_ONCE) if data.schema.window else ()
+        parts = [fingerprint(data.cases[at : at + _WINDOWS_HASHED_AT_ONCE]) for at in starts]
+        self._data = fingerprint([parts or data.X, data.y, data.schema.classes])
 
     def load(self) -> Snapshot | None:
         """What an earlier run of this very fit left, if there is a file."""
