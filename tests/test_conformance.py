@@ -4,7 +4,7 @@ import pytest
 
 import tsckit
 
-QUICK = {"resample": "resample:3"}
+QUICK = {"resample": "resample:3", "join": "join:before=(sea),after=(sea),position=99,n=999"}
 NEED_AN_ARGUMENT = {"aeon", "river", "sklearn", "file", "ucr", "windows"}
 SUPPLIED = [
     name

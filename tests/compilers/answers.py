@@ -95,6 +95,9 @@ JOBS = {
         for features in (3, 10, 37)
     },
     **{spec: partial(generated, spec) for spec in ("rbf:features=19", "rbf:drift_speed=0.01")},
+    **{spec: partial(generated, spec) for spec in ("sea", "agrawal:function=10", "led")},
+    **{spec: partial(generated, spec) for spec in ("hyperplane:speed=0.01", "random_tree")},
+    "join": partial(generated, "join:before=(sea),after=(sea:seed=2),position=3000,n=6000"),
     **{ending: partial(files, ending) for ending in ("csv", "ts", "arff")},
     **{name: partial(features, name) for name in ("quartet", "minirocket")},
     "scores": scores,

@@ -58,6 +58,10 @@ class Source(Part):
         """The source's own test cases, if it has any."""
         return None
 
+    def drift_points(self) -> list[tuple[int, int]]:
+        """Where the concept is known to change: each change's middle row, from 0, and its width."""
+        return []
+
     def expecting(self, schema: Schema) -> "Source":
         """This source, read so as to suit a model trained on data with that schema."""
         return cut_for(self, schema)

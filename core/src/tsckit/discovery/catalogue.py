@@ -22,7 +22,7 @@ _PLUGINS = {
     "evaluators": {"evaluator": "cv holdout prequential resample"},
     "experiments": {"command": "report run"},
     "files": {"source": "file ucr", "command": "export"},
-    "generators": {"source": "cbf pump rbf windows"},
+    "generators": {"source": "agrawal cbf hyperplane join led pump random_tree rbf sea windows"},
     "mcnn": {"classifier": "mcnn"},
     "quartet": {"classifier": "quartet minirocket multirocket hydra mrhydra quant"},
     "online": {"classifier": "ht nb"},

@@ -1,15 +1,4 @@
-"""Draws the rows of RandomRBF exactly as MOA does."""
-
-cimport cython
-from libc.stdint cimport int32_t
-
-from tsckit_native.dispatch cimport (
-    LEVEL_AVX2, LEVEL_AVX512, avx2_int, avx512_int, baseline_int, cpu_level,
-)
-
-import numpy as np
-
-include "java_random.pxi"
+# RandomRBF: rows around centroids, which may drift.
 
 cdef enum:
     BLOCK_ROWS = 32  # drawn before any is finished, so that their square roots overlap
@@ -22,12 +11,8 @@ cdef struct Draw:
 
 
 @cython.final
-cdef class RbfRows:
-    """One pass over a stream. Each `take` continues where the one before stopped."""
-
-    cdef cython.pymutex lock
-    cdef Random random
-    cdef Py_ssize_t features
+cdef class RbfRows(Rows):
+    cdef int level
     cdef double speed
     cdef double[:, ::1] centres
     cdef double[:, ::1] directions  # of the first centroids, which drift
@@ -54,6 +39,7 @@ cdef class RbfRows:
         if min(features, classes, centroids) < 1 or classes > 0x7FFFFFFF:
             raise ValueError("the number of features, classes or centroids is out of range")
         self.features = features
+        self.level = cpu_level()
         self.speed = drift_speed
         self.random = seeded(instance_seed)
         self.place_centroids(seeded(model_seed), centroids, classes)
@@ -99,23 +85,15 @@ cdef class RbfRows:
             self.jumps[k % 2 * 2, k // 2] = factor
             self.jumps[k % 2 * 2 + 1, k // 2] = term
 
-    def take(self, Py_ssize_t count):
-        """The features and the labels of the next `count` rows."""
-        features, labels = np.empty((count, self.features)), np.empty(count, np.int32)
-        cdef double[:, ::1] X = features
-        cdef int32_t[::1] y = labels
-        cdef int level = cpu_level()
-        if count:
-            with nogil, self.lock:
-                if level == LEVEL_AVX512:
-                    fill_avx512(self, &X[0, 0], &y[0], count)
-                elif level == LEVEL_AVX2:
-                    fill_avx2(self, &X[0, 0], &y[0], count)
-                else:
-                    fill_baseline(self, &X[0, 0], &y[0], count)
-        return features, labels
+    cdef void fill(self, double* X, int32_t* y, Py_ssize_t count) noexcept nogil:
+        if self.level == LEVEL_AVX512:
+            fill_avx512(self, X, y, count)
+        elif self.level == LEVEL_AVX2:
+            fill_avx2(self, X, y, count)
+        else:
+            fill_baseline(self, X, y, count)
 
-    cdef inline int fill(self, double* X, int32_t* y, Py_ssize_t count) noexcept nogil:
+    cdef inline int fill_blocks(self, double* X, int32_t* y, Py_ssize_t count) noexcept nogil:
         cdef Py_ssize_t start = 0
         while start < count:
             self.fill_block(X + start * self.features, y + start, min(count - start, BLOCK_ROWS))
@@ -144,10 +122,10 @@ cdef class RbfRows:
                 X[i * features + j] = centre[j] + X[i * features + j] * scales[i]
             y[i] = self.labels[draws[i].centroid]
 
-    cdef inline Py_ssize_t pick_centroid(self, double chance) noexcept nogil:
+    cdef inline Py_ssize_t pick_centroid(self, double u) noexcept nogil:
         cdef Py_ssize_t last = self.running_weights.shape[0] - 1
-        cdef Py_ssize_t centroid = self.guides[<Py_ssize_t>(chance * <double>GUIDES)]
-        cdef double weight = chance * self.running_weights[last]
+        cdef Py_ssize_t centroid = self.guides[<Py_ssize_t>(u * <double>GUIDES)]
+        cdef double weight = u * self.running_weights[last]
         while centroid < last and self.running_weights[centroid] <= weight:
             centroid += 1
         return centroid
@@ -164,15 +142,15 @@ cdef class RbfRows:
 
 
 cdef baseline_int fill_baseline(RbfRows rows, double* X, int32_t* y, Py_ssize_t n) noexcept nogil:
-    return rows.fill(X, y, n)
+    return rows.fill_blocks(X, y, n)
 
 
 cdef avx2_int fill_avx2(RbfRows rows, double* X, int32_t* y, Py_ssize_t n) noexcept nogil:
-    return rows.fill(X, y, n)
+    return rows.fill_blocks(X, y, n)
 
 
 cdef avx512_int fill_avx512(RbfRows rows, double* X, int32_t* y, Py_ssize_t n) noexcept nogil:
-    return rows.fill(X, y, n)
+    return rows.fill_blocks(X, y, n)
 
 
 cdef inline double norm(const double* vector, Py_ssize_t size) noexcept nogil:

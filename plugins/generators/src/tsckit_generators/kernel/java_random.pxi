@@ -1,7 +1,7 @@
 # The sequence of java.util.Random, whose algorithm is part of the Java specification.
 
 from libc.math cimport sqrt
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 # The 48-bit state is kept in the top of a 64-bit word, where overflow does the modulo.
@@ -34,15 +34,19 @@ cdef inline double uniform(Random* random) noexcept nogil:
     return uniform_of(first, random.state)
 
 
-cdef int64_t integer(Random* random, int64_t bound) noexcept nogil:
-    cdef int64_t bits
+cdef inline uint32_t integer(Random* random, uint32_t bound) noexcept nogil:
+    cdef uint32_t bits
     while True:
         random.state = successor(random.state)
         bits = random.state >> 33
         if bound & (bound - 1) == 0:
-            return bound * bits >> 31
+            return <uint64_t>bound * bits >> 31
         if bits - bits % bound + (bound - 1) <= 0x7FFFFFFF:
             return bits % bound
+
+
+cdef inline bint chance(Random* random, uint32_t percent) noexcept nogil:
+    return integer(random, 100) < percent
 
 
 cdef inline double java_log(double q) noexcept nogil:
