@@ -146,7 +146,7 @@ def report_beside_aeon(folder, n_classifiers, n_data):
     trees = [f"ht:tau=0.5,grace_period={period},leaf={leaf}" for period, leaf in settings]
     plan = {
         "classifiers": trees[:n_classifiers],
-        "data": [{"spec": "rbf:n=500", "sweep": {"model_seed": range(n_data)}}],
+        "data": [f"rbf:n=500,centroids={20 + number}" for number in range(n_data)],
         "evaluator": "cv:2",
     }
     tsckit_experiments.run(plan, out)

@@ -31,8 +31,8 @@ def test_the_streams_example_gives_the_four_figures(tmp_path):
             assert {"Hoeffding tree", "Naive Bayes", *(f"{swept}={n}" for n in values)} <= {*texts}
     pairing = compare(tmp_path)[0].pairings["Hoeffding tree", "RBF with 2 classes, features=20"]
     direct = tsckit.evaluate("ht", "rbf:n=10000,features=20")
-    assert pairing.curves["chunk_accuracy"].tolist() == direct.curves["chunk_accuracy"].tolist()
-    assert len(pairing.curves["rows"]) == 100
+    assert pairing.runs[0]["chunk_accuracy"].tolist() == direct.curves["chunk_accuracy"].tolist()
+    assert len(pairing.runs[0]["rows"]) == 100
 
 
 def test_the_series_example_runs_without_mcnn(tmp_path):

@@ -106,7 +106,7 @@ def test_sweeps_cross_and_equal_the_same_specs_evaluated_directly(tmp_path):
     direct = tsckit.evaluate("ht:leaf=nb,grace_period=20", "rbf:n=400,classes=4")
     pairing = found.pairings["ht, leaf=nb, grace_period=20", "rbf:n=400, classes=4"]
     assert pairing.values("accuracy") == [direct.metrics["accuracy"]]
-    assert pairing.curves["chunk_accuracy"].tolist() == direct.curves["chunk_accuracy"].tolist()
+    assert pairing.runs[0]["chunk_accuracy"].tolist() == direct.curves["chunk_accuracy"].tolist()
 
 
 def test_cells_of_one_resample_equal_a_run_of_them_all(tmp_path):

@@ -14,7 +14,7 @@ from tests.support import tsc, tsc_error
 from tests.toys import Nearest
 from tsckit.results import ResultsFolder
 from tsckit_experiments import compare, export_tsml, report, run
-from tsckit_experiments.reporting import figure_specs
+from tsckit_experiments.reporting import curve_specs
 from tsckit_experiments.reporting.file_names import FileNames
 
 HOSTILE = ["<script>alert(1)</script>", "../../escaped", "=SUM(A1) $\\bad{$ \x07", "_雪"]
@@ -57,7 +57,7 @@ def read_csv(folder):
 
 
 def test_tables_and_csv_hold_the_evaluators_own_scores(tmp_path):
-    data = [f"cbf:n=15,length=16,seed={seed}" for seed in range(3)]
+    data = [f"cbf:n=15,length={length}" for length in (16, 17, 18)]
     classifiers = {"near": Nearest(), "guess": Moody()}
     named = [{"spec": model, "name": name} for name, model in classifiers.items()]
     run({"classifiers": named[::-1], "data": data, "evaluator": "resample:3"}, tmp_path, jobs=1)
@@ -175,8 +175,8 @@ def test_file_names_are_distinct_even_where_case_is_ignored():
 
 def test_long_streams_are_drawn_with_larger_chunks(tmp_path):
     tsckit.evaluate("nb", "rbf:30050", out=tmp_path)
-    _, chunks = figure_specs.curves(compare(tmp_path)[0])
-    rows, accuracy = chunks.content["panels"][0][1]["nb"]
+    _, chunks = curve_specs.curves(compare(tmp_path)[0])
+    rows, accuracy, _ = chunks.content["panels"][0][1]["nb"]
     direct = tsckit.evaluate("nb", "rbf:30050", using="prequential:chunk=300").curves
     assert "300 rows" in chunks.caption
     assert rows.tolist() == direct["rows"].tolist()

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from tsckit import lazy_exports
 
 if TYPE_CHECKING:
-    from tsckit_experiments.reporting.comparison import Comparison as Comparison, compare as compare
+    from tsckit_experiments.reporting.comparison import Comparison as Comparison
+    from tsckit_experiments.reporting.gathering import compare as compare
     from tsckit_experiments.reporting.page import report as report
     from tsckit_experiments.reporting.tsml_export import export_tsml as export_tsml
     from tsckit_experiments.running.runner import Summary as Summary, run as run
@@ -17,7 +18,8 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "reporting.comparison": "Comparison compare",
+            "reporting.comparison": "Comparison",
+            "reporting.gathering": "compare",
             "reporting.page": "report",
             "reporting.tsml_export": "export_tsml",
             "running.runner": "Summary run",

@@ -17,6 +17,8 @@ def write_csv(comparisons: Sequence[Comparison], path: Path) -> None:
         file.write(csv_row([*head, *scores, "seed", "data_fingerprint", "cell", "error"]))
         for comparison in comparisons:
             for classifier, data, resample, seen in comparison.observations():
+                if seen.planned is None:
+                    continue
                 values = (float(seen.scores.get(name, math.nan)) for name in scores)
                 row = [comparison.evaluator, data, classifier, str(resample), seen.status]
                 row += ["" if math.isnan(value) else repr(value) for value in values]

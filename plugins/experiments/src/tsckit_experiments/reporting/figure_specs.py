@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsckit.data import Array
 from tsckit_experiments.reporting import ranking
 from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.ranked_table import RankedTable
@@ -15,8 +14,6 @@ from tsckit_experiments.reporting.ranked_table import RankedTable
 MOST_PANELS = 12
 MOST_CLASSES = 100
 _MOST_CLASSIFIERS_FOR_ALL_PAIRS = 4
-_MOST_CHUNKS = 125
-_CURVES = {"cumulative_accuracy": "Cumulative accuracy", "chunk_accuracy": "Accuracy per chunk"}
 
 
 class FigureSpec(NamedTuple):
@@ -37,47 +34,6 @@ def score_title(score: str) -> str:
     words = (word.upper() if len(word) <= 2 else word for word in score.split("_"))  # F1, M
     text = " ".join(words)
     return text[:1].upper() + text[1:]
-
-
-def curves(comparison: Comparison) -> Iterator[FigureSpec]:
-    """Each curve for each sweep, and for the remaining streams, with a panel per stream."""
-    swept = {data for members in comparison.sweeps.values() for data in members.values()}
-    families = [(f" by {names}", base, it) for (base, names), it in comparison.sweeps.items()]
-    families.append(("", "", {data: data for data in comparison.data_sets if data not in swept}))
-    for (by, base, members), (curve, title) in itertools.product(families, _CURVES.items()):
-        lines = {panel: _lines(comparison, data, curve) for panel, data in members.items()}
-        panels = [(panel, drawn) for panel, drawn in lines.items() if drawn]
-        for start in range(0, len(panels), MOST_PANELS):
-            page = panels[start : start + MOST_PANELS]
-            caption = f"{base}. " * bool(base) + "Each row is predicted before it is learnt."
-            if curve == "chunk_accuracy":
-                sizes = {int(rows[0]) for _, drawn in page for rows, _ in drawn.values()}
-                caption += f" A chunk is {' or '.join(f'{n:,}' for n in sorted(sizes))} rows."
-            content = {
-                "panels": page,
-                "classifiers": comparison.classifiers,
-                "quantity": title,
-                "same_scale": bool(base),
-                "smooth": curve != "chunk_accuracy",
-            }
-            yield FigureSpec("curves", title + by, caption, content, (base, start))
-
-
-def _lines(comparison: Comparison, data: str, curve: str) -> dict[str, tuple[Array, Array]]:
-    found = {name: comparison.pairings[name, data].curves for name in comparison.classifiers}
-    found = {name: it for name, it in found.items() if "rows" in it and len(it.get(curve, ()))}
-    lines = {name: (it["rows"], it[curve]) for name, it in found.items()}
-    if curve == "chunk_accuracy":
-        return {name: _merged_chunks(*line) for name, line in lines.items()}
-    return lines
-
-
-def _merged_chunks(rows: Array, accuracy: Array) -> tuple[Array, Array]:
-    """Thousands of noisy points would be a blot, so neighbouring chunks are pooled."""
-    starts = np.arange(0, len(rows), math.ceil(len(rows) / _MOST_CHUNKS))
-    sizes = np.maximum(np.diff(rows, prepend=0), 1)
-    pooled = np.add.reduceat(sizes, starts)
-    return pooled.cumsum(), np.add.reduceat(sizes * accuracy, starts) / pooled
 
 
 def critical_difference(ranked: RankedTable) -> Iterator[FigureSpec]:
@@ -161,7 +117,7 @@ def confusion_matrices(comparison: Comparison, most: int) -> Iterator[FigureSpec
         panels = [(name, it.classes, it.confusion) for name, it in drawable[data].items()]
         caption = "The share of each true class that was given each prediction"
         if any(len(it.observations) > 1 for it in drawable[data].values()):
-            caption += ", over all resamples"
+            caption += ", over all repeats"
         for start in range(0, len(panels), MOST_PANELS):
             content = {"panels": panels[start : start + MOST_PANELS]}
             yield FigureSpec("confusion", f"Confusion on {data}", f"{caption}.", content, (start,))

@@ -11,9 +11,11 @@ from tsckit import ParameterError, rules
 from tsckit.results import ResultsFolder
 from tsckit.toolkit import PathLike, suggest_name
 from tsckit_experiments.ownership import is_ours, require_replaceable
-from tsckit_experiments.reporting import figure_specs, ranking, tables
-from tsckit_experiments.reporting.comparison import OK, Comparison, compare
+from tsckit_experiments.reporting import curve_specs, figure_specs, ranking, sweep_specs, tables
+from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.csv_export import write_csv
+from tsckit_experiments.reporting.gathering import compare
+from tsckit_experiments.reporting.pairing import OK
 from tsckit_experiments.reporting.ranked_table import FEWEST_DATA_SETS_TO_TEST, RankedTable
 from tsckit_experiments.reporting.renderer import FIGURE_SUFFIXES, FigureRenderer
 
@@ -95,7 +97,8 @@ def _section(ranked: RankedTable, most_confusions: int, renderer: FigureRenderer
     comparison = ranked.comparison
     submit = functools.partial(renderer.submit, comparison.evaluator)
     # The tests come last, so that the other figures are drawn while SciPy loads.
-    curves = [*map(submit, figure_specs.curves(comparison))]
+    along = [*sweep_specs.score_against_parameters(ranked), *curve_specs.curves(comparison)]
+    curves = [*map(submit, along)]
     pairwise = [*figure_specs.scatter_plots(ranked), *figure_specs.score_against_time(ranked)]
     figures = [*map(submit, pairwise)]
     confusions = [*map(submit, figure_specs.confusion_matrices(comparison, most_confusions))]
@@ -125,6 +128,9 @@ def _section(ranked: RankedTable, most_confusions: int, renderer: FigureRenderer
 def _notes(ranked: RankedTable) -> list[str]:
     aliases = ranked.comparison.aliases.items()
     notes = [f"“{given}” is the same as “{used}”, and counts once." for given, used in aliases]
+    if seeds := ranked.comparison.seeds:
+        counted = "; ".join(f"{n} of {name}" for name, n in seeds.items())
+        notes.append(f"Seeds count as repeats: {counted}.")
     if ranked.has_pairs and not ranked.testable:
         notes.append(
             "There is no test or critical difference diagram, since they need at least "

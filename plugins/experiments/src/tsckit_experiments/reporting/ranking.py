@@ -9,7 +9,7 @@ import numpy as np
 
 from tsckit import ParameterError, notify
 from tsckit.data import Floats
-from tsckit_experiments.reporting.comparison import DECIMALS
+from tsckit_experiments.reporting.pairing import DECIMALS
 
 _MOST_GAPS_ENUMERATED = 13
 _MERIT = re.compile(r"(window_|fading_)?((balanced_)?accuracy|macro_f1|kappa(_temporal|_m)?)")

@@ -2,13 +2,13 @@
 
 import collections
 import math
-import statistics
 from typing import Any, NamedTuple
 
 from tsckit.toolkit import format_spec
 from tsckit.units import format_duration
-from tsckit_experiments.reporting.comparison import OK, Comparison, Pairing
+from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.figure_specs import score_title
+from tsckit_experiments.reporting.pairing import OK, Pairing
 from tsckit_experiments.reporting.ranked_table import RankedTable
 
 _MOST_RESAMPLES_LISTED = 10
@@ -83,8 +83,8 @@ def scores_table(ranked: RankedTable) -> Table:
     counts = sorted({len(it.observations) for it in comparison.pairings.values()} - {0})
     caption = "The best of each complete row is in bold." * ranked.has_pairs
     if counts != [1]:
-        resamples = " or ".join(map(str, counts))
-        caption = f"Mean ± standard deviation over {resamples} resamples. {caption}"
+        repeats = " or ".join(map(str, counts)) + (" repeats" if comparison.seeds else " resamples")
+        caption = f"Mean ± standard deviation over {repeats}. {caption}"
     head = ["Data set", *comparison.classifiers]
     return Table(f"{score_title(score)} by data set", caption, head, rows)
 
@@ -94,11 +94,9 @@ def _mean_and_spread(pairing: Pairing, score: str, best: float) -> TableEntry:
         return TableEntry("not run", style="gap")
     if not pairing.complete:
         return TableEntry(f"{pairing.n_done} of {len(pairing.observations)} done", style="gap")
-    mean, values = pairing.mean(score), pairing.values(score)
+    mean, spread = pairing.mean(score), pairing.spread(score)
     entry = _number(mean, style="best" * bool(mean == best))
-    if len(values) > 1 and math.isfinite(mean):
-        return entry._replace(aside=f"± {statistics.stdev(values):.4f}")
-    return entry
+    return entry._replace(aside=f"± {spread:.4f}") if math.isfinite(spread) else entry
 
 
 def tests_table(ranked: RankedTable) -> Table | None:
@@ -150,7 +148,7 @@ def settings_table(comparison: Comparison) -> Table:
             ),
             TableEntry(_software(record), style="text"),
         ]
-        for name, record in comparison.records.items()
+        for name, (record, *_) in comparison.records.items()
     ]
     return Table("Settings", "", ["Classifier", "Parameters", "Software"], rows)
 

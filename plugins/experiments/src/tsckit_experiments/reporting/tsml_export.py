@@ -12,8 +12,10 @@ from tsckit.data import UNLABELLED
 from tsckit.results import Cell, ResultsFolder
 from tsckit.toolkit import PathLike, format_spec, write_tsml_results
 from tsckit_experiments.ownership import require_replaceable
-from tsckit_experiments.reporting.comparison import OK, Comparison, Observation, compare
+from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.file_names import FileNames
+from tsckit_experiments.reporting.gathering import compare
+from tsckit_experiments.reporting.pairing import OK, Observation
 
 
 def export_tsml(folder: PathLike, out: PathLike) -> list[Path]:
@@ -36,10 +38,11 @@ def export_tsml(folder: PathLike, out: PathLike) -> list[Path]:
 
 
 def _export(comparison: Comparison, results: ResultsFolder, root: Path) -> list[Path]:
-    classifiers, data_sets = _file_names(comparison.classifiers), _file_names(comparison.data_sets)
+    rows = list(comparison.observations())
+    classifiers, data_sets = (_file_names([it.names[i] for *_, it in rows]) for i in (0, 1))
     by_cell: dict[tuple[str, str, str], dict[int, Observation]] = collections.defaultdict(dict)
-    for classifier, data, resample, seen in comparison.observations():
-        if seen.status == OK:
+    for classifier, data, resample, seen in rows:
+        if seen.status == OK and seen.planned:
             by_cell[seen.planned.key, classifiers[classifier], data_sets[data]][resample] = seen
     written = []
     for (key, classifier, data), wanted in by_cell.items():
@@ -55,7 +58,7 @@ def _export(comparison: Comparison, results: ResultsFolder, root: Path) -> list[
 
 def _file_names(labels: list[str]) -> dict[str, str]:
     names = FileNames()
-    return {label: names.new(label) for label in labels}
+    return {label: names.new(label) for label in dict.fromkeys(labels)}
 
 
 def _export_cell(cell: Cell, wanted: dict[int, Observation], folder: Path) -> list[Path]:

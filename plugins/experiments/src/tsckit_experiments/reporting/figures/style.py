@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from tsckit.toolkit import printable
 from tsckit_experiments.ownership import FIGURE_MARK
@@ -88,6 +89,21 @@ def grid(
     for lowest in panels[max(0, n - columns) : n]:
         lowest.tick_params(labelbottom=True)
     return figure, panels[:n]
+
+
+def panels_with_legend(
+    n: int, columns: int, styles: dict[str, dict[str, Any]], *, sharey: bool
+) -> tuple[Figure, list[Axes]]:
+    """A grid as wide as the page, under a legend of lines with those names and styles."""
+    labels = [wrapped(name, 42) for name in styles]
+    legend_columns = min(len(labels), 100 // (8 + min(42, max(map(len, labels)))))
+    legend_lines = math.ceil(len(labels) / legend_columns) * max(s.count("\n") + 1 for s in labels)
+    row_height = max(1.6, 3.3 - 0.5 * columns) if n <= 3 * columns else 1.6
+    height = math.ceil(n / columns) * row_height + 0.35 + 0.19 * legend_lines
+    figure, axes = grid(n, columns, (PAGE_WIDTH, height), sharey=sharey)
+    keys = [Line2D([], [], **style) for style in styles.values()]
+    figure.legend(keys, labels, loc="outside upper center", ncols=legend_columns, handlelength=2.6)
+    return figure, axes
 
 
 def rendered(figure: Figure) -> dict[str, bytes]:
