@@ -57,6 +57,8 @@ def test_windows_are_those_of_a_plain_version_for_any_block_size(seed):
     window, step = int(random.integers(8, 30)), int(random.integers(1, 40))
     names = np.repeat(np.array(["p", "q", "p", "r"]), random.integers(80, 150, 4))
     count = len(names)
+    if seed % 2:  # they take turns row by row
+        random.shuffle(names)
     values, y = random.normal(size=(count, 2)), random.integers(-1, 3, count).repeat(9)[:count]
     times, numbers = np.empty(count), np.empty(count, int)
     for name in "pqr":
@@ -68,7 +70,7 @@ def test_windows_are_those_of_a_plain_version_for_any_block_size(seed):
     rows, labels = map(
         np.array, zip(*plain_windows(y, times, names, breaks, window, step), strict=True)
     )
-    for size in (1, 2, 13, 100, count):
+    for size in (1, 2, 13, 50, 100, count):
         found = cut(Cutter(window, step), values, size, y, times, names, breaks)
         np.testing.assert_array_equal(found.X, values[rows].transpose(0, 2, 1))
         assert found.X.flags.c_contiguous

@@ -44,7 +44,8 @@ def explain(
 ) -> Any:
     """Return what the model's `explain` method gives for one case, and save it to any output.
 
-    `case` is an id, as `tsc predict` prints it. By default it is the first case of the source.
+    `case` is an id, as `tsc predict` prints it, or a window's `id,start`.
+    By default it is the first case of the source.
     """
     model_files = [] if isinstance(model, Classifier) else [model]
     model = model if isinstance(model, Classifier) else load(model)
@@ -66,8 +67,9 @@ def _optional_method(model: Classifier, name: str, subject: str) -> Any:
 
 def _find_case(source: Source, case: int | str | None) -> Batch:
     for batch in source.batches():
-        for position, id_ in enumerate(batch.ids.tolist()):
-            if case is None or str(id_) == str(case):
+        starts = batch.ids if batch.starts_at is None else batch.starts_at
+        for position, (id_, start) in enumerate(zip(batch.ids, starts, strict=True)):
+            if case is None or str(case) in (str(id_), f"{id_},{start}"):
                 return batch.take(slice(position, position + 1))
     which = "cases" if case is None else f"case with the id {case!r}; `tsc predict` lists the ids"
     raise ParameterError(f"{source.title} has no {which}")

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tsckit import rules
 from tsckit.data.alignment import as_series, match_columns, recode
-from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema
+from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema, concatenate
 from tsckit.data.health import too_empty
 from tsckit.data.overlapping import Overlapping
 from tsckit.data.rates import (
@@ -31,6 +31,7 @@ from tsckit.terminal.notices import notify
 from tsckit.units import parse_duration, parse_rate
 
 _BATCH_VALUES = 2**21  # bounds the copy that a classifier makes of one batch
+_FEW_TURNS = 16  # changes of recording within a block
 _CLOCK_ROWS = 1024  # enough to tell a rate
 _END, _GAP, _BREAK = "at the ends of recordings", "before gaps in time", "before breaks"
 
@@ -84,9 +85,15 @@ class Cutter:
 
     def feed(self, rows: Rows, size: int = 8192) -> Iterator[Batch]:
         """The windows that these rows complete. Take them all before feeding more."""
+        turns = _changes(rows.recording)
+        if len(turns) > _FEW_TURNS and not (len(rows.breaks) or rows.last):
+            recordings = map(self._open.get, set(np.asarray(rows.recording).tolist()))
+            if all(it is not None and it.started and not it.grid_rate for it in recordings):
+                yield from self._feed_by_recording(rows, size)
+                return
         block, recording = self._matched(rows), None
         breaks = set(map(int, rows.breaks))
-        edges = {0, len(block.y), *breaks, *_changes(rows.recording), *_changes(rows.group)}
+        edges = {0, len(block.y), *breaks, *turns, *_changes(rows.group)}
         for start, stop in itertools.pairwise(sorted(edges)):
             name, group = _item(rows.recording, start), _item(rows.group, start)
             if (recording := self._open.get(name)) is None:
@@ -116,6 +123,26 @@ class Cutter:
             )
         if notice := _unused_notice(counts):
             notify(notice)
+
+    def _feed_by_recording(self, rows: Rows, size: int) -> Iterator[Batch]:
+        """A quick way for recordings that take turns, where each window is due at its last row."""
+        places = collections.defaultdict(list)
+        for place, name in enumerate(np.asarray(rows.recording).tolist()):
+            places[name].append(place)
+        batches, due = [], []
+        for name, own in places.items():
+            at, before = np.array(own), self._open[name].given
+            for batch in self.feed(rows.of(name, at), size):
+                assert batch.first_rows is not None
+                batches.append(batch)
+                due.append(at[batch.first_rows + self._window - 1 - before])
+        if batches:
+            windows, order = concatenate(batches), np.concatenate(due).argsort()
+            for start in range(0, len(order), size := self._bounded(size)):
+                yield windows.take(order[start : start + size])
+
+    def _bounded(self, size: int) -> int:
+        return max(1, min(size, max(16, _BATCH_VALUES // (self._window * self._width))))
 
     def _matched(self, rows: Rows) -> Stretch:
         """The block in the channels and class codes of those before it."""
@@ -253,7 +280,7 @@ class Cutter:
             int(rows.numbers[offsets[-1] + window - 1]) + 1,
             True,
         )
-        size = max(1, min(size, max(16, _BATCH_VALUES // (window * self._width))))
+        size = self._bounded(size)
         for start in range(0, len(offsets), size):
             at = offsets[start : start + size]
             yield self._batch(recording, rows.part(at[0], at[-1] + window), at - at[0], first + at)

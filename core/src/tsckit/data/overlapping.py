@@ -38,8 +38,9 @@ class Overlapping:
 
     @property
     def nbytes(self) -> int:
-        """The memory that is really held."""
-        return self.values.nbytes + self.offsets.nbytes
+        """The memory of the rows from the first window to the last, which other parts may share."""
+        rows = int(np.ptp(self.offsets)) + self.length if len(self) else 0
+        return 8 * rows * len(self.values) + self.offsets.nbytes
 
     def __len__(self) -> int:
         return len(self.offsets)

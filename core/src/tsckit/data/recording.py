@@ -61,6 +61,17 @@ class Rows:
             if isinstance(given, np.ndarray | list) and len(given) != len(self.values):
                 raise DataError(f"there are {len(self.values)} rows, but {name} has {len(given)}")
 
+    def of(self, recording: Any, at: Array) -> "Rows":
+        """The rows at these positions, which are those of one recording, without the breaks."""
+        y, times, group = (
+            np.asarray(given)[at] if isinstance(given, np.ndarray | list) else given
+            for given in (self.y, self.times, self.group)
+        )
+        whole = self.written
+        written = whole and (lambda places: whole(at[places]))
+        others = {"group": group, "times": times, "written": written, "rate": self.rate}
+        return Rows(self.values[at], self.schema, y, recording=recording, **others)  # type: ignore[arg-type]
+
 
 @attrs.define
 class Recording:

@@ -14,7 +14,7 @@ def conversion_bytes(given: Any, data: Batch, ragged: bool) -> int:
     if isinstance(data.cases, Overlapping):  # windows with gaps are copied, filled and appended
         shared = isinstance(given, Overlapping) and given.values is data.cases.values
         clean = shared and np.isfinite(data.cases.values.sum())
-        return 0 if clean else data.cases.nbytes * (1 if shared else 4)
+        return 0 if clean else data.cases.values.nbytes * (1 if shared else 4)
     size = data.X.nbytes
     if isinstance(given, np.ndarray) and given.dtype.kind in "biuf":
         if np.may_share_memory(given, data.X):

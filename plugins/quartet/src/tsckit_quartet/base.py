@@ -177,7 +177,7 @@ class FeatureClassifier(Classifier):
 
     def _job(self, given: Any, data: Batch, ragged: bool) -> timing.Job:
         cases = Cases.of(data, self._class_weights(data.schema.classes))
-        shape = (data.X.shape[1], max(SHORTEST, data.X.shape[2]))
+        shape = (data.cases.shape[1], max(SHORTEST, data.cases.shape[2]))
         extra = conversion_bytes(given, data, ragged)
         problem = Problem(len(cases), shape, cases.classes, data.groups is not None, extra)
         seed, threads = resolve_seed(self.random_state), resolve_threads(self.n_jobs)

@@ -83,14 +83,14 @@ class Cases:
 
     def blocks(self) -> list[Array]:
         """The positions in `data` of a few cases at a time."""
-        step = max(1, _VALUES_AT_ONCE // self.data.X[0].size)
+        step = max(1, _VALUES_AT_ONCE // self.data.cases[0].size)
         return [self.rows[block] for block in slices(len(self), step)]
 
     def series(self, token: CancelToken) -> Iterator[Floats]:
         """The series as given, a block at a time."""
         for rows in self.blocks():
             token.check()
-            yield self.data.X[rows]
+            yield self.data.cases[rows]
 
     def held_out_together(self) -> Array:
         """A code for each case. Those with the same code are never split by an inner test.

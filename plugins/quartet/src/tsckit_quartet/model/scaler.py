@@ -49,7 +49,7 @@ class Scaler:
 
     def scale(self, data: Batch, rows: slice | Array) -> Array:
         """Some of the cases, as the transforms take them."""
-        X = _normalised(data.X[rows]) if self.normalises else data.X[rows]
+        X = _normalised(data.cases[rows]) if self.normalises else data.cases[rows]
         with np.errstate(over="ignore"):
             scaled = X / 2 - self.means[:, None] / 2  # halves, as a difference might overflow
             scaled /= _divisors(self.deviations[:, None] / 2)
