@@ -220,16 +220,34 @@ def test_search_cannot_learn_noise_from_windows_of_its_validation_cases():
     assert min(cell["error"] for cell in results) >= 0.25
 
 
+def cases_of(codes, **fields):
+    schema = tsckit.Schema(classes=tuple("abc"))
+    return tsckit.Batch(np.zeros((len(codes), 1, 10)), codes, schema, **fields)
+
+
+def test_the_search_holds_out_whole_groups():
+    groups = np.repeat(np.arange(20), 5)
+    kept, held_out = hold_out(cases_of(groups % 2, groups=groups), 0)
+    assert (kept.sum(), held_out.sum()) == (80, 20)
+    assert not set(groups[kept]) & set(groups[held_out])
+
+
+def test_the_search_trains_on_no_window_that_overlaps_a_held_out_one():
+    kept, held_out = hold_out(cases_of(np.zeros(50), first_rows=2 * np.arange(50)), 0)
+    assert np.flatnonzero(held_out).tolist() == list(range(40, 50))
+    assert np.flatnonzero(kept).tolist() == list(range(36))
+
+
 def test_hold_out_leaves_every_class_in_training():
     codes = np.repeat([0, 1, 2], [1, 2, 20])
-    assert np.bincount(codes[hold_out(codes, 0)]).tolist() == [0, 1, 4]
+    assert np.bincount(codes[hold_out(cases_of(codes), 0)[1]]).tolist() == [0, 1, 4]
 
 
 @pytest.mark.parametrize(
     ("codes", "seconds", "notice"), [([0, 1], math.inf, "skipping"), ([0, 0], 0, "0 of 9")]
 )
 def test_a_search_that_cannot_run_says_so(codes, seconds, notice, caplog):
-    assert search_grid(None, np.array(codes), 0, time.monotonic() + seconds) == []
+    assert search_grid(None, cases_of(codes), 0, time.monotonic() + seconds) == []
     assert notice in caplog.text
 
 

@@ -1,32 +1,39 @@
 """Evaluating by specs: chooses the evaluator and writes the outputs."""
 
 import contextlib
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
+import attrs
+
+from tsckit.api.save_load import load, model_to_state
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
-from tsckit.base.evaluator import Evaluator, Predictions, Result, Sink
+from tsckit.base.evaluator import Predictions, Result, Sink
 from tsckit.base.online import OnlineClassifier
 from tsckit.base.source import Source, nested_sources
-from tsckit.errors import ParameterError
+from tsckit.discovery.registry import installed
+from tsckit.errors import ParameterError, StateError
 from tsckit.storage.atomic import PathLike, check_outputs, write_rows
+from tsckit.storage.container import fingerprint, is_state_file
 from tsckit.storage.csv import csv_cell, csv_lines, csv_row, id_cells, label_cells
 from tsckit.terminal.notices import notify
 
 
 @overload
-def evaluate(classifiers: str | Classifier, data: Any, **options: Any) -> Result: ...
+def evaluate(classifiers: PathLike | Classifier, data: Any, **options: Any) -> Result: ...
 @overload
 def evaluate(
-    classifiers: Sequence[str | Classifier], data: Any, **options: Any
+    classifiers: Sequence[PathLike | Classifier], data: Any, **options: Any
 ) -> list[Result]: ...
 def evaluate(  # type: ignore[misc]
-    classifiers: str | Classifier | Sequence[str | Classifier],
+    classifiers: PathLike | Classifier | Sequence[PathLike | Classifier],
     data: Any,
     test: Any = None,
     *,
-    using: str | Evaluator | None = None,
+    using: Any = None,
+    groups: Any = None,
     predictions: PathLike | None = None,
     out: PathLike | None = None,
     sink: Sink | None = None,
@@ -34,42 +41,79 @@ def evaluate(  # type: ignore[misc]
     """Score one classifier, for a Result, or a list of them, for a list. Specs or objects.
 
     Args:
-        classifiers: What to score. Objects are copied, not trained.
+        classifiers: What to score. Objects are copied, not trained. Model files are scored as they
+            are, and so are fitted objects with `using="saved"`.
         data: The source.
         test: Test data, in place of the source's own test split.
-        using: The evaluator. By default `holdout` if there is test data, else `prequential` if
-            every classifier is online, else `cv`.
+        using: The evaluator, or a scikit-learn splitter. By default `saved` for model files, else
+            `holdout` if there is test data, else `prequential` if every classifier is online and
+            there are no `groups`, else `cv`.
+        groups: If the data is arrays, what each case belongs to, such as a person.
         predictions: A CSV file for each case's `id,label,prediction`.
         out: A results folder in which to keep the results and predictions, for `tsc report`.
         sink: Called with the predictions as they are made.
     """
     single = isinstance(classifiers, str) or not isinstance(classifiers, Sequence)
     given: Any = [classifiers] if single else classifiers
-    models = [lookup.classifier(item) for item in given]
-    if not models:
+    if not given:
         raise ParameterError("name at least one classifier")
-    train = lookup.source(data)
+    files = [item for item in given if _is_model_file(item)]
+    models = [load(item) if _is_model_file(item) else lookup.classifier(item) for item in given]
+    names = [
+        os.fspath(item) if item in files else model.spec
+        for item, model in zip(given, models, strict=True)
+    ]
+    train = lookup.source(data, **({} if groups is None else {"groups": groups}))
     held_out = None if test is None else lookup.source(test)
+    if files or (groups is not None and held_out is None):
+        using = using or ("saved" if files else "cv")
     method = lookup.evaluator(using or default_evaluator(models, train, held_out))
+    if files and method.trains:
+        raise ParameterError(
+            f"{files[0]} is a trained model, but {method.name} would train it anew: leave out "
+            f"--using to score it as it is, or name the classifier instead"
+        )
     method.check(models, train, held_out)
     nested = [source for part in (method, *models) for source in nested_sources(part)]
     sources = (train, held_out, train.test_split(), *nested)
-    read = [path for source in sources if source for path in source.inputs()]
+    read = [*files, *(path for source in sources if source for path in source.inputs())]
     check_outputs([predictions, *(p for part in (method, *models) for p in part.outputs())], read)
     with contextlib.ExitStack() as stack:
         sinks = [sink] if sink else []
         if predictions is not None:
             write = stack.enter_context(write_rows(predictions, live=not train.replayable))
-            sinks.append(_CsvSink(write, models))
+            sinks.append(_CsvSink(write, names))
         if out is not None:
             from tsckit.results import recording
 
-            recorder = stack.enter_context(recording(out, models, train, held_out, method))
+            learnt = None if method.trains else list(map(_learnt_key, models))
+            recorder = stack.enter_context(
+                recording(out, models, train, held_out, method, names=names, learnt=learnt)
+            )
             sinks.append(recorder)
         results = method.evaluate(models, train, held_out, _all_of(sinks))
+        if files:
+            results = [attrs.evolve(r, classifier=n) for r, n in zip(results, names, strict=True)]
         if out is not None:
             recorder.results = results
     return results[0] if single else results
+
+
+def _is_model_file(item: object) -> bool:
+    """A classifier's name wins over a file of that name; a word that is neither is a typo."""
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    name = item.partition(":")[0]
+    if name in installed().of_kind("classifier"):
+        return False
+    return is_state_file(item) or any(mark in name for mark in "./")
+
+
+def _learnt_key(model: Classifier) -> str:
+    try:
+        return fingerprint(model_to_state(model))
+    except StateError:  # a model that cannot be saved equals no other
+        return os.urandom(16).hex()
 
 
 def default_evaluator(classifiers: Sequence[Classifier], data: Source, test: Source | None) -> str:
@@ -95,13 +139,12 @@ def _all_of(sinks: list[Sink]) -> Sink | None:
 class _CsvSink:
     """Writes `id,label,prediction`, then `classifier` and `resample` where rows need them."""
 
-    def __init__(self, write: Callable[[bytes], None], classifiers: Sequence[Classifier]) -> None:
-        self._write = write
-        self._specs = [item.spec for item in classifiers]
+    def __init__(self, write: Callable[[bytes], None], names: Sequence[str]) -> None:
+        self._write, self._names = write, names
         self._started = False
 
     def __call__(self, made: Predictions) -> None:
-        keys = {"classifier": self._specs[made.classifier]} if len(self._specs) > 1 else {}
+        keys = {"classifier": self._names[made.classifier]} if len(self._names) > 1 else {}
         if made.resample is not None:
             keys["resample"] = str(made.resample)
         if not self._started:

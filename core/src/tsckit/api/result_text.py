@@ -7,28 +7,84 @@ from tsckit.base.evaluator import Result
 from tsckit.terminal.tables import format_table, printable
 from tsckit.units import format_duration
 
-_MOST_CLASSES_IN_A_MATRIX = 12
+_MOST_CLASSES_SHOWN = 12
 
 
 def format_results(results: Sequence[Result]) -> str:
-    """A column of scores per classifier, and the confusion matrix if there is just one."""
+    """A column of scores per classifier, and then a line for each class."""
     first = results[0]
     so_far = " so far (interrupted)" * first.interrupted
     title = f"{first.data}, {first.evaluator}: {first.n_scored:,} predictions scored{so_far}"
+    title += f"\nSplit: {first.split}." if first.split else ""
+    title += f" It speaks for {first.speaks_for}." if first.speaks_for else ""
+    parts = [printable(title), format_table(_score_rows(results))]
+    if any(result.per_class for result in results):
+        parts.append(_by_class(results))
+    elif len(results) == 1 and (matrix := _matrix(first)):
+        rows = ([label, *counts] for label, counts in matrix.items())
+        parts.append(format_table([["true \\ predicted", *first.classes], *rows]))
+    return "\n\n".join(parts)
+
+
+def _score_rows(results: Sequence[Result]) -> list[list[str]]:
     rows = [["", *(result.classifier for result in results)]]
-    scores = dict.fromkeys(key for result in results for key in result.metrics)
+    if len({result.n_scored for result in results}) > 1:  # as when models cut other windows
+        rows.append(["predictions scored", *(f"{result.n_scored:,}" for result in results)])
+    for key in dict.fromkeys(key for result in results for key in result.metrics):
+        rows.append([key, *(_score(result, key) for result in results)])
+        if key == "accuracy" and any(result.baseline is not None for result in results):
+            rows.append(["majority baseline", *(_share(result.baseline) for result in results)])
+    if grouped := [result for result in results if len(result.per_group) > 1]:
+        kind = grouped[0].group_name
+        rows.append([f"worst {kind}", *(_group(result, result.worst_group) for result in results)])
+        rows.append([f"best {kind}", *(_group(result, result.best_group) for result in results)])
     times = dict.fromkeys(key for result in results for key in result.seconds)
-    rows += [[key, *(_score(result, key) for result in results)] for key in scores]
-    rows += [
+    return rows + [
         [f"{key} time", *(format_duration(r.seconds.get(key, 0)) for r in results)] for key in times
     ]
-    parts = [printable(title), format_table(rows)]
-    matrix = first.confusion
-    if len(results) == 1 and matrix is not None and 0 < len(matrix) <= _MOST_CLASSES_IN_A_MATRIX:
-        counts = ([f"{count:,.10g}" for count in row] for row in matrix.tolist())
-        body = [[label, *row] for label, row in zip(first.classes, counts, strict=True)]
-        parts.append(format_table([["true \\ predicted", *first.classes], *body]))
-    return "\n\n".join(parts)
+
+
+def _by_class(results: Sequence[Result]) -> str:
+    """With many classes, only those of lowest recall. One result gets its confusion matrix too."""
+    known = {label: row for result in results[::-1] for label, row in result.per_class.items()}
+    labels = sorted(known)
+    if (left_out := len(labels) - _MOST_CLASSES_SHOWN) > 0:
+        labels.sort(key=lambda label: known[label]["recall"] if known[label]["count"] else 2)
+        del labels[_MOST_CLASSES_SHOWN:]
+    rows = [["class", "count"], *([label, _count(known[label]["count"])] for label in labels)]
+    for result in results:
+        for key in ("recall", "precision"):
+            rows[0].append(key)
+            for row in rows[1:]:
+                row.append(_share(result.per_class.get(row[0], {}).get(key)))
+    if len(results) > 1:
+        rows.insert(0, ["", "", *(cell for r in results for cell in (r.classifier, ""))])
+    elif matrix := _matrix(results[0]):
+        shown = [results[0].classes.index(label) for label in labels]
+        rows[0] += ["  predicted as", *labels]
+        for row in rows[1:]:
+            row += ["", *(matrix[row[0]][column] for column in shown)]
+    more = f"\nThese have the lowest recall; --json has the other {left_out:,} too."
+    return format_table(rows) + more * (left_out > 0)
+
+
+def _matrix(result: Result) -> dict[str, list[str]]:
+    if result.confusion is None or len(result.confusion) > _MOST_CLASSES_SHOWN:
+        return {}
+    rows = zip(result.classes, result.confusion.tolist(), strict=False)
+    return {label: list(map(_count, row)) for label, row in rows}
+
+
+def _count(value: float) -> str:
+    return f"{value:,.0f}" if value % 1 == 0 else f"{value:,.6g}"
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None or math.isnan(value) else f"{value:.4f}"
+
+
+def _group(result: Result, name: str | None) -> str:
+    return "-" if name is None else f"({name}) {_share(result.per_group[name]['accuracy'])}"
 
 
 def _score(result: Result, key: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from tsckit.base.part import Part
 from tsckit.base.sklearn_interface import SklearnInterface
 from tsckit.data.alignment import recode
-from tsckit.data.arrays import as_batch
+from tsckit.data.arrays import as_batch, with_groups
 from tsckit.data.batch import (
     UNLABELLED,
     Array,
@@ -71,8 +71,9 @@ class Classifier(Part, SklearnInterface):
     def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
         """Forget everything, then learn from a Batch or from arrays.
 
-        `sample_weight` is the one option. It is not named in the signature, because scikit-learn
-        would then take every classifier to support it.
+        The options are `groups`, which any cases held out within the fit follow, and
+        `sample_weight`. That is not named in the signature, because scikit-learn would then take
+        every classifier to support it.
         """
         check_outputs(self.outputs())
         self._forget()
@@ -179,10 +180,14 @@ class Classifier(Part, SklearnInterface):
             batch = concatenate(list(Cutter(like=self.schema_).cut([as_rows(batch)], len(batch))))
         return batch, labels
 
-    def _training_batch(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Batch, Array]:
+    def _training_batch(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> tuple[Batch, Array]:
         if y is None and not isinstance(X, Batch):
             raise DataError(f"{self.name} requires y to be passed, but the target y is None")
         batch, labels = self._as_batch(X, y, sample_weight)
+        if groups is not None:
+            batch = with_groups(batch, groups)
         if batch.weights is not None and not self.takes.weights:
             if len(np.unique(batch.weights)) > 1 or not batch.weights.all():
                 raise DataError(

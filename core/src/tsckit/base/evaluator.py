@@ -58,6 +58,12 @@ class Result:
         curves: Equally long arrays along a stream; `rows` is the position of each point.
         resamples: The scores and timings of each resample, where there are several.
         interrupted: The user stopped the run, and this is the result so far.
+        split: How training and test cases were chosen, such as "5 folds of whole recordings".
+        speaks_for: The data on which the scores can be expected to hold.
+        baseline: The accuracy of always answering the commonest class among the scored cases.
+        per_class: The `recall`, `precision` and `count` of each class, by label.
+        group_name: What a group is, such as "subject" or "recording".
+        per_group: The `accuracy` and `count` of each group, by name.
     """
 
     classifier: str
@@ -71,11 +77,27 @@ class Result:
     curves: dict[str, Array] = attrs.field(factory=dict, repr=False)
     resamples: list[dict[str, float]] = attrs.field(factory=list, repr=False)
     interrupted: bool = False
+    split: str = ""
+    speaks_for: str = attrs.field(default="", repr=False)
+    baseline: float | None = None
+    per_class: dict[str, dict[str, float]] = attrs.field(factory=dict, repr=False)
+    group_name: str = attrs.field(default="", repr=False)
+    per_group: dict[str, dict[str, float]] = attrs.field(factory=dict, repr=False)
+
+    @property
+    def worst_group(self) -> str | None:
+        """The name of the group with the lowest accuracy, if there are groups."""
+        return min(self.per_group, key=lambda name: self.per_group[name]["accuracy"], default=None)
+
+    @property
+    def best_group(self) -> str | None:
+        """The name of the group with the highest accuracy, if there are groups."""
+        return max(self.per_group, key=lambda name: self.per_group[name]["accuracy"], default=None)
 
     def to_json(self) -> dict[str, Any]:
         """The result as JSON values, with null for an undefined number."""
         converted: dict[str, Any] = _json_value(attrs.asdict(self, recurse=False))
-        return converted
+        return converted | {"worst_group": self.worst_group, "best_group": self.best_group}
 
 
 def _json_value(value: Any) -> Any:
@@ -94,9 +116,11 @@ class Evaluator(Part):
     Attributes:
         resample_params: If each resample can be computed alone, the names of two parameters: the
             number of the first resample, and how many there are. A plan then has a cell for each.
+        trains: If False, it is given models that are already trained, and only scores them.
     """
 
     resample_params: ClassVar[tuple[str, str] | None] = None
+    trains: ClassVar[bool] = True
 
     @abc.abstractmethod
     def _evaluate(

@@ -33,20 +33,31 @@ def classifier(spec: str | Classifier, /, **params: Any) -> Classifier:
     return built
 
 
-def evaluator(spec: str | Evaluator, /, **params: Any) -> Evaluator:
-    """Build an evaluator from a spec such as `resample:n=30`; keywords add to it."""
+def evaluator(spec: Any, /, **params: Any) -> Evaluator:
+    """Build an evaluator from a spec such as `resample:n=30`; keywords add to it.
+
+    A scikit-learn splitter gives `cv` with its folds.
+    """
+    if hasattr(spec, "get_n_splits"):
+        spec, params = "cv", {"split": spec, **params}
     built: Evaluator = build("evaluator", spec, params)
     return built
 
 
 def source(spec: Any, /, **params: Any) -> Source:
-    """Build a source from a spec, a path, `-`, a DataFrame, a Batch, `X` or a pair `(X, y)`."""
-    if isinstance(spec, list | np.ndarray):
+    """Build a source from a spec, a path, `-`, a DataFrame, a Batch, `X` or a pair `(X, y)`.
+
+    With the last three, `groups=` says what each case belongs to, such as a person.
+    """
+    if isinstance(spec, list | np.ndarray | Batch):
         spec = (spec,)
     if isinstance(spec, tuple):
-        spec = as_batch(*spec)[0]
-    if isinstance(spec, Batch):
-        spec = MemorySource(batch=spec)
+        spec = MemorySource(batch=as_batch(*spec, groups=params.pop("groups", None))[0])
+    elif params.get("groups") is not None and not isinstance(params["groups"], str | int):
+        raise ParameterError(
+            "groups= goes with arrays, as in (X, y); for a file or a DataFrame, name the column "
+            "with group="
+        )
     if isinstance(spec, str) and not _names_a_source(spec):
         if os.path.lexists(spec) or "=" not in spec:
             return _file(spec, params)

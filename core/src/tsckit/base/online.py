@@ -62,10 +62,12 @@ class OnlineClassifier(Classifier):
         self._start()
         self._learn(data)
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
+    def fit(  # type: ignore[override]
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, groups: Any = None
+    ) -> Self:
         """Forget everything, then learn the rows in order."""
         self._forget()
-        batch, labels = self._training_batch(X, y, sample_weight)
+        batch, labels = self._training_batch(X, y, sample_weight, groups)
         usable = batch.y != UNLABELLED
         if not (usable if batch.weights is None else usable & (batch.weights > 0)).any():
             raise DataError(f"{self.name} needs a labelled row whose weight is not zero")

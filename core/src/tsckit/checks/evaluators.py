@@ -34,6 +34,9 @@ def _run(evaluator: Evaluator, probes: list[Probe], sink: Sink | None = None) ->
     y = np.random.default_rng(0).integers(4, size=480)
     X = np.column_stack([np.arange(len(y)), y])
     data, test = lookup.source((X[:400], y[:400])), lookup.source((X[400:], y[400:]))
+    if not evaluator.trains:
+        models = [probe.clone().fit(data.read()) for probe in probes]
+        return evaluator.clone().evaluate(models, test, None, sink)
     try:
         evaluator.check(probes, data, None)
     except ParameterError:
@@ -66,6 +69,11 @@ def no_case_is_scored_after_it_is_learnt(evaluator: Evaluator) -> None:
 @CHECKS.add("Train classifier.clone().")
 def classifiers_are_left_untrained(evaluator: Evaluator) -> None:
     """The classifiers given are not changed."""
+    if not evaluator.trains:
+        model = Probe().fit([[0, 0]], [0])
+        evaluator.clone().evaluate([model], lookup.source(([[1, 0]], [0])))
+        require(len(model.seen_) == 1, "the model given had learnt more")
+        return
     probe = Probe()
     _run(evaluator, [probe])
     require(not hasattr(probe, "seen_"), "the one given had been trained")

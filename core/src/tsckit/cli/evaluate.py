@@ -12,10 +12,10 @@ from tsckit.toolkit.options import completing, data_option, json_option
 @click.command()
 @click.argument(
     "classifiers",
-    metavar="CLASSIFIER...",
+    metavar="CLASSIFIER_OR_MODEL...",
     nargs=-1,
     required=True,
-    shell_complete=completing("classifier"),
+    shell_complete=completing("classifier", files=True),
 )
 @data_option
 @click.option(
@@ -28,8 +28,8 @@ from tsckit.toolkit.options import completing, data_option, json_option
     "--using",
     metavar="EVALUATOR",
     shell_complete=completing("evaluator"),
-    help="By default holdout if there is test data, else prequential if every classifier is "
-    "online, else cv.",
+    help="By default saved for model files, else holdout if there is test data, else prequential "
+    "if every classifier is online, else cv.",
 )
 @click.option(
     "--predictions",
@@ -53,7 +53,7 @@ def evaluate(
     out: str | None,
     as_json: bool,
 ) -> None:
-    """Score one or more classifiers on the same data."""
+    """Score one or more classifiers on the same data, or model files without training them."""
     results = tsckit.evaluate(
         classifiers, data, test=test, using=using, predictions=predictions, out=out
     )

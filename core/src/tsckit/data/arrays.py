@@ -20,17 +20,20 @@ from tsckit.terminal.notices import notify
 
 
 def as_batch(
-    X: Any, y: Any = None, sample_weight: Any = None, *, series: bool = False
+    X: Any, y: Any = None, sample_weight: Any = None, *, series: bool = False, groups: Any = None
 ) -> tuple[Batch, Array]:
     """A Batch, and the labels as given that its codes index.
 
-    `X` is a Batch, an array, a DataFrame, or a list of series of any lengths. `y` and
-    `sample_weight`, if given, replace those of a Batch. A MultiIndex gives each row's case and
-    time if `y` has fewer labels than there are rows, or if `series` says so.
+    `X` is a Batch, an array, a DataFrame, or a list of series of any lengths. `y`,
+    `sample_weight` and `groups`, if given, replace those of a Batch. A MultiIndex gives each row's
+    case and time if `y` has fewer labels than there are rows, or if `series` says so.
     """
     batch = X if isinstance(X, Batch) else _unlabelled_batch(X, y, series)
     if sample_weight is not None:
         batch = batch.replace(weights=sample_weight)
+    if groups is not None:
+        note_other_order(X, "groups", groups)
+        batch = with_groups(batch, groups)
     if batch.weights is not None:
         valid = np.isfinite(batch.weights) & (batch.weights >= 0)
         if not valid.all():
@@ -49,6 +52,15 @@ def as_batch(
     texts = tuple(map(label_text, labels))
     schema = attrs.evolve(batch.schema, classes=texts, declared=0, labels=tuple(labels))
     return batch.replace(y=codes, schema=schema), labels
+
+
+def with_groups(batch: Batch, groups: Any) -> Batch:
+    """The cases with a group for each, named after the pandas or polars column if it is one."""
+    name = getattr(groups, "name", None)
+    schema = attrs.evolve(batch.schema, group_name=name if isinstance(name, str) else "")
+    if isinstance(groups, list | tuple) and len(set(map(type, groups)) - {str}) > 0:
+        groups = object_array(groups)  # NumPy would make text of NaN, and rows of tuples
+    return batch.replace(groups=unmasked(groups, None), schema=schema)
 
 
 def _labels_of(schema: Schema) -> Array:

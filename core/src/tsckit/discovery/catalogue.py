@@ -3,7 +3,7 @@
 from tsckit.discovery.hookspecs import Entry
 
 BUILT_IN_COMMANDS = [
-    Entry("evaluate", "Score classifiers on data.", "tsckit.cli.evaluate:evaluate"),
+    Entry("evaluate", "Score classifiers or saved models on data.", "tsckit.cli.evaluate:evaluate"),
     Entry("fit", "Train a classifier and save the model.", "tsckit.cli.fit_predict:fit"),
     Entry("predict", "Classify data with a saved model.", "tsckit.cli.fit_predict:predict"),
     Entry(
@@ -19,7 +19,7 @@ BUILT_IN_COMMANDS = [
 _PLUGINS = {
     "boss": {"classifier": "boss rboss"},
     "bridges": {"classifier": "aeon river sklearn"},
-    "evaluators": {"evaluator": "cv holdout prequential resample"},
+    "evaluators": {"evaluator": "cv holdout prequential resample saved"},
     "experiments": {"command": "report run"},
     "files": {"source": "file ucr", "command": "export"},
     "generators": {"source": "agrawal cbf hyperplane join led pump random_tree rbf sea windows"},

@@ -37,9 +37,18 @@ def recording(
     data: Source,
     test: Source | None,
     evaluator: Evaluator,
+    *,
+    names: Sequence[str] | None = None,
+    learnt: Sequence[str] | None = None,
 ) -> Iterator[Recorder]:
-    """Write a cell per classifier, if the block ends with whole results."""
-    named = [(classifier.spec, identify(classifier)) for classifier in classifiers]
+    """Write a cell per classifier, if the block ends with whole results.
+
+    `names` replace the specs. For trained models, `learnt` has a hash of what each has learnt.
+    """
+    parts = list(map(identify, classifiers))
+    for position, state in enumerate(learnt or ()):
+        parts[position] = parts[position]._replace(key=key_of([parts[position].key, state]))
+    named = list(zip(names or [item.spec for item in classifiers], parts, strict=True))
     identity = identify_data(data, test)
     cells, headers = zip(*plan_cells(named, (data.title, identity), evaluator), strict=True)
     folder = ResultsFolder.create(out, [*data.inputs(), *(test.inputs() if test else ())])

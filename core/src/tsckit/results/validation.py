@@ -9,6 +9,9 @@ import numpy as np
 from tsckit.base.evaluator import Predictions, Result
 from tsckit.data.batch import UNLABELLED, Array
 
+_OF_A_CLASS = {"recall", "precision", "count"}
+_OF_A_GROUP = {"accuracy", "count"}
+
 
 def require(condition: object, what: str) -> None:
     """Raise the ValueError that readers report as damage."""
@@ -33,8 +36,13 @@ def checked_result(fields: dict[str, Any]) -> Result:
     given = Result(**fields)
     require(are_texts([given.classifier, given.data, given.evaluator, *given.curves]), "names")
     require(are_texts(given.classes), "classes")
-    require(isinstance(given.n_scored, numbers.Real) and not given.interrupted, "count")
+    require(isinstance(given.n_scored, numbers.Real), "count")
     require("accuracy" in given.metrics, "accuracy")
+    require(are_texts([given.split, given.speaks_for, given.group_name]), "split")
+    require(isinstance(given.baseline, numbers.Real | None), "baseline")
+    for table, keys in ((given.per_class, _OF_A_CLASS), (given.per_group, _OF_A_GROUP)):
+        whole = all(_scores(row).keys() >= keys for row in table.values())
+        require(whole and are_texts([*table]), "scores by class or group")
     confusion = None if given.confusion is None else _numbers(given.confusion, 2, "confusion")
     if confusion is not None:
         square = confusion.shape == (len(given.classes) or len(confusion),) * 2

@@ -9,6 +9,7 @@ from tsckit.discovery.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from tsckit.api.evaluate import default_evaluator as default_evaluator
+    from tsckit.api.live import judge as judge
     from tsckit.api.save_load import (
         model_from_state as model_from_state,
         model_to_state as model_to_state,
@@ -19,9 +20,11 @@ if TYPE_CHECKING:
     from tsckit.base.stopping import StoppableRows as StoppableRows
     from tsckit.config.resources import free_memory as free_memory
     from tsckit.data.cutting import Cutter as Cutter
+    from tsckit.data.grouping import Groups as Groups, groups_of as groups_of
+    from tsckit.data.placement import cases_overlap as cases_overlap
     from tsckit.data.rates import OneRate as OneRate
     from tsckit.data.recording import Rows as Rows
-    from tsckit.data.splitting import Stratified as Stratified
+    from tsckit.data.splitting import Split as Split, Splitter as Splitter, Stratified as Stratified
     from tsckit.discovery.registry import installed_names as installed_names
     from tsckit.errors import quote_list as quote_list, suggest_name as suggest_name
     from tsckit.specs import Spec as Spec, format_spec as format_spec, format_value as format_value
@@ -50,15 +53,18 @@ else:
         __name__,
         {
             "..api.evaluate": "default_evaluator",
+            "..api.live": "judge",
             "..api.save_load": "model_from_state model_to_state require_saveable",
             "..config.resources": "free_memory",
             "..base.part": "plain_params",
             "..base.source": "WindowedSource cut_for",
             "..base.stopping": "StoppableRows",
             "..data.cutting": "Cutter",
+            "..data.grouping": "Groups groups_of",
+            "..data.placement": "cases_overlap",
             "..data.rates": "OneRate",
             "..data.recording": "Rows",
-            "..data.splitting": "Stratified",
+            "..data.splitting": "Split Splitter Stratified",
             "..discovery.registry": "installed_names",
             "..errors": "quote_list suggest_name",
             "..specs": "Spec format_spec format_value",

@@ -1,6 +1,7 @@
 """Scores of a set of predictions."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,11 +23,11 @@ def kappa(accuracy: float, baseline: float) -> float:
     return (accuracy - baseline) / (1 - baseline) if baseline < 1 else math.nan
 
 
-def label_scores(y: Codes, predicted: Codes, weights: Floats | None) -> dict[str, float]:
-    """Accuracy, balanced accuracy, macro F1 and Cohen's kappa."""
-    size = int(max(y.max(), predicted.max())) + 1
-    right = np.bincount(y, (y == predicted) * (1 if weights is None else weights), size)
-    true, answered = np.bincount(y, weights, size), np.bincount(predicted, weights, size)
+def label_scores(right: Floats, true: Floats, answered: Floats) -> dict[str, float]:
+    """Accuracy, balanced accuracy, macro F1 and Cohen's kappa.
+
+    For each class: the cases that were right, those that have it, and those that were given it.
+    """
     total = true.sum()
     accuracy = float(right.sum() / total)
     occurs, mentioned = true > 0, true + answered > 0
@@ -38,7 +39,23 @@ def label_scores(y: Codes, predicted: Codes, weights: Floats | None) -> dict[str
     }
 
 
-def log_loss(chances: Floats, weights: Floats | None) -> float:
-    """The mean negative natural logarithm of the probabilities given to the true classes."""
+def class_scores(
+    classes: Sequence[str], right: Floats, true: Floats, answered: Floats
+) -> dict[str, dict[str, float]]:
+    """Recall, precision and count of each class that occurs or is predicted."""
+    each = zip(classes, right.tolist(), true.tolist(), answered.tolist(), strict=False)
+    return {
+        label: {
+            "recall": hits / count if count else math.nan,
+            "precision": hits / given if given else math.nan,
+            "count": count,
+        }
+        for label, hits, count, given in each
+        if count or given
+    }
+
+
+def total_log_loss(chances: Floats, weights: Floats | None) -> float:
+    """The summed negative natural logarithms of the probabilities given to the true classes."""
     losses = 0.0 - np.log(np.maximum(chances, _LEAST_PROBABILITY))
-    return float(np.average(losses, weights=weights))
+    return float((losses if weights is None else losses * weights).sum())

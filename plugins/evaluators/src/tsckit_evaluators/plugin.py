@@ -12,7 +12,14 @@ def tsckit_evaluators() -> list[tsckit.Entry]:
         tsckit.Entry(
             "holdout", "Train once, and score on test data.", "tsckit_evaluators.holdout:Holdout"
         ),
-        tsckit.Entry("cv", "Stratified cross-validation.", "tsckit_evaluators.cv:CrossValidation"),
+        tsckit.Entry(
+            "cv",
+            "Cross-validation, by whole groups if there are any.",
+            "tsckit_evaluators.cv:CrossValidation",
+        ),
+        tsckit.Entry(
+            "saved", "Score a model that is already trained.", "tsckit_evaluators.saved:Saved"
+        ),
         tsckit.Entry(
             "resample",
             "The stratified resamples of the published benchmarks.",

@@ -1,14 +1,14 @@
 """One classifier's running scores along a stream, in memory that does not grow with its length."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tsckit.data import Array, Codes, Floats
 from tsckit_evaluators._scoring import FIXED_COLUMNS, score_rows
-from tsckit_evaluators.metrics import MOST_CLASSES_IN_A_MATRIX, kappa
+from tsckit_evaluators.metrics import MOST_CLASSES_IN_A_MATRIX, class_scores, kappa
 
 MOST_CURVE_POINTS = 4096
 _RECENT_ROW = np.dtype(
@@ -64,6 +64,11 @@ class Scoreboard:
     def accuracies(self) -> tuple[float, float]:
         """Over all rows, and faded. Quick at any window size."""
         return _scores(self.tallies[_TOTAL])["accuracy"], _scores(self.tallies[_FADED])["accuracy"]
+
+    def per_class(self, classes: Sequence[str]) -> dict[str, dict[str, float]]:
+        """Recall, precision and count over all rows; none once there are too many classes."""
+        labelled, predicted = self.tallies[_TOTAL, FIXED_COLUMNS:].reshape(-1, 2).T
+        return class_scores(classes, self.confusion.diagonal(), labelled, predicted)
 
     def curves(self) -> dict[str, Array]:
         """Accuracy so far, and within each chunk, against the number of rows scored."""

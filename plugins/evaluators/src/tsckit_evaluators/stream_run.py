@@ -70,6 +70,9 @@ class StreamRun:
                 confusion=self._confusion(board),
                 curves=board.curves(),
                 interrupted=interrupted,
+                split="each row predicted before it is learnt",
+                speaks_for="what comes next in the same stream",
+                per_class=board.per_class(self.classes),
             )
             for spec, board, seconds in zip(self._specs, self._boards, self._seconds, strict=True)
         ]

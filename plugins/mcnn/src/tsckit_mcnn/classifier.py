@@ -111,7 +111,7 @@ class MCNNClassifier(tsckit.Classifier):
         device, tf32 = find_device(self.device), self.precision == "auto"
         with torch_settings(self.n_jobs, device, training=True, tf32=tf32):
             trial = functools.partial(self._trial, data, seed)
-            self.search_results_ = search_grid(trial, data.y, seed, deadline) if self.search else []
+            self.search_results_ = search_grid(trial, data, seed, deadline) if self.search else []
             if self.search_results_:
                 best = self.search_results_[0]
                 kernel_size, pool_factor = best["kernel_size"], int(best["pool_factor"])
@@ -129,11 +129,12 @@ class MCNNClassifier(tsckit.Classifier):
         seed: int,
         kernel_size: float,
         pool_factor: int,
+        kept: Array,
         held_out: Array,
         deadline: float,
     ) -> Floats:
         network, scaling, _ = self._train(
-            data.X[~held_out], data.y[~held_out], kernel_size, pool_factor, seed, deadline
+            data.X[kept], data.y[kept], kernel_size, pool_factor, seed, deadline
         )
         with torch.no_grad():
             return vote(network, scaling, data.X[held_out])

@@ -6,25 +6,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tsckit import notify, progress
-from tsckit.data import Array, Codes, Floats
-from tsckit.toolkit import Stratified
+from tsckit import Batch, notify, progress
+from tsckit.data import Array, Floats
+from tsckit.toolkit import Splitter
 
 GRID = tuple(itertools.product((0.1, 0.2, 0.05), (5, 3, 2)))  # the likeliest first
 HELD_OUT_SHARE = 0.2
 LEAST_SECONDS = 1.0  # a shorter fit would say little about its settings
 
-# (kernel size, pool factor, mask of the held-out cases, deadline) -> their probabilities
-Trial = Callable[[float, int, Array, float], Floats]
+# (kernel size, pool factor, training and held-out masks, deadline) -> held-out probabilities
+Trial = Callable[[float, int, Array, Array, float], Floats]
 
 
-def search_grid(trial: Trial, y: Codes, seed: int, deadline: float) -> list[dict[str, float]]:
+def search_grid(trial: Trial, data: Batch, seed: int, deadline: float) -> list[dict[str, float]]:
     """The score of each cell that there was time for, best first. Leaves time for a last fit."""
-    held_out = hold_out(y, seed)
+    kept, held_out = hold_out(data, seed)
     if not held_out.any():
-        notify("mcnn: skipping the search, since no class has a second case to validate on")
+        notify("mcnn: skipping the search, since no class has a case or group to spare for it")
         return []
-    truth = y[held_out]
+    truth = data.y[held_out]
     scores: list[dict[str, float]] = []
     with progress("mcnn: searching", len(GRID)) as bar:
         for kernel_size, pool_factor in GRID:
@@ -33,7 +33,7 @@ def search_grid(trial: Trial, y: Codes, seed: int, deadline: float) -> list[dict
             if now + 2 * LEAST_SECONDS > deadline:
                 notify(f"mcnn: time_limit left room to try {len(scores)} of {len(GRID)} settings")
                 break
-            proba = trial(kernel_size, pool_factor, held_out, now + seconds)
+            proba = trial(kernel_size, pool_factor, kept, held_out, now + seconds)
             right = proba[np.arange(len(truth)), truth]
             scores.append(
                 {
@@ -47,9 +47,10 @@ def search_grid(trial: Trial, y: Codes, seed: int, deadline: float) -> list[dict
     return sorted(scores, key=lambda score: score["log_loss"])
 
 
-def hold_out(y: Codes, seed: int) -> Array:
-    """Marks a fifth of each class, but never its only case.
+def hold_out(data: Batch, seed: int) -> tuple[Array, Array]:
+    """Masks of the cases to train on, and of about a fifth of each class, but never all of it.
 
-    Whole cases are split, before slicing, since the windows of one case are near copies.
+    Whole cases or groups are split, before slicing, since the windows of one are near copies.
     """
-    return Stratified(y, seed).hold_out(HELD_OUT_SHARE, round_up=True)
+    nothing = (np.ones(len(data), bool), np.zeros(len(data), bool))
+    return next(iter(Splitter(data).hold_out(HELD_OUT_SHARE, seed, round_up=True)), nothing)
