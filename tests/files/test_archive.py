@@ -5,6 +5,7 @@ import http.server
 import io
 import json
 import threading
+import types
 import zipfile
 
 import pytest
@@ -21,7 +22,9 @@ def server(monkeypatch, tmp_path):
         def do_GET(self):
             httpd.asked.append(self.path)
             body = httpd.files.get(self.path)
-            self.send_response(404 if body is None else 200)
+            httpd.agents.add(self.headers["User-Agent"])
+            self.send_response(httpd.busy.pop(0) if httpd.busy else 404 if body is None else 200)
+            self.send_header("Retry-After", "7")
             self.end_headers()
             self.wfile.write(body or b"")
 
@@ -30,6 +33,10 @@ def server(monkeypatch, tmp_path):
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as httpd:
         httpd.files, httpd.asked, httpd.url = {}, [], f"http://127.0.0.1:{httpd.server_port}"
+        httpd.busy, httpd.agents, httpd.waits = [], set(), []
+        clock = types.SimpleNamespace(sleep=httpd.waits.append, monotonic=lambda: sum(httpd.waits))
+        monkeypatch.setattr(download, "time", clock)
+        download._recent.clear()
         monkeypatch.setattr(download, "ZENODO", f"{httpd.url}/records")
         monkeypatch.setattr(download, "ZIP_FILES", f"{httpd.url}/zips")
         for name in ("HOME", "XDG_CACHE_HOME"):
@@ -74,6 +81,28 @@ def test_a_record_is_downloaded_once(server):
     assert halves("ucr:GunPoint") == halves("ucr:GunPoint") == [[1, 2], [3, 4]]
     assert len(server.asked) == 3
     assert cached() == ["GunPoint", "GunPoint_TEST.ts", "GunPoint_TRAIN.ts"]
+
+
+def test_a_busy_server_is_asked_again_when_it_says(server):
+    publish(server, "GunPoint")
+    server.busy += [429, 504, 500]
+    assert halves("ucr:GunPoint") == [[1, 2], [3, 4]]
+    assert (server.waits, len(server.asked)) == ([7, 7, 7], 6)
+    assert [agent.partition("/")[0] for agent in server.agents] == ["tsckit"]
+
+
+def test_a_server_that_stays_busy_is_given_up(server):
+    server.busy += [503] * 100
+    with pytest.raises(tsckit.DataError, match="503"):
+        halves("ucr:GunPoint")
+    assert len(server.asked) == 2 * download.ATTEMPTS
+
+
+def test_no_more_than_sixty_requests_a_minute(server):
+    for name in list(source.zenodo_records())[:21]:
+        publish(server, name)
+        halves(f"ucr:{name}")
+    assert (len(server.asked), sum(server.waits)) == (63, 60)
 
 
 def test_the_zip_file_is_the_fallback_and_only_its_halves_are_unpacked(server, tmp_path):

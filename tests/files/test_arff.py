@@ -3,6 +3,7 @@ import pytest
 
 import tsckit
 from tests.files.tables import NAN, decoded, holds
+from tsckit_files import limits
 
 HEAD = "@relation r\n@attribute a numeric\n@attribute b {x,y}\n@attribute c {no,yes}\n@data\n"
 
@@ -39,6 +40,21 @@ def test_quotes_escapes_and_type_spellings(read):
 
 def test_tabs_between_values(read):
     holds(read(HEAD + "1\tx\tyes\n2  y no\n"), [[1, 0], [2, 1]], ["yes", "no"])
+
+
+def test_spaces_and_line_breaks_where_weka_allows_them(read):
+    head = "@attribute a real\n@attribute b\n {x,\n y}\n@attribute c {no yes}\n@data\n"
+    holds(read(head + "1 y,yes\n2,x,no%why\n"), [[1, 1], [2, 0]], ["yes", "no"])
+
+
+def test_sparse_rows_stream_but_are_not_held_beyond_the_limit(write, monkeypatch):
+    monkeypatch.setattr(limits, "GROWTH_ALLOWANCE", 1 << 20)
+    head = "".join(f"@attribute a{n} real\n" for n in range(1000)) + "@attribute c {x}\n@data\n"
+    source = tsckit.source(write(head + "{}\n" * 3000))
+    assert sum(map(len, source.batches())) == 3000
+    with pytest.raises(tsckit.DataError, match="sparse rows"):
+        tsckit.evaluate("nb", source, using="cv")
+    assert tsckit.evaluate("nb", source, using="prequential").n_scored == 3000
 
 
 def test_relational_series_padded_with_missing_values(read):

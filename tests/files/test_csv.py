@@ -8,7 +8,7 @@ from tests.files.tables import NAN, as_text, assert_same, decoded, holds, stream
 
 
 def test_labels_come_back_as_typed(read, caplog):
-    labels = ["Ok", "OK", "01", "1", "1.0", "NA", "yes", "banana", "-1", "nan", "True"]
+    labels = ["Ok", "OK", "01", "1", "1.10", "1.1", "NA", "yes", "banana", "-1", "nan", "True"]
     batch = read(as_text([["x", "label"], *([n, text] for n, text in enumerate(labels))]), id=None)
     assert batch.schema.classes == tuple(labels)
     assert batch.schema.declared == 0

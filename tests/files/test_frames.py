@@ -2,7 +2,7 @@ import pytest
 
 import tsckit
 from tests.files import tables
-from tests.files.tables import as_text, assert_same, decoded, holds
+from tests.files.tables import NAN, as_text, assert_same, decoded, holds
 
 pandas = pytest.importorskip("pandas")
 polars = pytest.importorskip("polars")
@@ -46,9 +46,50 @@ def test_a_stray_word_is_named(frame):
         frame({"x": ["1", "2", "oops"], "label": ["a", "b", "a"]}).read()
 
 
-def test_lists_in_cells_are_refused(frame):
-    with pytest.raises(tsckit.DataError, match="a list in each cell"):
-        frame({"x": [[1.0], [2.0]], "label": ["a", "b"]}).read()
+def test_series_in_cells(frame):
+    columns = {"x": [[1.0, 2], [3.0]], "rpm": [7, 9], "y": [[4.0, 5], [6.0]], "kind": ["a", "b"]}
+    holds(frame(columns).read(), [[[1, 2], [4, 5]], [[3, NAN], [6, NAN]]], ["a", "b"], ["0", "1"])
+    with pytest.raises(tsckit.DataError, match="one series of numbers in each cell"):
+        frame({"x": [["u"], ["v"]], "label": ["a", "b"]}).read()
+
+
+def test_a_lazy_frame():
+    lazy = polars.LazyFrame({"x": [0.5, 1.5], "label": ["a", "b"]})
+    holds(tsckit.source(lazy).read(), [[0.5], [1.5]], ["a", "b"])
+
+
+@pytest.mark.parametrize("names", [None, ["id", "time"], ["instances", "timepoints"], ["rig", "k"]])
+def test_a_multi_index_gives_the_id_and_the_time(tmp_path, names):
+    index = pandas.MultiIndex.from_product([[7, 9], [0, 1, 2]], names=names)
+    data = pandas.DataFrame({"v": [3.0, 1, 2, 6, 4, 5], "label": list("aaabbb")}, index=index)
+    data.to_parquet(tmp_path / "a.parquet")
+    for route in (data, tmp_path / "a.parquet"):
+        holds(tsckit.source(route).read(), [[[3, 1, 2]], [[6, 4, 5]]], ["a", "b"], ["7", "9"])
+
+
+@pytest.mark.parametrize("labels", [[10, 2, 10], [True, False, True], [0.5, 2.0, 0.5]])
+@pytest.mark.parametrize("kind", ["pandas", "nullable", "polars", "arrow"])
+def test_a_model_answers_with_the_labels_of_the_frame(kind, labels):
+    data = KINDS[kind]({"x": [0.1, 5.0, 0.2, 0.15, 5.1, 0.3], "label": labels * 2}, None)
+    answers = tsckit.fit("nb", data).predict([[0.2], [5.05]]).tolist()
+    assert list(map(repr, answers)) == list(map(repr, labels[:2]))
+
+
+def test_a_stored_index_is_not_a_feature(tmp_path):
+    data = pandas.DataFrame({"x": [0.5, 0.1, 0.3], "label": list("aba")}, index=[4, 0, 9])
+    data.to_parquet(tmp_path / "a.parquet")
+    assert_same(tsckit.source(tmp_path / "a.parquet").read(), tsckit.source(data).read())
+
+
+def test_a_table_in_parts(tmp_path):
+    data = pandas.DataFrame({"x": [0.5, 0.1, 0.3, 0.2], "label": ["01", "01", "b c", "b c"]})
+    data.to_parquet(tmp_path / "keyed", partition_cols=["label"])
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/_SUCCESS").touch()
+    data[:1].to_parquet(tmp_path / "parts/part.2.parquet")
+    data[1:].to_parquet(tmp_path / "parts/part.10.parquet")
+    for name in ("keyed", "parts"):
+        assert_same(tsckit.source(tmp_path / name).read(), tsckit.source(data).read())
 
 
 def test_a_pandas_index_gives_ids_and_categories_stay_nominal():

@@ -64,9 +64,9 @@ def test_one_word_does_not_retype_whole_numbers_however_often_it_comes(refused):
     assert "line 3, column a: 'off'" in refused("a,label\n1,x\noff,y\noff,x\noff,y\n")
 
 
-@pytest.mark.parametrize("cell", ["0.5;", "1.5D+00"])
+@pytest.mark.parametrize("cell", ["0x1F", "1.5D+00"])
 def test_spoilt_numbers_are_not_categories(refused, cell):
-    assert "is not a number" in refused(f"x,1.5,2.5,{cell}\ny,0.5,3.5,2{cell}\n", label="first")
+    assert "is not a number" in refused(f"x,1.5,2.5,{cell}\ny,0.5,3.5,{cell}\n", label="first")
 
 
 @pytest.mark.parametrize("last", ["state", "6"])

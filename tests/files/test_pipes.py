@@ -1,31 +1,37 @@
 import concurrent.futures
 import gzip
 import os
+import time
 
 import pytest
 
 import tsckit
-from tests.files.tables import as_text, holds, long
+from tests.files.tables import as_text, assert_same, holds, long
 from tests.support import run_tsc, tsc
 
 
 @pytest.fixture
-def live(tmp_path):
+def live(tmp_path, read):
     """Gives `send(text)`, which writes to a pipe and returns the next batch, and the source."""
     os.mkfifo(path := tmp_path / "pipe")
-    source = tsckit.source(path)
-    batches = source.batches()
     with concurrent.futures.ThreadPoolExecutor(1) as pool, path.open("r+b", buffering=0) as pipe:
 
-        def send(text):
-            pipe.write(text.encode())
-            return pool.submit(next, batches).result(timeout=20)
+        def start(trained_on=None):
+            source = tsckit.source(path)
+            source = source.expecting(read(trained_on).schema) if trained_on else source
+            batches = source.batches()
 
-        yield send, source
+            def send(text):
+                pipe.write(text.encode())
+                return pool.submit(next, batches).result(timeout=20)
+
+            return send, source
+
+        yield start
 
 
-def test_rows_are_handed_on_as_they_arrive(live):
-    send, source = live
+def test_with_a_model_rows_are_handed_on_as_they_arrive(live):
+    send, source = live("x,site,state\n1.5,n,ok\n")
     holds(send("x,site,state\n1.5,n,ok\n"), [[1.5, 0]], ["ok"])
     holds(send("2.5,süd,bad\n3."), [[2.5, 1]], ["bad"])
     holds(send("5,n,\n"), [[3.5, 0]])
@@ -36,22 +42,42 @@ def test_rows_are_handed_on_as_they_arrive(live):
 
 
 def test_an_arff_stream(live):
-    send, _ = live
+    send, _ = live()
     holds(send("@relation r\n@attribute x real\n@attribute c {a,b}\n@data\n1,b\n"), [[1]], ["b"])
     holds(send("2,a\n"), [[2]], ["a"])
 
 
-def test_a_stream_may_start_unlabelled(live):
-    send, _ = live
-    holds(send("x,y,state\n1,2,\n"), [[1, 2]])
-    holds(send("3,4,ok\n"), [[3, 4]], ["ok"])
+def test_without_a_model_twenty_clear_rows_are_enough(live):
+    send, _ = live()
+    rows = [[n, n % 3 + 0.5, "ab"[n % 2]] for n in range(20)]
+    assert send(as_text([["time", "x", "state"], *rows])).X.shape == (20, 1)
+    holds(send("20,0.5,\n"), [[0.5]])
+    with pytest.raises(tsckit.DataError, match="line 23, column x: 'oops'"):
+        send("21,oops,a\n")
 
 
-def test_a_stray_word_in_the_only_row_so_far_does_not_retype(live):
-    send, _ = live
-    send("x,y,label\nstarting,1,a\n")
-    with pytest.raises(tsckit.DataError, match=r"line 3, column x: '0.5' is a number"):
-        send("0.5,1,a\n")
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("no,load,label", lambda n: [12 + 100 * (n % 2) + n % 7, n % 5, n % 2]),
+        ("warmth,load,label", lambda n: [n if n < 40 else n % 7, n % 5, n % 2]),
+        ("counter,load,label", lambda n: [3 * n, n % 5, n % 2]),
+        ("load,site,state", lambda n: [n % 5, "n" * (n > 30), "ab"[n % 2] * (n > 25)]),
+    ],
+)
+def test_a_slow_pipe_reads_as_the_file(read, tmp_path, header, row):
+    text = as_text([[header], *map(row, range(60))])
+    os.mkfifo(path := tmp_path / "pipe")
+
+    def drip():
+        with path.open("w", buffering=1) as pipe:
+            for number, line in enumerate(text.splitlines(keepends=True)):
+                pipe.write(line)
+                time.sleep(0.25 if number == 1 else 0.05 * (number == 22))
+
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        pool.submit(drip)
+        assert_same(tsckit.source(path).read(), read(text))
 
 
 def test_standard_input_may_be_long_and_gzipped(write, tmp_path):

@@ -1,5 +1,6 @@
 """The Layout: what `infer` decides about a table, and all that `tables` is told."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
@@ -27,6 +28,10 @@ class Layout:
 
     mark: str | None = None  # the decimal mark, unless no cell has shown it yet
     numeric_time: bool = False  # `time` holds numbers, not dates
+    time_given: bool = False  # the user named the time, which then always sorts the rows
+    classes: tuple[str, ...] = ()  # the model's, whose spelling of a whole number is followed
+    # For a file of a folder: whether each column is a value, or None if the file cannot tell.
+    votes: Mapping[str, bool | None] = attrs.field(factory=dict)
     dayfirst: bool | None = None
 
     # The rest of the syntax, if the table is text.

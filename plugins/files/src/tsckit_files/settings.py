@@ -6,11 +6,30 @@ import os
 from collections.abc import Mapping
 from typing import Any, Self
 
-from tsckit import REQUIRED, Schema, Source, define, param, rules
+import attrs
+
+from tsckit import REQUIRED, ParameterError, Schema, Source, define, param, rules
 
 AUTO = "auto"
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 MARKS = {"point": ".", "comma": ","}
+
+
+_COLUMNS = {"label", "id", "time", "ignore", "keep", "nominal", "layout"}
+_TABLE = _COLUMNS | {"channel", "decimal", "dayfirst"}
+_TEXT = _TABLE | {"format", "encoding", "separator", "skip", "header"}
+# The options that each kind of input uses.
+USED = {
+    "delimited text": _TEXT,
+    "UCR text": {"format", "encoding", "separator", "skip", "decimal", "label"},
+    "ARFF": _COLUMNS | {"format", "encoding"},
+    "a .ts file": {"format", "encoding"},
+    "a workbook": _TABLE | {"format", "skip", "header", "sheet"},
+    "Parquet": _TABLE | {"format"},
+    "a data frame": _TABLE,
+    "a folder": _TEXT | {"labels"},
+    "a folder of workbooks": _TEXT | {"labels", "sheet"},
+}
 
 
 def _is_encoding(value: object) -> bool:
@@ -30,7 +49,7 @@ def _is_column(value: object) -> bool:
 
 DATA = rules.Rule(
     "a path, - or a DataFrame",
-    lambda value: rules.path.accepts(value) or hasattr(value, "columns"),
+    lambda value: rules.path.accepts(value) or hasattr(type(value), "columns"),
     rules.text.parse,
 )
 COLUMN = rules.optional(
@@ -55,6 +74,7 @@ class Settings(Source):
     time: str | int | None = param(AUTO, "The column that orders the rows of a case.", COLUMN)
     channel: str | int | None = param(AUTO, "The column of channel names in a long table.", COLUMN)
     ignore: Columns = param((), "Columns to leave out.", COLUMNS)
+    keep: Columns = param((), "Columns of values, though they look like ids or times.", COLUMNS)
     nominal: Columns = param((), "Columns of categories, though they look like numbers.", COLUMNS)
     layout: str | None = param(
         None,
@@ -79,6 +99,23 @@ class Settings(Source):
 
     def __attrs_post_init__(self) -> None:
         self.expected: Schema | None = None  # of the model that the data is read for
+        self.agreed: Mapping[str, bool | None] = {}  # by a folder's files: see `Layout.votes`
+        self.whole = False  # all rows will be held at once
+
+    def given(self) -> set[str]:
+        """The options that the user has set."""
+        fields = [field for field in attrs.fields(Settings) if field.name != "path"]
+        return {f.name for f in fields if getattr(self, f.name) not in (f.default, [])}
+
+    def refuse_unused(self, kind: str, name: str) -> None:
+        """Stop at an option that this kind of input would ignore."""
+        unused = self.given() - USED[kind]
+        if self.layout == "long" if kind == "ARFF" else "folder" in kind and self.layout != "long":
+            unused |= self.given() & {"layout"}
+        if kind == "UCR text" and self.label not in (AUTO, "first", None):
+            unused.add("label")
+        if unused:
+            raise ParameterError(f"{name} is {kind}, to which {min(unused)}= does not apply")
 
     def varied(self, **changes: Any) -> Self:
         """A copy with other settings. Unlike a clone, it shares a frame and keeps `expected`."""

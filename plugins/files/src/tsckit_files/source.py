@@ -62,6 +62,14 @@ class FileSource(Settings):
                 pass
         return dict(self._facts or {})
 
+    def read(self) -> Batch:
+        """All the cases as one Batch."""
+        self.whole = True
+        try:
+            return super().read()
+        finally:
+            self.whole = False
+
     def _batches(self, size: int) -> Iterator[Batch]:
         if not self.replayable and self._facts is not None:
             raise DataError(f"{self.title} is a pipe, which can be read only once")
@@ -72,20 +80,21 @@ class FileSource(Settings):
     def _open(self) -> Iterator[Cases]:
         path = self._location
         opened: contextlib.AbstractContextManager[Cases]
+        roles = ("label", "id", "time", "channel")
+        settings = self.varied(**{role: None for role in roles if getattr(self, role) == "none"})
         if self._is_frame:
             from tsckit_files.readers.frames import frame_cases
 
-            opened = contextlib.nullcontext(frame_cases(self.path, self, self.title))
+            opened = contextlib.nullcontext(frame_cases(self.path, settings, self.title))
         elif path is not None and path.is_dir():
-            from tsckit_files.readers.folder import FolderCases
+            from tsckit_files.readers.folder import folder_cases
 
-            opened = contextlib.nullcontext(FolderCases(path, self))
+            opened = contextlib.nullcontext(folder_cases(path, settings))
         else:
-            opened = open_file(path, self)
+            opened = open_file(path, settings)
         with opened as cases:
             self._facts = cases.facts
-            for notice in cases.notices:
-                if notice not in self._told:
-                    notify(f"{self.title}: {notice}")
-            self._told.update(cases.notices)
+            if (notice := "; ".join(cases.notices)) and notice not in self._told:
+                notify(f"{self.title}: {notice}")
+                self._told.add(notice)
             yield cases

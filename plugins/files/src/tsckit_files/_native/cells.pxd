@@ -4,6 +4,7 @@ cdef struct Syntax:
     char separator  # a space stands for any run of spaces and tabs
     char mark  # the decimal mark
     bint arff  # either quote, backslash escapes and comments after a row
+    bint loose  # commas count as spaces, and a comment needs no blank before it
     unsigned char kinds[256]  # the flags below, for each byte
 
 cdef enum:
@@ -63,7 +64,9 @@ cdef inline const char* cut_cell(
         while not has_kind(syntax, at[0], STOP):
             at += 1
         # In ARFF, % starts a comment only after a blank.
-        if at[0] != c'%' or (at > cell.first and has_kind(syntax, (at - 1)[0], BLANK)):
+        if at[0] != c'%' or syntax.loose:
+            break
+        if at > cell.first and has_kind(syntax, (at - 1)[0], BLANK):
             break
         at += 1
     cell.last = at

@@ -103,6 +103,8 @@ cdef class RowScanner:
         self.syntax.arff = dialect.arff
         self.flag(" " if separator == "\t" else " \t", BLANK)
         self.flag("\n" + separator + "\t" * (separator == " ") + "%" * dialect.arff, STOP)
+        self.flag("," * dialect.loose, BLANK | STOP)
+        self.syntax.loose = dialect.loose
         self.flag(dialect.quotes, QUOTE)
         self.flag(dialect.comments, COMMENT)
 
@@ -271,10 +273,19 @@ cdef class RowScanner:
                 recall(<Memo>column.memo, cell.first, cell.last - cell.first, out)
         return at
 
-    cdef inline void count_breaks(self, Cell cell) noexcept:
+    cdef inline int count_breaks(self, Cell cell) except -1:
+        """Count the line breaks inside quotes, and refuse two stray quotes around whole rows."""
+        cdef Py_ssize_t breaks = 0, separators = 0, each = self.width - 1
         while cell.first < cell.last:
-            self.breaks += cell.first[0] == c'\n'
+            breaks += cell.first[0] == c'\n'
+            separators += cell.first[0] == self.syntax.separator
             cell.first += 1
+        self.breaks += breaks
+        if breaks and each and not self.syntax.arff and (
+            separators == each * breaks or (each > 1 and separators >= each * max(breaks - 1, 2))
+        ):
+            raise BadRow(f"opens a quote that takes in the next {breaks} row(s). Remove it")
+        return 0
 
     cdef const char* read_series(self, const char* at, bint last) except NULL:
         """A series is quoted in ARFF; elsewhere it takes the line, up to a final label if any."""

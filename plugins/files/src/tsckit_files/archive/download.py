@@ -1,13 +1,16 @@
 """Downloads a data set of the archive. The cache gets both halves, checked, or nothing."""
 
+import collections
 import contextlib
 import json
 import logging
 import shutil
 import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path, PurePosixPath
 
 import attrs
@@ -22,6 +25,10 @@ from tsckit_files.source import FileSource
 ZENODO = "https://zenodo.org/api/records"
 ZIP_FILES = "https://timeseriesclassification.com/aeon-toolkit"
 HALVES = ("TRAIN", "TEST")
+ATTEMPTS = 5
+MAX_WAIT = 120  # seconds, whatever a server asks for
+REQUESTS_A_MINUTE = 60  # what Zenodo allows its guests
+_recent: collections.deque[float] = collections.deque(maxlen=REQUESTS_A_MINUTE)
 # What a server's answer can cause, besides the network's OSError: bad JSON, zip files and data.
 BAD_ANSWERS = (ValueError, LookupError, TypeError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
@@ -114,6 +121,32 @@ def _fetch(address: str, path: Path, checksum: str | None = None) -> Path:
         stack.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.WARNING)
         meter = _Meter(stack.enter_context(progress(f"Downloading {path.name}")))
-        downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=1 << 16)
-        pooch.retrieve(address, checksum, path.name, path.parent, downloader=downloader)
+        agent = {"User-Agent": f"tsckit/{metadata.version('tsckit-files')}"}
+        downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=1 << 16, headers=agent)
+        for attempt in range(1, ATTEMPTS + 1):
+            _keep_to_the_rate()
+            try:
+                pooch.retrieve(address, checksum, path.name, path.parent, downloader=downloader)
+                break
+            except OSError as error:
+                if attempt == ATTEMPTS or (seconds := _pause_after(error, attempt)) is None:
+                    raise
+                notify(f"{error}; trying again in {seconds} s")
+                time.sleep(seconds)
     return path
+
+
+def _keep_to_the_rate() -> None:
+    if len(_recent) == REQUESTS_A_MINUTE:
+        time.sleep(max(0, _recent[0] + 60 - time.monotonic()))
+    _recent.append(time.monotonic())
+
+
+def _pause_after(error: OSError, attempt: int) -> int | None:
+    """How long to wait for a busy server, or None if trying again would not help."""
+    response = getattr(error, "response", None)
+    if response is None or not (response.status_code == 429 or response.status_code >= 500):
+        return None
+    asked = response.headers.get("Retry-After", "")
+    usual = 2**attempt * (4 if response.status_code == 429 else 1)
+    return min(int(asked[:9]) if asked.isdecimal() else usual, MAX_WAIT)

@@ -6,17 +6,17 @@ from tsckit_files.infer.header import Header
 from tsckit_files.infer.names import ID_NAMES, ID_SUFFIX, LABEL_NAMES
 from tsckit_files.layout import Layout
 from tsckit_files.settings import AUTO, Settings
-from tsckit_files.text.lines import Text
 
 
-def arff_layout(text: Text, names: list[str], types: list[str], settings: Settings) -> Layout:
+def arff_layout(owner: str, names: list[str], types: list[str], settings: Settings) -> Layout:
     """The Layout of the rows that follow @data, given each attribute's name and type."""
-    header = Header(names, text.name)
+    header = Header(names, owner)
     for column in header.require_all(settings.ignore, "ignore"):
         header.take(column)
     header.given(settings.time, "time")
     label, case = header.given(settings.label, "label"), header.given(settings.id, "id")
-    features = {header.find(name) for name in settings.trained.get("values", ())}
+    kept = header.require_all(settings.keep, "keep")
+    features = {*kept, *(header.find(name) for name in settings.trained.get("values", ()))}
     notices: list[str] = []
     if settings.id == AUTO:
         case = header.take(_find_id(header, types, settings, features))
@@ -28,7 +28,7 @@ def arff_layout(text: Text, names: list[str], types: list[str], settings: Settin
     relational = [column for column in values if types[column] == "relational"]
     if not values or (relational and len(values) > 1):
         raise DataError(
-            f"{text.name} must have either plain attributes or one relational attribute as "
+            f"{owner} must have either plain attributes or one relational attribute as "
             f"values, but has {quote_list(header.names[n] for n in values) or 'none'}. See ignore="
         )
     as_nominal = header.require_all(settings.nominal, "nominal")
@@ -41,7 +41,6 @@ def arff_layout(text: Text, names: list[str], types: list[str], settings: Settin
         values=tuple(values),
         nominal=frozenset(as_nominal).union(n for n in values if types[n] in ("nominal", "string")),
         mark=".",
-        separator=_find_separator(text, len(names)),
         notices=tuple(notices),
     )
 
@@ -87,11 +86,3 @@ def _find_label(
     if settings.expected is None:
         notices.append("no attribute looks like the label; if one is, name it with label=")
     return None
-
-
-def _find_separator(text: Text, width: int) -> str:
-    """Weka also takes tabs or spaces in place of commas."""
-    rows = (line.strip() for line in text.head(1 << 12, 20).split("\n"))
-    row = next((line for line in rows if line and line[0] != "%"), "")
-    spaced = width > 1 and "," not in row and not row.startswith("{") and len(row.split()) >= width
-    return " " if spaced else ","

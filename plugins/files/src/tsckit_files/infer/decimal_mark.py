@@ -3,22 +3,7 @@
 from collections.abc import Iterable
 
 from tsckit import DataError
-from tsckit_files.infer.roles import Roles
-from tsckit_files.infer.sample import Sample
-from tsckit_files.settings import MARKS, Settings
 from tsckit_files.text.numbers import MARK_NAMES, ambiguous_mark, mark_shown, read_any_number
-
-
-def decimal_mark(
-    roles: Roles, sample: Sample, settings: Settings, separator: str, name: str
-) -> str | None:
-    """The decimal mark, if the user or the numeric columns give one."""
-    if settings.decimal:
-        return MARKS[settings.decimal]
-    numeric = [column for column in roles.values if column not in roles.nominal]
-    if roles.long and roles.time is not None and sample.has_numbers(roles.time):
-        numeric.append(roles.time)
-    return find_mark(map(sample.texts, numeric), separator, name)
 
 
 def find_mark(columns: Iterable[list[str]], separator: str, name: str) -> str | None:

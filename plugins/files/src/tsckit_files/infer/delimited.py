@@ -1,50 +1,81 @@
 """Finds the Layout of CSV and its relatives, UCR text among them."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 
 import attrs
 import numpy as np
 
-from tsckit import DataError
+from tsckit import DataError, notify
 from tsckit_files.infer.decimal_mark import find_mark
 from tsckit_files.infer.detection import find_layout
 from tsckit_files.infer.formats import is_ucr_name
+from tsckit_files.infer.keys import FIRST_ROWS
 from tsckit_files.infer.preamble import Preamble, find_preamble
-from tsckit_files.infer.roles import RoleFinder
-from tsckit_files.infer.sample import Content, Sample
+from tsckit_files.infer.roles import Roles
+from tsckit_files.infer.sample import Content, Probe, Sample, TooFewRows, is_word, sample_size
 from tsckit_files.layout import Layout
 from tsckit_files.settings import MARKS, SEPARATORS, Settings
+from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
 from tsckit_files.text.names import TOTALS
 
-# Given the separator, the lines before the data, the table's width and a column, reads that
-# column beyond the head, as far as is cheap, and gives its cells that are not empty.
-TextProbe = Callable[[str, int, int, int], list[str]]
+# Makes a Probe, given the syntax, the lines before the data and the table's width.
+MakeProbe = Callable[[Dialect, int, int], Probe | None]
+NUMBERED_HEADER = "the first line"  # the key of the files' votes on whether `0` is a value
 
 
-def delimited_layout(text: Text, settings: Settings, probe: TextProbe, one_case: bool) -> Layout:
-    """The Layout of a delimited text, of which nothing is consumed."""
+def delimited_layout(text: Text, settings: Settings, probe: MakeProbe, one_case: bool) -> Layout:
+    """The Layout of a delimited text, of which nothing is consumed.
+
+    Unless a model gives the roles, a pipe is read until more rows could not change them.
+    """
+    find = functools.partial(_preamble, text, settings, not one_case and _is_ucr(text, settings))
+    told = False
+    while (preamble := find()).sample.partial and settings.expected is None:
+        if preamble.sample.size >= FIRST_ROWS:
+            with contextlib.suppress(TooFewRows, DataError):
+                return _layout(text, preamble, settings, probe, one_case)
+            if not told:
+                rows, told = sample_size(preamble.sample.width), True
+                notify(f"{text.name}: waiting for up to {rows:,} rows to see what each column is")
+        text.read_ahead()
+    preamble.sample.partial = False
+    return _layout(text, preamble, settings, probe, one_case)
+
+
+def _preamble(text: Text, settings: Settings, is_ucr: bool) -> Preamble:
     expected = settings.trained.get("columns", ()) if settings.trained.get("named") else ()
     header = False if settings.format == "ucr" else settings.header
     separator = SEPARATORS.get(settings.separator or "")
-    is_ucr = not one_case and _is_ucr(text, settings)
-    preamble = find_preamble(text, separator, header, expected, is_ucr, glance=is_ucr)
-    if is_ucr and (preamble.names or preamble.skipped or not preamble.sample.size):
-        preamble = find_preamble(text, separator, header, expected, is_ucr)
+    found = find_preamble(text, separator, header, expected, is_ucr, glance=is_ucr)
+    if is_ucr and (found.names or found.skipped or not found.sample.size):
+        return find_preamble(text, separator, header, expected, is_ucr)
+    if found.names in (["0"], ["0", "1"]) and settings.agreed.get(NUMBERED_HEADER):
+        return find_preamble(text, separator, bool(header))
+    return found
+
+
+def _layout(
+    text: Text, preamble: Preamble, settings: Settings, probe: MakeProbe, one_case: bool
+) -> Layout:
     names, sample, separator = preamble.names, preamble.sample, preamble.separator
     if not sample.size:
         raise DataError(f"{text.name} has no rows" + " below its header" * bool(names))
-    if is_ucr and names is None:
+    _refuse_label_lines(sample, text.name)
+    if names is None and not one_case and _is_ucr(text, settings):
         layout = _ucr_layout(preamble, settings, text.name)
     else:
-        later = functools.partial(probe, separator, preamble.first_line, sample.width)
-        finder = RoleFinder(names, sample, settings, text.name, later)
-        layout = find_layout(finder, separator, one_case)
-    units = [
-        f"skipping {text.row_word} {settings.skip + line}, which seems to give units"
-        for line in preamble.unit_lines
-    ]
+        commas = separator != "," and any("," in cell for cell in sample.rows[-1])
+        dialect = Dialect(separator, "," if commas else ".")
+        sample.probe = probe(dialect, preamble.first_line, sample.width)
+        layout = find_layout(Roles(names, sample, settings, text.name), separator, one_case)
+    numbered = names in (["0"], ["0", "1"]) and settings.header is None
+    notices = [f"taking the first {text.row_word} as a header (see header=)"] * numbered
+    notices += [f"skipping {text.row_word}s: {', '.join(preamble.skipped)}"] * bool(
+        preamble.skipped
+    )
     return attrs.evolve(
         layout,
         series=layout.series or (names is None and _is_ragged(layout, sample)),
@@ -52,15 +83,25 @@ def delimited_layout(text: Text, settings: Settings, probe: TextProbe, one_case:
         first_line=preamble.first_line,
         skipped=tuple(preamble.skipped),
         ordinary_totals=_ordinary_totals(sample),
-        notices=(*layout.notices, *units),
+        votes={**layout.votes, NUMBERED_HEADER: not numbered},
+        notices=(*notices, *layout.notices),
     )
+
+
+def _refuse_label_lines(sample: Sample, name: str) -> None:
+    for above, row, below in zip(sample.rows, sample.rows[1:], sample.rows[2:], strict=False):
+        alone = len(row) == 1 < min(len(above), len(below)) and row[0] not in TOTALS
+        if alone and is_word(row[0]) and row[0][0].isalpha():
+            raise DataError(
+                f"{name}: a line holds only {row[0]!r}, which seems to label the block of rows "
+                "under it. Give each row its case and label in columns, or each block a file"
+            )
 
 
 def _is_ucr(text: Text, settings: Settings) -> bool:
-    chosen = (
-        settings.format is not None or settings.layout or settings.label not in ("auto", "first")
-    )
-    return settings.format == "ucr" or (not chosen and is_ucr_name(text.name))
+    chosen = settings.given() - {"encoding", "separator", "decimal", "skip", "header", "label"}
+    plain = not chosen and settings.label in ("auto", "first")
+    return settings.format == "ucr" or (plain and is_ucr_name(text.name))
 
 
 def _ucr_layout(preamble: Preamble, settings: Settings, name: str) -> Layout:
@@ -84,7 +125,10 @@ def _is_ragged(layout: Layout, sample: Sample) -> bool:
     unused = sample.width - len(layout.values) - len(layout.blank) - (layout.label == 0)
     if inner_blank or unused or any(c is Content.WORDS for c in sample.content[1:]):
         return False
-    return len(set(sample.widths)) > 1 or (len(layout.blank) > 1 and not sample.complete)
+    odd = sum(len(row) != sample.width for row in sample.rows)
+    if layout.label is None and sample.width < 16 and odd <= max(sample.size > 3, sample.size / 20):
+        return False  # a line was cut
+    return odd > 0 or (len(layout.blank) > 1 and not sample.complete)
 
 
 def _ordinary_totals(sample: Sample) -> frozenset[tuple[int, str]]:

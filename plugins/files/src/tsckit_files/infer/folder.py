@@ -1,5 +1,6 @@
 """Tells a folder's files apart, and finds the Layout of its table of labels."""
 
+import re
 from pathlib import Path
 
 from tsckit import DataError
@@ -9,13 +10,20 @@ from tsckit_files.layout import Layout
 from tsckit_files.settings import Settings
 
 SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".parquet", ".gz", ""}
-LABEL_TABLES = {"labels", "label", "classes", "targets"}
+LABEL_TABLE = re.compile(r"(.*[ _-])?(labels?|classes|targets?)", re.IGNORECASE)
 DOCUMENTS = {"readme", "license", "licence", "notes"}
 
 
 def is_label_table(stem: str) -> bool:
     """Whether a file is named as a table of labels."""
-    return stem.lower() in LABEL_TABLES
+    return LABEL_TABLE.fullmatch(stem) is not None
+
+
+def is_part(path: Path) -> bool:
+    """Whether a path inside a folder is named as Spark, Dask and Arrow name parts of one table."""
+    keyed = ["=" in folder for folder in path.parts[:-1]]
+    numbered = re.match(r"part[.-]\d|[0-9a-f]{32}-\d", path.name) is not None
+    return path.suffix == ".parquet" and all(keyed) and (numbered or bool(keyed))
 
 
 def is_data_file(stem: str, suffix: str) -> bool:
@@ -29,7 +37,10 @@ def label_table_layout(
     """The columns of files, whose `known` names are the ids, and of labels."""
     first = next((n for n, row in enumerate(rows) if known.intersection(row)), None)
     if first is None:
-        raise DataError(f"{table} names none of the files in {folder}")
+        raise DataError(
+            f"{table} names none of the files in {folder}: it has the row "
+            f"{','.join(rows[-1] if rows else [])!r}, and a file is called {max(known)!r}"
+        )
     names = rows[first - 1] if first else [str(n + 1) for n in range(len(rows[0]))]
     header = Header(names, str(table))
     label = header.given(settings.label, "label")

@@ -45,6 +45,8 @@ def text_format(text: Text) -> str:
         if size > 1 << 24 or (size >= text.held and not text.read_ahead()):
             return "csv"
         size *= 2 if size < text.held else 1
+    if content[1].startswith("version https://git-lfs"):
+        raise DataError(f"{text.name} is a Git LFS pointer. Fetch the data with: git lfs pull")
     if MARKUP.match(content[1]):
         raise DataError(f"{text.name} looks like JSON, XML or a web page, not a table")
     # A tag under a stray line also counts, so that the stray line is reported.

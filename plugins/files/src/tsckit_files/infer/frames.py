@@ -1,39 +1,32 @@
 """Finds the Layout of a data frame or a Parquet file."""
 
-from collections.abc import Callable
-
 from tsckit_files.infer.detection import find_layout
-from tsckit_files.infer.roles import RoleFinder
-from tsckit_files.infer.sample import SAMPLE_ROWS, Content, Sample
+from tsckit_files.infer.names import USUAL_NAMES, main_series
+from tsckit_files.infer.roles import Roles
+from tsckit_files.infer.sample import Content, Sample
 from tsckit_files.layout import Layout
 from tsckit_files.settings import Settings
-
-SAMPLE_CELLS = 4000
-PROBED_ROWS = 200_000
 
 
 def frame_layout(
     names: list[str],
-    head: Callable[[int, int], list[str]],
-    length: int,
-    categorical: list[int],
+    sample: Sample,
     settings: Settings,
     owner: str,
     one_case: bool,
+    *,
+    categorical: list[int],
+    index: list[int],
+    aside: list[int],
 ) -> Layout:
-    """The Layout of a frame, of which `head(column, count)` gives the first cells as text.
-
-    `length` rows are at hand: all of them, or at least `SAMPLE_ROWS`.
-    """
-    count = min(SAMPLE_ROWS, max(30, SAMPLE_CELLS // len(names)))
-    columns = [head(column, count) for column in range(len(names))]
-    rows = [list(row) for row in zip(*columns, strict=True)]
-    sample = Sample(rows, len(names), complete=length <= count < SAMPLE_ROWS)
+    """The Layout of a frame. The levels of its `index` are, in turn, an id and a time."""
     for column in categorical:
         sample.content[column] = Content.WORDS
-
-    def probe(column: int) -> list[str]:
-        return list(filter(None, head(column, PROBED_ROWS)))
-
-    finder = RoleFinder(names, sample, settings, owner, probe)
-    return find_layout(finder, ",", one_case, declared_types=True)
+    roles = Roles(names, sample, settings, owner)
+    keys = roles.header.role_keys
+    levels = [n for n in index if keys.get(n) not in USUAL_NAMES]
+    if len(index) > 1 and index[-1] in levels and len(main_series(names)) < 16:
+        keys[index[-1]] = "timepoint"
+    if index and index[0] in levels and sample.content[index[0]] is not Content.TIMES:
+        keys[index[0]] = "instanceid" if len(index) > 1 or not one_case else "index"
+    return find_layout(roles, ",", one_case, [*index, *aside])

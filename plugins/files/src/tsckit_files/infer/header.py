@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list, suggest_name
-from tsckit_files.infer.names import role_key
+from tsckit_files.infer.names import NOTE_NAMES, role_key
 from tsckit_files.settings import AUTO, Columns
 from tsckit_files.text.names import key
 
@@ -35,6 +35,10 @@ class Header:
             for column, name in enumerate(self.names)
             if not name[-1:].isdigit() or name == "Unnamed: 0"
         }
+
+    def holds_notes(self, column: int) -> bool:
+        """Whether a column is named as one of remarks."""
+        return self.role_keys.get(column) in NOTE_NAMES
 
     def find(self, name: str | None) -> int | None:
         """The column with this name, or one that differs only in case and spacing."""

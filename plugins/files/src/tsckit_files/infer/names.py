@@ -1,5 +1,6 @@
 """What column names say: their usual roles, and their order in time."""
 
+import collections
 import re
 from collections.abc import Sequence
 
@@ -25,12 +26,24 @@ TIME_NAMES = [
     {"time", "timestamp", "datetime"},
     {"timepoint", "timepoints", "timestep", "timeindex"},
 ]
-LONG_TIME_NAMES = [{"date", "t", "step", "ds", "sample", "index", "frame", "seconds"}]
+USUAL_NAMES = set().union(*LABEL_NAMES, *ID_NAMES, *TIME_NAMES)
 CHANNEL_NAMES = [{"channel", "variable", "dimension", "dim", "signal"}]
-ROW_NUMBER_NAMES = {"", "#", "unnamed0", "index", "no", "nr", "record", "row", "sample"}
+INDEX_NAMES = {"", "#", "unnamed0"}
+DAY_NAMES = {"date", "day"}
+OUTCOME_NAMES = {"state", "status", "outcome", "result", "fault", "condition", "activity"}
+OUTCOME_NAMES |= {"diagnosis", "survived", "failure", "anomaly", "klasse", "classe", "clase"}
 NOTE_NAMES = {"note", "notes", "remark", "remarks", "comment", "comments", "description"}
 
-
+# These names only lower the evidence that the content must give.
+CLOCK_NAME = re.compile(
+    r"t|ds|date|step|sample|index|frame|ticks?|epoch|hour|[mun]s|sec(ond)?s?|millis|micros"
+    r"|.*(time(stamp)?|elapsed.*|clock)|time.*|zeit.*|temps|tiempo|tempo|tijd"
+)
+COUNTER_NAME = re.compile(r"no|nr|index|idx|record|row|sample|serial.*|.*(number|nummer)|key")
+FEATURE_NAME = re.compile(
+    r"[abcfvxyz]|value|([abcfvxyz]|feat(ure)?|att(r(ibute)?)?|var|col|pc|sensor|ch(annel)?)_?\d+",
+    re.IGNORECASE,
+)
 ID_SUFFIX = re.compile(r".*(?:[\W_](?i:id)|[a-z]I[dD])")
 UNIT = re.compile(r"(?<=\w)(?: ?[(\[].*[)\]]|_(?:s|ms|us|ns|sec|min|h|utc))$", re.IGNORECASE)
 NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)(\D*)", re.ASCII)
@@ -38,7 +51,21 @@ NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)(\D*)", re.ASCII)
 
 def role_key(name: str) -> str:
     """The key of a name without its unit: `Time (s)` is `time`."""
-    return key(UNIT.sub("", name[:200]))
+    return name if re.fullmatch(r"\w_\w", name) else key(UNIT.sub("", name[:200]))  # i_d
+
+
+def main_series(names: list[str]) -> list[int]:
+    """Which names are the steps of a series, if those are nearly all."""
+    if positions_in_time(names) is not None:
+        return list(range(len(names)))
+    shapes = [re.sub(r"-?\d[\d.,:/ -]*", "0", name) for name in names]
+    shape, steps = collections.Counter(shapes).most_common(1)[0] if names else ("", 0)
+    timely = re.fullmatch(r"(t|[Tt]ime|[Ss]tep)?_?0(T0)?", shape)
+    enough = (4, 2) if timely else (8, 4)  # steps, and steps for each other column
+    others = len(names) - steps
+    if "0" not in shape or others > 10 or steps < max(enough[0], enough[1] * others):
+        return []
+    return [index for index, found in enumerate(shapes) if found == shape]
 
 
 def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> list[float] | None:
@@ -63,4 +90,6 @@ def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> lis
             return None
         positions.append(float(match[2].replace(",", ".")))
     # t-3, t-2, t-1 count up to the present.
-    return [-step for step in positions] if names[0].lower().startswith("t-") else positions
+    return (
+        [-step for step in positions] if names[0].lower().startswith(("t-", "lag")) else positions
+    )

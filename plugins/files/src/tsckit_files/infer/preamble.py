@@ -6,6 +6,7 @@ from collections.abc import Collection
 import attrs
 import numpy as np
 
+from tsckit_files.infer.names import ID_NAMES, role_key
 from tsckit_files.infer.row_kinds import (
     count_units,
     has_usual_name,
@@ -14,7 +15,7 @@ from tsckit_files.infer.row_kinds import (
     is_title,
     is_units,
 )
-from tsckit_files.infer.sample import SAMPLE_ROWS, Sample, is_word
+from tsckit_files.infer.sample import SAMPLE_ROWS, Sample, is_word, sample_size
 from tsckit_files.settings import SEPARATORS
 from tsckit_files.text.cells import split_line, split_rows
 from tsckit_files.text.lines import Text
@@ -22,10 +23,9 @@ from tsckit_files.text.names import key
 from tsckit_files.text.numbers import numbers_in
 
 SAMPLE_BYTES = 1 << 16
-SAMPLE_LINES = 40  # at least, however long they are
 MAX_TITLES = 100
 SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
-ROW_NAMES = re.compile(r'(".*")\n("1".*)')
+ROW_END = re.compile(r",.*[.,].*;\n\Z")  # a semicolon after commas
 LAST_COMMENT = re.compile(r"^# (.*)\n([^#\n].*)", re.MULTILINE)
 
 
@@ -38,7 +38,6 @@ class Preamble:
     sample: Sample
     first_line: int  # lines before the first row of data
     skipped: list[str]  # descriptions of the lines that are neither header nor data
-    unit_lines: list[int] = attrs.field(factory=list)  # the numbers of those that give units
 
 
 def find_preamble(
@@ -54,31 +53,58 @@ def find_preamble(
     In `ucr` text, a regular first row is a series like any other.
     A `glance` takes in just enough to tell whether there is a header.
     """
-    size, lines = (1 << 10, 6) if glance else (SAMPLE_BYTES, SAMPLE_LINES)
+    size, lines = (1 << 10, 6) if glance else (SAMPLE_BYTES, 48)
     while True:
         head = text.head(size, lines)
-        hint = SEPARATOR_LINE.match(head)
-        if hint:
+        whole = text.ended and len(head.encode()) >= text.held
+        if hint := SEPARATOR_LINE.match(head):
             head = "\n" + head[hint.end() :]
+        if (
+            separator in (None, ",")
+            and ROW_END.search(head[-200:])
+            and ";" not in head.replace(";\n", "")
+        ):
+            text.drop_row_ends(b";")
+            continue
         chosen = separator or (hint[1] if hint else find_separator(head))
-        rows = split_rows(_align_header(head, chosen), chosen, text.name, SAMPLE_ROWS)
-        complete = text.ended and len(rows) < SAMPLE_ROWS and len(head) < size // 2
-        preamble = _find_header(rows, chosen, complete, header, set(map(key, expected)), ucr)
-        if preamble.sample.size or len(head) > size // 2 or not text.read_ahead():
+        rows = split_rows(_uncomment(head, chosen), chosen, text.name, SAMPLE_ROWS + MAX_TITLES)
+        _name_row_names([row for _, _, row in rows])
+        whole &= len(rows) < SAMPLE_ROWS + MAX_TITLES
+        preamble = _find_header(rows, chosen, whole, header, set(map(key, expected)), ucr)
+        sample = preamble.sample
+        wanted = 1 if glance else sample_size(sample.width)
+        if whole or sample.size >= wanted or lines > 8 * SAMPLE_ROWS:
             return preamble
+        if text.live and not text.ended and len(head.encode()) >= text.held:  # it has paused
+            if sample.size:
+                sample.partial = not glance
+                return preamble
+            text.read_ahead()
+        else:
+            lines = max(2 * lines, (head.count("\n") + 8) * wanted // max(sample.size, 1))
 
 
-def _align_header(head: str, separator: str) -> str:
-    """Mend a header that has a cell too many (numpy.savetxt) or too few (R's write.table)."""
+def _uncomment(head: str, separator: str) -> str:
+    """numpy.savetxt writes its header as a comment, which gives it a cell too many."""
     if separator == " " and (match := LAST_COMMENT.search(head)):
         names = match[1].split()
         if len(names) == len(match[2].split()) and has_usual_name(names):
             return head[: match.start()] + head[match.start(1) :]
-    if separator != "," and (match := ROW_NAMES.match(head)):
-        names, cells = (split_line(line, separator) for line in match.groups())
-        if len(cells) == len(names) + 1 and cells[-1]:
-            return '""' + separator + head
     return head
+
+
+def _name_row_names(rows: list[list[str]]) -> None:
+    """R writes no heading over its row names."""
+    names, *body = rows or [[]]
+    if not body or any(len(row) != len(names) + 1 or not row[-1] for row in body):
+        return
+    firsts = [row[0] for row in body]
+    unique = len(set(firsts)) == len(body) and (len(body) > 1 or firsts == ["1"])
+    worded = all(map(is_word, names)) and np.isnan(numbers_in(names)).all()
+    plain = all(map(str.isdecimal, firsts)) or np.isnan(numbers_in(firsts)).all()
+    numeric = not np.isnan(numbers_in(body[0][1:])).all()  # else it is a header under a title
+    if unique and worded and plain and numeric and role_key(names[0]) not in ID_NAMES[0]:
+        names.insert(0, "")
 
 
 def find_separator(head: str) -> str:
@@ -141,10 +167,9 @@ def _find_header(
         titles = start = next((n for n in range(top) if not is_title(rows[n])), top)
         body = Sample(rows[start:], max(map(len, rows[start:])), complete)
     skipped = [f"{titles} above the table"] * bool(titles)
-    unit_lines = [start + 1 for start, _, _ in found[top + 1 : start]]
-    skipped += [f"{units} of units"] * bool(unit_lines)
+    skipped += [f"{units} of units"] * bool(header and units)
     first_line = found[start][0] if start < len(found) else found[-1][1]
-    return Preamble(separator, first if header else None, body, first_line, skipped, unit_lines)
+    return Preamble(separator, first if header else None, body, first_line, skipped)
 
 
 def _first_full_row(rows: list[list[str]]) -> int:
@@ -177,12 +202,18 @@ def _past_full_titles(found: list[tuple[int, int, list[str]]], top: int) -> int:
             break
         below = rows[index + 1 + (count_units(rows, index + 1) if has_usual_name(row) else 0)]
         over_numbers = np.flatnonzero(~np.isnan(numbers_in(below[: len(row)]))).tolist()
-        if not over_numbers or _filled(row) < _filled(below):
+        if (
+            not over_numbers
+            or _filled(row) < _filled(below)
+            or is_title(below[:1]) > is_title(rows[-1][:1])
+        ):
             continue
         if not np.isnan(numbers_in(row)).all() or not all(is_word(row[n]) for n in over_numbers):
             continue
         later = {cell for cells in rows[index + 1 : index + 50] for cell in cells[:20]}
         titled = index == top + 1 and len(over_numbers) > 1 and not is_units(row, below, True)
+        # Rows that start with words are no part of a table whose first column holds numbers.
+        titled |= 0 in over_numbers and _filled(above) < len(over_numbers) and index > top + 1
         if (start > end or titled or has_usual_name(row)) and later.isdisjoint(filter(None, row)):
             return index
     return top

@@ -1,76 +1,66 @@
-"""The roles that a table's columns can have, and the state of deciding them."""
+"""The state of giving a table's columns their roles."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 
-import attrs
-
+from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files.infer.header import Header
 from tsckit_files.infer.sample import Content, Sample
 from tsckit_files.settings import AUTO, Settings
 
 ROLES = ("label", "id", "time", "channel")
-# Reads a column beyond the sample, as far as is cheap, and gives its cells that are not empty.
-Probe = Callable[[int], list[str]]
 
 
-@attrs.define
 class Roles:
-    """The meaning of a table's columns, so far. `Layout` describes the fields."""
-
-    names: list[str]
-    named: bool
-    long: bool = False
-    label: int | None = None
-    id: int | None = None
-    time: int | None = None
-    date: int | None = None
-    channel: int | None = None
-    values: list[int] = attrs.field(factory=list)
-    nominal: set[int] = attrs.field(factory=set)
-    blank: set[int] = attrs.field(factory=set)
-    steps: bool = False
-    notices: list[str] = attrs.field(factory=list)
-
-
-class RoleFinder:
-    """A table whose columns are being given their roles."""
+    """The meaning of a table's columns so far, starting from the options and the model."""
 
     def __init__(
-        self, names: list[str] | None, sample: Sample, settings: Settings, owner: str, probe: Probe
+        self, names: list[str] | None, sample: Sample, settings: Settings, owner: str
     ) -> None:
-        self.sample, self.settings, self.owner, self.probe = sample, settings, owner, probe
+        self.sample, self.settings, self.owner = sample, settings, owner
         self.trained = settings.trained
         empty = [n for n, content in enumerate(sample.content) if content is Content.NOTHING]
-        blank = {column for column in empty if not (names and names[column])}
-        named = names is not None
-        if names is None:
-            names, named, blank = self._borrow_names(blank)
-        elif not self.trained.get("named", True):
+        self.blank = {column for column in empty if not (names and names[column])}
+        self.named = names is not None
+        if names and not self.trained.get("named", True):
             self.trained = {"length": self.trained.get("length")}
-        self.header = Header(names, owner)
-        self.roles = Roles(names, named, blank=blank)
-        for column in blank:
-            self.header.take(column)
-        # The model's own features can have no other role.
-        found = {self.header.find(name): name for name in self.trained.get("values", ())}
+        self.names = names or self._borrow_names()
+        self.header = header = Header(self.names, owner)
+        self.long = False
+        self.left_out: dict[str, list[int]] = {}  # by reason
+        self.notices: list[str] = []
+        for column in (*self.blank, *header.require_all(settings.ignore, "ignore")):
+            header.take(column)
+        given = {role: header.given(getattr(settings, role), role) for role in ROLES}
+        self.of: dict[str, int | None] = given | {"date": None}
+        self.nominal = set(header.require_all(settings.nominal, "nominal"))
+        self.kept = self.nominal.union(header.require_all(settings.keep, "keep"))
+        if clash := self.kept - header.free.keys() - {self.of["label"]}:
+            raise DataError(f"{owner}: column {self.names[min(clash)]!r} is given two roles")
+        found = {header.find(name): name for name in self.trained.get("values", ())}
         self.features = {column: name for column, name in found.items() if column is not None}
+        self.kept |= self.features.keys()  # the model's own features can have no other role
+        self.kept |= {n for n, name in enumerate(self.names) if settings.agreed.get(name)}
+        for role in filter(self.is_open, ROLES):
+            if (known := header.find(self.trained.get(role))) in self.spare():
+                self.assign(role, known)
 
-    def _borrow_names(self, blank: set[int]) -> tuple[list[str], bool, set[int]]:
+    def _borrow_names(self) -> list[str]:
         """Name a headerless table's columns as in training if they fit, else 1, 2, 3."""
         width, trained = self.sample.width, self.trained
         columns = trained.get("columns", [])
         unlabelled = [name for name in columns if name != trained.get("label")]
-        for skipped in (blank, {column for column in blank if column == width - 1}, set()):
+        for skipped in (self.blank, self.blank & {width - 1}, set()):
             for names in (columns, unlabelled, trained.get("values", [])):
                 if not names or len(names) != width - len(skipped):
                     continue
                 rest = iter(names)
                 borrowed = ["" if n in skipped else next(rest) for n in range(width)]
                 if self._suits(borrowed):
-                    return borrowed, trained["named"], skipped
+                    self.named, self.blank = trained["named"], skipped
+                    return borrowed
         self.trained = {"length": trained.get("length")}
-        return [str(column + 1) for column in range(width)], False, blank
+        return [str(column + 1) for column in range(width)]
 
     def _suits(self, names: list[str]) -> bool:
         """Whether the columns that these names would make the id and label look the part."""
@@ -87,26 +77,42 @@ class RoleFinder:
 
     def is_open(self, role: str) -> bool:
         """Whether a role has no column yet, and the user left it to be found."""
-        return getattr(self.roles, role) is None and getattr(self.settings, role) == AUTO
+        return self.of[role] is None and getattr(self.settings, role) == AUTO
 
-    def assign(self, role: str, column: int | None, reason: str = "") -> None:
-        """Give a column a role. A guess comes with its reason, which the user is told."""
-        setattr(self.roles, role, self.header.take(column))
-        if column is not None and reason:
-            self.roles.notices.append(
-                f"taking column {self.roles.names[column]!r} as the {role}, since {reason}; "
-                f"{role}= chooses another, or none"
-            )
+    def fits_model(self) -> bool:
+        """Whether the columns that are left are as many as the model takes."""
+        return not self.long and len(self.header.free) == self.trained.get("length")
 
-    def spare(self) -> list[int]:
-        """The columns that could still get a role."""
-        taken = self.features.keys() | self.roles.nominal
-        return [column for column in self.header.free if column not in taken]
+    def spare(self, *holding: Content) -> list[int]:
+        """The columns that could still get a role, or those of them with some content."""
+        spare = [column for column in self.header.free if column not in self.kept]
+        return [n for n in spare if self.sample.content[n] in holding] if holding else spare
 
-    def ignore(self, columns: list[int], reason: str) -> None:
-        """Leave columns out, and tell the user why."""
-        if columns:
-            names = quote_list(self.roles.names[column] for column in columns)
-            self.roles.notices.append(f"ignoring the column {names}, {reason}")
-        for column in columns:
-            self.header.take(column)
+    def assign(self, role: str, column: int | None, guessed: bool = False) -> None:
+        """Give a column a role. The user is told of a guess."""
+        self.of[role] = self.header.take(column)
+        if column is not None and guessed:
+            self.notices.append(f"taking {self.names[column]!r} as the {role} (see {role}=)")
+
+    def leave_out(self, columns: Collection[int], reason: str) -> None:
+        """Leave columns out, unless no values would remain."""
+        if 0 < len(columns) < len(self.header.free):
+            self.left_out.setdefault(reason, []).extend(columns)
+            for column in columns:
+                self.header.take(column)
+
+    def said(self) -> list[str]:
+        """All that was guessed or left out."""
+        parts = [
+            f"{quote_list(self.names[column] for column in columns)} ({reason})"
+            for reason, columns in self.left_out.items()
+        ]
+        return self.notices + [f"leaving out {', '.join(parts)}"] * bool(parts)
+
+    def ask(self, doubt: str, *choices: str) -> DataError:
+        """The error for a table with several readings. Each choice is options and their effect."""
+        return DataError(f"{self.owner}: {doubt}. Add {', or '.join(choices)}")
+
+    def option(self, column: int) -> str:
+        """A column as it is typed after an option: by its number, if its name would not do."""
+        return self.names[column] if self.names[column].isidentifier() else str(column + 1)

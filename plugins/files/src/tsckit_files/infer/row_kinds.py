@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit_files.infer.names import ID_NAMES, LABEL_NAMES, TIME_NAMES, role_key
+from tsckit_files.infer.names import USUAL_NAMES, role_key
 from tsckit_files.infer.sample import Content, Sample, is_word
 from tsckit_files.text.names import key
 from tsckit_files.text.numbers import numbers_in
 from tsckit_files.text.times import looks_like_time
 
 MAX_UNIT_ROWS = 3
-USUAL_NAMES = set().union(*LABEL_NAMES, *ID_NAMES, *TIME_NAMES)
 
 
 def has_usual_name(row: list[str]) -> bool:
@@ -33,7 +32,8 @@ def is_title(row: list[str]) -> bool:
 
 def count_units(rows: list[list[str]], start: int) -> int:
     """How many rows of units lie between a header and the first row that has a number."""
-    ahead = rows[start : start + MAX_UNIT_ROWS + 1]
+    width = len(rows[-1]) - (rows[-1][-1] == "")  # settings may stand beside the units
+    ahead = [row[: max(width, 1)] for row in rows[start : start + MAX_UNIT_ROWS + 1]]
     count = next((n for n, row in enumerate(ahead) if not np.isnan(numbers_in(row[:50])).all()), 0)
     later = rows[start + count : start + 50]
     for row in ahead[:count]:
@@ -68,7 +68,10 @@ def is_header(row: list[str], body: Sample, expected: set[str], ucr: bool) -> bo
     words = [column for column in unread if is_word(row[column])]
     if expected and 2 * len(expected.intersection(map(key, row))) > max(len(expected), len(row)):
         return True
-    recurring = {n for n in words if body.content[n] is Content.WORDS and row[n] in body.cells(n)}
+    others = [cells for cells in body.rows if cells != row]  # joined files repeat their header
+    others = others if len(row) > 1 and len(others) > 0.75 * body.size else body.rows
+    texts = [n for n in words if body.content[n] is Content.WORDS]
+    recurring = {n for n in texts if any(cells[n : n + 1] == row[n : n + 1] for cells in others)}
     if has_usual_name([row[n] for n in words if n not in recurring]):
         return True
     if len(unread) == len(row):
@@ -95,6 +98,8 @@ def _counts_columns(row: list[str], body: Sample) -> bool:
         return False
     if indexed or (len(names) > 2 and body.fractional[1:-1].all()):
         return True
+    if len(names) < 3:  # pandas would write these as 0.0 and 1.0 if they were values
+        return body.size > 1 and all("." in text for row in body.rows for text in row if text)
     return len(names) > 3 and body.size >= 10 and not _are_even(body.numbers).any()
 
 

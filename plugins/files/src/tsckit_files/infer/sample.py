@@ -2,6 +2,7 @@
 
 import enum
 import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,13 @@ from tsckit_files.text.numbers import SPOILT_NUMBER, is_missing, numbers_in
 from tsckit_files.text.times import looks_like_time
 
 SAMPLE_ROWS = 1000
-MAX_GUESSED_CLASSES = 100
+Floats = NDArray[np.float64]
+# Reads columns far beyond the sample, each as numbers (True) or as codes, with the codes' texts.
+Probe = Callable[[dict[int, bool]], dict[int, tuple[Floats, Sequence[str]]]]
+
+
+class TooFewRows(Exception):
+    """A rule needs rows that a pipe has not given yet."""
 
 
 class Content(enum.Enum):
@@ -22,6 +29,11 @@ class Content(enum.Enum):
     WORDS = enum.auto()
 
 
+def sample_size(width: int) -> int:
+    """How many rows the rules look at first, whatever the table comes from."""
+    return min(SAMPLE_ROWS, max(40, 8000 // max(width, 1)))
+
+
 def is_word(text: str) -> bool:
     """Whether a text that is not a number was not meant as one, nor as a missing one."""
     return not is_missing(text) and not SPOILT_NUMBER.fullmatch(text)
@@ -31,8 +43,11 @@ class Sample:
     """Rows of tidy text. `complete` says that the table has no others."""
 
     def __init__(self, rows: list[list[str]], width: int, complete: bool) -> None:
-        self.size, self.width, self.complete = len(rows), width, complete
-        self.widths = [len(row) for row in rows]
+        self.complete = complete and len(rows) <= sample_size(width)
+        self.rows = rows = rows[: sample_size(width)]
+        self.size, self.width = len(rows), width
+        self.partial = False  # a pipe may still add rows to it
+        self.probe: Probe | None = None
         self._cells: list[str] = []
         for row in rows:
             self._cells += row[:width] + [""] * (width - len(row))
@@ -65,38 +80,48 @@ class Sample:
 
     def is_whole(self, column: int) -> bool:
         """Whether a column holds whole numbers."""
-        return self.content[column] is Content.NUMBERS and not self.fractional[column]
+        return self.has_numbers(column) and not self.fractional[column]
 
     def is_unique(self, column: int) -> bool:
         """Whether each row has a text of its own in a column."""
         return self.distinct(column) == self.size
-
-    def is_counter(self, column: int) -> bool:
-        """Whether a column numbers the rows."""
-        steps = np.diff(self.numbers[:, column])
-        return self.size >= 5 and self.is_whole(column) and bool((steps == 1).all())
 
     def stands_out(self, column: int) -> bool:
         """Whether a column holds whole numbers in a table of mostly fractions."""
         others = self.content.count(Content.NUMBERS) - 1
         return self.is_whole(column) and 2 * int(self.fractional.sum()) > others
 
-    def can_be_classes(self, column: int) -> bool:
-        """Whether a column holds few words, or few whole numbers."""
-        distinct = self.distinct(column)
-        if self.content[column] is Content.WORDS:
-            return self.size < 30 or distinct < self.size
-        if not self.is_whole(column) or distinct > MAX_GUESSED_CLASSES or self.is_counter(column):
-            return False
-        values = self.numbers[:, column]
-        if distinct <= max(2, self.size // 2):
-            return True
-        narrow = np.fmax.reduce(values) - np.fmin.reduce(values) < MAX_GUESSED_CLASSES
-        return bool(narrow) and distinct < max(self.size, 8) and self.stands_out(column)
+    def keys(self, column: int) -> Floats:
+        """A column's numbers, or else codes for its texts in order of appearance."""
+        if self.has_numbers(column):
+            return self.numbers[:, column]
+        codes = {"": np.nan}
+        return np.array([codes.setdefault(text, len(codes)) for text in self.cells(column)], float)
+
+    def wait(self) -> None:
+        """Insist on a full sample, so that a pipe's speed cannot change a decision."""
+        if self.partial:
+            raise TooFewRows
+
+    def far(self, columns: list[int]) -> dict[int, Floats]:
+        """The `keys` of columns that the first rows leave in doubt, as far as can be read."""
+        found = self._probe(columns)
+        return {n: found[n][0] if n in found else self.keys(n) for n in columns}
+
+    def settle_empty(self, columns: list[int]) -> None:
+        """Find what the columns that start empty hold further down."""
+        empty = [column for column in columns if self.content[column] is Content.NOTHING]
+        for column, (_, texts) in self._probe(empty).items():
+            self.content[column] = Sample([[text] for text in texts[:100]], 1, False).content[0]
+
+    def _probe(self, columns: list[int]) -> dict[int, tuple[Floats, Sequence[str]]]:
+        if not columns or self.complete:
+            return {}
+        self.wait()
+        return self.probe({n: self.has_numbers(n) for n in columns}) if self.probe else {}
 
     def _content(self, column: int) -> Content:
-        values = self.numbers[:, column]
-        unread = np.isnan(values).tolist()
+        unread = np.isnan(self.numbers[:, column]).tolist()
         others = [text for text, odd in zip(self.cells(column), unread, strict=True) if odd]
         kinds = {text: is_word(text) for text in set(others)}
         words = [text for text in others if kinds[text]]
@@ -106,7 +131,5 @@ class Sample:
         # A stray word must never retype a column, and measurements are never categories.
         if numbers >= len(words) or self.fractional[column] or (numbers and len(set(words)) == 1):
             return Content.NUMBERS
-        probes = words[:3]
-        return (
-            Content.TIMES if 2 * sum(map(looks_like_time, probes)) > len(probes) else Content.WORDS
-        )
+        timely = 2 * sum(map(looks_like_time, words[:3])) > len(words[:3])
+        return Content.TIMES if timely else Content.WORDS

@@ -38,7 +38,7 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
     """Read the header of an ARFF file."""
     attributes = _read_attributes(text)
     layout = infer.arff_layout(
-        text, [a.name for a in attributes], [a.type for a in attributes], settings
+        text.name, [a.name for a in attributes], [a.type for a in attributes], settings
     )
     columns = [Column(attribute.name, Kind.SKIP) for attribute in attributes]
     number, nominal = NumberReader(layout.mark), {}
@@ -60,10 +60,30 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
     names = () if layout.series else tuple(layout.names[column] for column in layout.values)
     facts = {"format": "ARFF", "label column": "none"}
     facts |= {f"{role} column": repr(name) for role, name in roles.items()}
-    dialect = attrs.evolve(DIALECT, separator=layout.separator)
+    loose = not layout.series and _is_loose(text, attributes)
+    dialect = attrs.evolve(DIALECT, separator=" ", loose=True) if loose else DIALECT
     table = TextTable(text, dialect, series=SeriesSyntax(",", "\\n"))
     saved, notices = roles if layout.series else layout.saved(), list(layout.notices)
-    return RowCases(table, columns, labels, saved, facts, names, nominal, notices, padded=True)
+    cases = RowCases(table, columns, labels, saved, facts, names, nominal, notices, padded=True)
+    cases.text = text if settings.whole else None
+    return cases
+
+
+def _is_loose(text: Text, attributes: list[Attribute]) -> bool:
+    """Weka lets spaces stand for commas, and a comment follow a value at once.
+
+    Other programs leave spaces and % in values unquoted, so the first rows must show the need.
+    """
+    percent = any("%" in "".join(a.values) or a.type == "string" for a in attributes)
+    for line in text.head(1 << 12, 20).split("\n"):
+        row = re.sub(QUOTED, "q", line).strip()
+        cells = re.split(r"\s*%", row)[0]
+        if not cells or cells[0] == "{":
+            continue
+        spaced = cells.count(",") + 1 < len(attributes) <= len(cells.replace(",", " ").split())
+        if spaced or (not percent and re.search(r"^[^%]*[^\s%]%", row)):
+            return True
+    return False
 
 
 def _read_attributes(text: Text) -> list[Attribute]:
@@ -100,6 +120,8 @@ def _attribute(declaration: str, place: str) -> Attribute:
             break
         values.append(DIALECT.unquote(listed[2]))
         position = listed.end()
+    if len(values) == 1 and "," not in match[3][:position]:  # spaces may stand for the commas
+        values = list(map(DIALECT.unquote, re.findall(rf"{QUOTED}|[^\s}}]+", match[3][:position])))
     return Attribute(DIALECT.unquote(match[1]), kind, tuple(values))
 
 

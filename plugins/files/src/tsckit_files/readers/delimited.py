@@ -3,22 +3,23 @@
 import functools
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import Any
 
+from tsckit import DataError
 from tsckit_files import infer
 from tsckit_files.errors import BadRow
 from tsckit_files.layout import Layout
 from tsckit_files.settings import SEPARATORS, Settings
 from tsckit_files.tables.build import series_cases, table_cases
 from tsckit_files.tables.cases import TOTAL_ROW, Cases
-from tsckit_files.tables.columns import Column, Kind
+from tsckit_files.tables.columns import look_ahead
 from tsckit_files.tables.scanning import TextTable
-from tsckit_files.text.cells import split_line
+from tsckit_files.text.cells import split_line, split_rows
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
 from tsckit_files.text.names import TOTALS
 from tsckit_files.text.numbers import MARK_NAMES
 
-PROBED_ROWS = 200_000
 Reopen = Callable[[], AbstractContextManager[Text]]
 
 
@@ -27,8 +28,9 @@ def delimited_cases(
 ) -> Cases:
     """The cases of a delimited text. `reopen` gives it afresh, unless it is a pipe."""
     _skip(text, settings.skip)
-    probe = functools.partial(_probe, reopen, settings.skip)
+    probe = functools.partial(_probe, text, reopen, settings.skip)
     layout = infer.delimited_layout(text, settings, probe, one_case)
+    hint = _first_lines(text, layout)
     _skip(text, layout.first_line)
     cases: Cases
     if layout.series:
@@ -37,7 +39,8 @@ def delimited_cases(
         dialect = Dialect(layout.separator, layout.mark or ".")
         required = _required_cells(layout, text.live or settings.expected is not None)
         check = functools.partial(_refuse_totals, layout)
-        cases = table_cases(TextTable(text, dialect, required, check_last_row=check), layout)
+        table = TextTable(text, dialect, required, check_last_row=check, hint=hint)
+        cases = table_cases(table, layout)
     if layout.long and text.live and not text.ended:
         cases.notices.append("a long table is read to its end first; layout=stream takes each row")
     cases.facts = _facts(layout) | cases.facts
@@ -63,23 +66,34 @@ def _facts(layout: Layout) -> dict[str, str]:
     return facts
 
 
+def _first_lines(text: Text, layout: Layout) -> str:
+    """For a fault in the first rows, where the layout itself may have been misjudged."""
+    try:
+        rows = split_rows(text.peek(1 << 14), layout.separator, text.name, 4)
+    except DataError:
+        return ""
+    rows = [(n, end, [cell.partition("\n")[0] for cell in row]) for n, end, row in rows]
+    shown = "".join(f"\n  {text.line + n}: {' | '.join(row[:12])[:100]}" for n, _, row in rows)
+    return (
+        f"\nThe first {text.row_word}s were split like this:{shown}\nskip= passes over "
+        f"{text.row_word}s, header= says if the first names the columns, and ignore= drops a column"
+    )
+
+
 def _probe(
-    reopen: Reopen | None, skip: int, separator: str, first_line: int, width: int, column: int
-) -> list[str]:
-    """The cells of a column that are not empty, far beyond the head; none from a pipe."""
+    first: Text, reopen: Reopen | None, skip: int, dialect: Dialect, first_line: int, width: int
+) -> infer.Probe | None:
+    """Reads a file afresh. A pipe cannot be."""
     if reopen is None:
-        return []
-    columns = [Column("", Kind.SKIP)] * width
-    columns[column] = Column("", Kind.TEXT)
-    texts: list[str] = []
-    with reopen() as text:
-        _skip(text, skip + first_line)
-        table = TextTable(text, Dialect(separator), required=0)
-        for count, rows in enumerate(table.rows(columns, PROBED_ROWS // 4), 1):
-            texts += filter(None, rows.texts)
-            if count == 4:
-                break
-    return texts
+        return None
+
+    def probe(wanted: dict[int, bool]) -> Any:
+        with reopen() as text:
+            text.drop_row_ends(first.row_end)
+            _skip(text, skip + first_line)
+            return look_ahead(TextTable(text, dialect, required=0), width, wanted)
+
+    return probe
 
 
 def _required_cells(layout: Layout, label_is_optional: bool) -> int:

@@ -17,6 +17,7 @@ from tsckit_files.text.cells import split_rows
 from tsckit_files.text.lines import Text
 
 STANDARD_INPUT = "standard input"
+TITLES = {"ts": "a .ts file", "arff": "ARFF", "ucr": "UCR text"}
 
 
 @contextlib.contextmanager
@@ -69,17 +70,24 @@ def open_reader(
     kind = settings.format or infer.binary_format(stream, live)
     if kind == "xls":
         raise DataError(f"{name} is an old or encrypted workbook. Save it as .xlsx or CSV")
+
+    def check(title: str) -> None:
+        if not one_case:  # a folder's files may differ in format
+            settings.refuse_unused(title, name)
+
     if kind == "parquet":
+        check("Parquet")
         from tsckit_files.readers.frames import parquet_cases
 
         seekable = io.BytesIO(stream.read()) if live else stream
-        cases: Cases = parquet_cases(seekable, settings, name, one_case)
-        cases.facts["format"] = "Parquet"
+        cases: Cases = parquet_cases({name: seekable}, settings, name, one_case)
         return cases
     if kind == "xlsx":
+        check("a workbook")
         return _workbook_cases(stream.read(), name, settings, one_case)
     text = Text(stream, name, live, settings.encoding)
     kind = kind or infer.text_format(text)
+    check(TITLES.get(kind, "delimited text"))
     if kind == "ts":
         from tsckit_files.readers.ts import ts_cases
 
@@ -109,6 +117,6 @@ def _workbook_cases(content: bytes, name: str, settings: Settings, one_case: boo
     )
     del cases.facts["separator"]
     if others and settings.sheet is None:
-        cases.notices.append(f"reading the sheet {sheet!r}; sheet= chooses {quote_list(others)}")
+        cases.notices.append(f"reading the sheet {sheet!r} (sheet= chooses {quote_list(others)})")
     cases.facts["format"] = f"workbook, sheet {sheet!r}"
     return cases

@@ -1,23 +1,33 @@
 """Data frames of pandas or polars, Arrow tables and Parquet files."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
+from urllib.parse import unquote
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit import DataError
+from tsckit import Batch, DataError
 from tsckit_files import infer
 from tsckit_files.errors import BadCell
 from tsckit_files.infer import SAMPLE_ROWS
-from tsckit_files.settings import Settings
+from tsckit_files.settings import AUTO, Settings
 from tsckit_files.tables.build import table_cases
-from tsckit_files.tables.cases import RowCases
-from tsckit_files.tables.columns import BATCH_VALUES, Column, Kind, MetaColumn, Rows, feature_count
-from tsckit_files.tables.long import LongCases
+from tsckit_files.tables.cases import Cases, refuse_padding
+from tsckit_files.tables.columns import (
+    BATCH_VALUES,
+    Column,
+    Kind,
+    MetaColumn,
+    Rows,
+    feature_count,
+    look_ahead,
+)
 from tsckit_files.text.dialect import tidy
+from tsckit_files.text.numbers import whole_spelling
 
 
 class Coded(NamedTuple):
@@ -28,47 +38,103 @@ class Coded(NamedTuple):
     categorical: bool = False
 
 
-Cells = NDArray[Any] | Coded
+Cells = NDArray[Any] | Coded  # an array of objects has a series in each cell
 Chunks = Callable[[], Iterable[list[Cells]]]
 
 
-def frame_cases(frame: Any, settings: Settings, name: str) -> RowCases | LongCases:
-    """The cases of a pandas or polars DataFrame, or an Arrow table."""
+def frame_cases(frame: Any, settings: Settings, name: str) -> Cases:
+    """The cases of a pandas or polars DataFrame or LazyFrame, or an Arrow table."""
+    settings.refuse_unused("a data frame", name)
+    levels = 0
     if hasattr(frame, "iloc"):
         if any(frame.index.names) or frame.index.dtype.kind not in "iu":
-            frame = frame.reset_index(allow_duplicates=True)
+            levels, frame = frame.index.nlevels, frame.reset_index(allow_duplicates=True)
         names, columns = list(frame.columns), [_from_pandas(cells) for _, cells in frame.items()]
-    elif hasattr(frame, "get_columns"):
+    elif hasattr(frame, "lazy"):
+        frame = frame.collect() if hasattr(frame, "collect") else frame
         names, columns = frame.columns, list(map(_from_polars, frame.get_columns()))
     else:
         names, columns = frame.column_names, list(map(_from_arrow, frame.columns))
-    return _cases(names, lambda: [columns], settings, name, one_case=False)
+    cases = _cases(names, lambda: [columns], settings, name, False, list(range(levels)))
+    label = cases.saved_layout.get("label")
+    typed = [cells for text, cells in zip(names, columns, strict=True) if _text(text) == label]
+    return TypedLabels(cases, cases.facts, cases.notices, typed[0]) if typed else cases
+
+
+@attrs.define
+class TypedLabels:
+    """Cases whose schema also has the values that their labels had in the frame."""
+
+    cases: Cases
+    facts: dict[str, str]
+    notices: list[str]
+    column: Cells
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        """Read the cases, at most `size` at a time."""
+        column = self.column
+        found = column.values if isinstance(column, Coded) else np.unique(column).tolist()
+        found = [value.item() if isinstance(value, np.generic) else value for value in found]
+        if not all(isinstance(value, int | float) for value in found):
+            yield from self.cases.batches(size)
+            return
+        values = {whole_spelling(_text(value)): value for value in found}
+        plain = typed = None
+        for batch in self.cases.batches(size):
+            if batch.schema is not plain:
+                plain = batch.schema
+                labels = tuple(values[whole_spelling(text)] for text in plain.classes)
+                typed = attrs.evolve(plain, labels=labels)
+            yield batch.replace(schema=typed)
 
 
 def parquet_cases(
-    file: BinaryIO, settings: Settings, name: str, one_case: bool
-) -> RowCases | LongCases:
-    """The cases of a Parquet file, read in batches."""
+    files: Mapping[str, BinaryIO | Path], settings: Settings, name: str, one_case: bool
+) -> Cases:
+    """The cases of a Parquet file, or of the parts of a table by their paths in its folder."""
     try:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
         raise DataError(f"{name} is Parquet, which needs: pip install pyarrow") from None
+    faults = (pyarrow.ArrowException, OSError, UnicodeError, KeyError)
+    try:
+        schema = pyarrow.parquet.read_schema(next(iter(files.values())))
+        index = [
+            n for n in (schema.pandas_metadata or {}).get("index_columns", ()) if n in schema.names
+        ]
+    except (*faults, ValueError) as error:
+        raise DataError(f"{name} is not a readable Parquet file ({error})") from None
+    stored = [*index, *(text for text in schema.names if text not in index)]
+    if len(index) == 1 and index[0].startswith("__") and "int" in str(schema.field(index[0]).type):
+        index, stored = [], stored[1:]  # it only numbers the rows, as in the DataFrame
+
+    def keys(part: str) -> dict[str, str]:
+        """The columns that a part's folders give, such as label=a."""
+        folders = [] if part == name else part.split("/")[:-1]
+        pairs = (unquote(folder).split("=", 1) for folder in folders)
+        return {k: v.replace("__HIVE_DEFAULT_PARTITION__", "") for k, v in pairs if k not in stored}
+
+    names = [*stored, *keys(next(iter(files)))]
+    size = max(SAMPLE_ROWS, 8 * BATCH_VALUES // max(len(names), 1))
 
     def chunks() -> Iterator[list[Cells]]:
         try:
-            for batch in parquet.iter_batches(max(SAMPLE_ROWS, 8 * BATCH_VALUES // len(names))):
-                yield list(map(_from_arrow, batch.columns))
-        except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+            for part, file in files.items():
+                parquet = pyarrow.parquet.ParquetFile(file)
+                if set(parquet.schema_arrow.names) != set(schema.names):
+                    raise DataError(f"{name}: {part} has other columns than the first part")
+                for batch in parquet.iter_batches(size):
+                    same = np.zeros(len(batch), np.intp)
+                    added = [Coded(same, [keys(part)[key]]) for key in names[len(stored) :]]
+                    yield [*(_from_arrow(batch.column(text)) for text in stored), *added]
+        except faults as error:
             raise DataError(f"{name} is a damaged Parquet file ({error})") from None
 
-    try:
-        parquet = pyarrow.parquet.ParquetFile(file)
-        stored = parquet.schema_arrow.names
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-        raise DataError(f"{name} is not a readable Parquet file ({error})") from None
-    names = ["index" if text == "__index_level_0__" else text for text in stored] or [""]
-    return _cases(names, chunks, settings, name, one_case)
+    shown = [text.replace("__index_level_0__", "index") for text in names]
+    cases = _cases(shown, chunks, settings, name, one_case, list(range(len(index))))
+    cases.facts["format"] = "Parquet" + f" in {len(files):,} parts" * (len(files) > 1)
+    return cases
 
 
 def _from_pandas(cells: Any) -> Cells:
@@ -79,7 +145,9 @@ def _from_pandas(cells: Any) -> Cells:
     try:
         codes, values = cells.factorize()
     except TypeError:
-        raise _nested(cells.name) from None
+        return _series(cells, cells.name)
+    if len(values) and isinstance(values[0], tuple):
+        return _series(cells, cells.name)
     return Coded(codes, list(values), cells.dtype.name == "category")
 
 
@@ -87,7 +155,7 @@ def _from_polars(cells: Any) -> Cells:
     if cells.dtype.is_float() or (cells.dtype.is_integer() and not cells.null_count()):
         return np.asarray(cells.to_numpy())
     if cells.dtype.is_nested():
-        raise _nested(cells.name)
+        return _series(cells.to_list(), cells.name)
     categorical = str(cells.dtype).startswith(("Categorical", "Enum"))
     cells = cells.cast(str) if categorical else cells
     codes = cells.rank("dense").cast(int).fill_null(0).to_numpy() - 1
@@ -101,14 +169,47 @@ def _from_arrow(cells: Any) -> Cells:
     if types.is_floating(cells.type) or (types.is_integer(cells.type) and not cells.null_count):
         return np.asarray(cells.to_numpy(zero_copy_only=False))
     if types.is_nested(cells.type):
-        raise _nested(str(cells.type))
+        return _series(cells.to_pylist(), str(cells.type))
     coded = cells.dictionary_encode()
     codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
     return Coded(codes, coded.dictionary.to_pylist(), types.is_dictionary(cells.type))
 
 
-def _nested(name: object) -> DataError:
-    return DataError(f"the column {name!r} has a list in each cell; give each value its own cell")
+def _series(cells: Any, name: object) -> NDArray[np.object_]:
+    series = np.empty(len(cells), object)
+    try:
+        for row, cell in enumerate(cells):
+            (_,) = (values := np.asarray(cell, np.float64)).shape
+            series[row] = values
+    except (TypeError, ValueError):
+        raise DataError(
+            f"the column {name!r} must have one series of numbers in each cell"
+        ) from None
+    return series
+
+
+def _unnest(
+    names: list[str], chunks: Chunks, nested: list[int], owner: str
+) -> tuple[list[str], Chunks]:
+    """A table with series in its cells as a long one, with a last column of steps."""
+    has_id = "id" in map(str.lower, names)
+
+    def long_chunks() -> Iterator[list[Cells]]:
+        start = 0
+        for chunk in chunks():
+            sizes = np.array([list(map(len, chunk[column])) for column in nested])
+            lengths = np.maximum(sizes.max(axis=0), 1)
+            refuse_padding(owner, int(sizes.sum()), len(nested) * int(lengths.sum()))
+            rows = np.repeat(np.arange(len(lengths)), lengths)
+            step = np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
+            columns = [_part(cells, rows) for cells in chunk]
+            for column, size in zip(nested, sizes, strict=True):
+                columns[column] = values = np.full(len(rows), np.nan)
+                values[step < size[rows]] = np.concatenate(list(chunk[column]))
+            yield [*columns, *[start + rows] * (not has_id), step]
+            start += len(lengths)
+
+    return [*names, *["id"] * (not has_id), "(step)"], long_chunks
 
 
 def _text(value: object) -> str:
@@ -119,7 +220,7 @@ def _text(value: object) -> str:
     return "" if value is None else tidy(str(value))
 
 
-def _part(cells: Cells, rows: slice) -> Cells:
+def _part(cells: Cells, rows: slice | NDArray[np.intp]) -> Cells:
     return cells._replace(codes=cells.codes[rows]) if isinstance(cells, Coded) else cells[rows]
 
 
@@ -136,23 +237,39 @@ def _texts(cells: Cells) -> list[str]:
 
 
 def _cases(
-    labels: list[Any], chunks: Chunks, settings: Settings, name: str, one_case: bool
-) -> RowCases | LongCases:
+    labels: list[Any],
+    chunks: Chunks,
+    settings: Settings,
+    name: str,
+    one_case: bool,
+    index: list[int],
+) -> Any:
+    names, aside = list(map(_text, labels)), []
     first = next(iter(chunks()), [])
     if not first or not _length(first[0]):
         raise DataError(f"{name} has no rows")
-
-    def head(column: int, count: int) -> list[str]:
-        return _texts(_part(first[column], slice(count)))
-
-    categorical = [
-        n for n, cells in enumerate(first) if isinstance(cells, Coded) and cells.categorical
-    ]
-    names = list(map(_text, labels))
+    if nested := [n for n, c in enumerate(first) if not isinstance(c, Coded) and c.dtype == object]:
+        aside, index = [n for n in range(len(names)) if n not in nested], []
+        kept = [names[column] for column in nested]
+        names, chunks = _unnest(names, chunks, nested, name)
+        case = "id" if settings.id == AUTO else settings.id
+        settings = settings.varied(id=case, time="(step)", layout="long")
+        settings.agreed = dict.fromkeys(kept, True)
+        first = next(iter(chunks()))
+    rows: list[list[str]] = []
+    wanted = infer.sample_size(len(names)) + 1
+    for chunk in [first] if _length(first[0]) >= wanted else chunks():
+        cells = (_texts(_part(column, slice(wanted - len(rows)))) for column in chunk)
+        rows += list(map(list, zip(*cells, strict=True)))
+        if len(rows) == wanted:
+            break
+    table, sample = FrameTable(name, chunks), infer.Sample(rows, len(names), complete=True)
+    sample.probe = lambda columns: look_ahead(table, len(names), columns)
+    categorical = [n for n, c in enumerate(first) if isinstance(c, Coded) and c.categorical]
     layout = infer.frame_layout(
-        names, head, _length(first[0]), categorical, settings, name, one_case
+        names, sample, settings, name, one_case, categorical=categorical, index=index, aside=aside
     )
-    cases = table_cases(FrameTable(name, chunks), layout)
+    cases = table_cases(table, layout)
     cases.facts = {"format": "data frame"} | cases.facts
     return cases
 

@@ -18,19 +18,30 @@ MAX_HEADER_LINES = 2_000_000
 
 def header_lines(text: Text, comments: str) -> Iterator[tuple[int, str, str]]:
     """The line number, lower-case tag and value of each line up to @data, in .ts or ARFF."""
+    held: tuple[int, str, list[str]] | None = None  # an attribute may go on over several lines
     while (line := text.pop_line()) is not None and text.line < MAX_HEADER_LINES:
         line = line.strip()
         if not line or line[0] in comments:
+            continue
+        if line[0] != "@" and held and held[1] == "@attribute" and _goes_on(held[2], line):
+            held[2].append(line)
             continue
         if line[0] != "@":
             raise DataError(
                 f"{text.name}, line {text.line - 1}: expected a tag or @data, not {line[:40]!r}"
             )
+        if held:
+            yield held[0], held[1], " ".join(held[2])
         tag, *value = line.split(maxsplit=1)
-        yield text.line - 1, tag.lower(), "".join(value)
-        if tag.lower() == "@data":
+        held = text.line - 1, tag.lower(), value or [""]
+        if held[1] == "@data":
             return
     raise DataError(f"{text.name} has no @data line")
+
+
+def _goes_on(parts: list[str], line: str) -> bool:
+    """Whether a line starts an attribute's list of values, or continues an open one."""
+    return "}" not in parts[-1] and (line[0] == "{" or "{" in "".join(parts[:2]))
 
 
 def ts_cases(text: Text) -> RowCases:

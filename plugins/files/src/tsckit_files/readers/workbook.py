@@ -7,12 +7,17 @@ import re
 import zipfile
 import zlib
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
 from tsckit import DataError
 from tsckit_files import infer
 from tsckit_files.limits import MAX_GROWTH, MAX_SHEET_CELLS, grows_too_much
+from tsckit_files.text.numbers import UNCALCULATED
 
 FILLED_CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+FORMULA = re.compile(
+    rb"""<c r="([A-Z]+)(\d+)"([^>]*)><f[^>]*?(?:/>|>[^<]*</f>)(?:<v>([^<]*)</v>)?"""
+)
 
 
 class Sheet(NamedTuple):
@@ -40,19 +45,54 @@ def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> Sheet:
         ]
 
         def cells(title: str) -> list[list[Any]]:
-            found = book.get_sheet_by_name(title, load_merged_cells=False)
-            return found.to_python(False, preserve_errors=True)
+            found = book.get_sheet_by_name(title, load_merged_cells=True)
+            rows: list[list[Any]] = found.to_python(False, preserve_errors=True)
+            _fill_merged(rows, found.merged_cell_ranges or [])
+            return rows
 
         chosen, rows = infer.choose_sheet(visible if sheet is None else [sheet], cells)
+        _mark_uncalculated(rows, content, chosen)
         return Sheet(chosen, [title for title in visible if title != chosen], _as_csv(rows))
     except (
         calamine.CalamineError,
         zipfile.BadZipFile,
         zlib.error,
         EOFError,
+        KeyError,
+        ElementTree.ParseError,
         RuntimeError,
     ) as error:
         raise DataError(f"{name} is not a readable .xlsx workbook ({error})") from None
+
+
+def _fill_merged(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], ...]]) -> None:
+    """A cell that is merged downwards, among the rows of data, counts for each of them."""
+    numeric = (n for n, row in enumerate(rows) if any(type(cell) in (int, float) for cell in row))
+    start, left = next(numeric, 0), sum(map(len, rows))
+    for (top, column), (bottom, _) in ranges:
+        if start <= top < len(rows) and column < len(rows[top]) and left > 0:
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+                left -= 1  # only ranges that overlap could use this up
+
+
+def _mark_uncalculated(rows: list[list[Any]], content: bytes, title: str) -> None:
+    """Programs that write formulas leave their results empty, or 0, for a spreadsheet to fill."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        book, links = (archive.read(f"xl/{n}") for n in ("workbook.xml", "_rels/workbook.xml.rels"))
+        targets = {link.get("Id"): link.get("Target", "") for link in ElementTree.XML(links)}
+        sheets = ElementTree.XML(book).iterfind(".//{*}sheet")
+        found = [
+            v for s in sheets if s.get("name") == title for k, v in s.items() if k[-3:] == "}id"
+        ]
+        xml = archive.read("xl/" + targets[found[0]].split("xl/")[-1]) if found else b""
+    formulas = FORMULA.findall(xml) if b"<f" in xml else []
+    zeros = b"fullCalcOnLoad" in book and all(value == b"0" for *_, value in formulas)
+    for letters, number, attributes, value in formulas:
+        row, column = int(number[:12]) - 1, _column_number(letters) - 1
+        if 0 <= row < len(rows) and (zeros or not (value or b'"str"' in attributes)):
+            rows[row] += [""] * (column + 1 - len(rows[row]))
+            rows[row][column] = UNCALCULATED + (letters + number).decode()
 
 
 def _check_size(content: bytes, name: str) -> None:

@@ -1,6 +1,6 @@
 """Plans how to read each column of a table, of text or in a frame, from its Layout."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 
 from tsckit.toolkit import quote_list
@@ -13,7 +13,13 @@ from tsckit_files.tables.scanning import SeriesSyntax, TextTable
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
 from tsckit_files.text.names import SUMMARIES
-from tsckit_files.text.numbers import NumberReader, is_measurement, ucr_label
+from tsckit_files.text.numbers import (
+    NumberReader,
+    is_measurement,
+    refuse_error_value,
+    ucr_label,
+    whole_spelling,
+)
 
 
 def table_cases(table: Table, layout: Layout) -> RowCases | LongCases:
@@ -28,7 +34,7 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases:
     for slot, column in enumerate(layout.values):
         if column in layout.nominal and not layout.long:
             nominal[slot] = Coder(
-                prepare=_refuse_measurement if column in layout.unconfirmed else str
+                prepare=_refuse_measurement if column in layout.unconfirmed else refuse_error_value
             )
             columns[column] = Column(names[column], Kind.CODE, slot, nominal[slot])
         else:
@@ -49,6 +55,8 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases:
     for meta, role in coded.items():
         if role is not None:
             prepare: Callable[[str], str] = _refuse_total if meta == MetaColumn.CASE else str
+            if meta == MetaColumn.LABEL:
+                prepare = label_speller(layout.classes)
             coders[meta] = Coder(
                 prepare=prepare, categories=meta in (MetaColumn.LABEL, MetaColumn.CHANNEL)
             )
@@ -57,9 +65,7 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases:
     saved, facts, notices = layout.saved(), _facts(layout), list(layout.notices)
     if layout.long:
         only = PurePath(table.name).name.partition(".")[0]
-        return LongCases(
-            table, columns, coders, values, saved, facts, notices, layout.dayfirst, only
-        )
+        return LongCases(table, columns, coders, values, saved, facts, notices, layout, only)
     features = values if layout.named else ()
     labels = coders.get(MetaColumn.LABEL)
     return RowCases(
@@ -70,7 +76,8 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases:
 def series_cases(text: Text, layout: Layout) -> RowCases:
     """Rows of any length, each a label, unless there are none, and then a series."""
     columns = [Column("", Kind.SERIES, 0, NumberReader(layout.mark))]
-    labels = None if layout.label is None else Coder(prepare=ucr_label if layout.ucr else str)
+    prepare = ucr_label if layout.ucr else label_speller(layout.classes)
+    labels = None if layout.label is None else Coder(prepare=prepare)
     if labels:
         columns.insert(0, Column("1", Kind.CODE, ~MetaColumn.LABEL, labels))
     dialect = Dialect(layout.separator, layout.mark or ".")
@@ -79,19 +86,32 @@ def series_cases(text: Text, layout: Layout) -> RowCases:
     return RowCases(table, columns, labels, {}, facts, notices=list(layout.notices), padded=True)
 
 
+def label_speller(classes: Iterable[str]) -> Callable[[str], str]:
+    """Gives `1` and `1.0` one spelling: that of the model's `classes`, or else the first seen."""
+    known = set(classes)
+    spellings = {whole_spelling(text): text for text in sorted(known, reverse=True)}
+
+    def spell(text: str) -> str:
+        if text in known:
+            return text
+        return spellings.setdefault(whole_spelling(refuse_error_value(text)), text)
+
+    return spell
+
+
 def _refuse_measurement(text: str) -> str:
     if is_measurement(text):
         raise BadCell(
             f"{text!r} is a number, but the first rows have words in this column. "
             "Correct them, or add nominal= if it holds categories"
         )
-    return text
+    return refuse_error_value(text)
 
 
 def _refuse_total(text: str) -> str:
     if text in SUMMARIES:
         raise BadCell(f"this {TOTAL_ROW}")
-    return text
+    return refuse_error_value(text)
 
 
 def _facts(layout: Layout) -> dict[str, str]:

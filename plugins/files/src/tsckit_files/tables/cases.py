@@ -11,6 +11,7 @@ from tsckit import Batch, DataError, Schema
 from tsckit.data import series_lengths
 from tsckit_files.limits import MAX_GROWTH, grows_too_much
 from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, Rows, Table
+from tsckit_files.text.lines import Text
 from tsckit_files.text.names import SUMMARIES
 
 TOTAL_ROW = "is a row of totals, not a case. Delete it"
@@ -55,13 +56,22 @@ class RowCases:
     padded: bool = False  # missing values at the end of a series are padding
     ragged: bool = False
     may_have_totals: bool = False
+    text: Text | None = None  # if sparse rows from it will all be held at once
     _seen: NDArray[np.int64] = attrs.field(init=False, factory=lambda: np.zeros(3, np.int64))
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, at most `size` at a time."""
         has_ids = any(column.kind == Kind.TEXT for column in self.columns)
-        schema = None
+        schema, held = None, 0
         for rows in self.table.rows(self.columns, size):
+            self._refuse_second_header(rows)
+            held += rows.X.nbytes
+            if self.text and grows_too_much(self.text.size, held):
+                raise DataError(
+                    f"{self.table.name}: with their zeros, the sparse rows would take over "
+                    f"{MAX_GROWTH} times the file's size, which is the limit for data that is "
+                    "held at once. An online learner under prequential reads them in turn"
+                )
             X, lengths = (rows.X, None) if rows.series is None else self._series(*rows.series)
             y = (
                 label_codes(rows.meta[MetaColumn.LABEL])
@@ -73,6 +83,19 @@ class RowCases:
             assert schema is not None
             weights = rows.meta[MetaColumn.WEIGHT] if rows.weighted else None
             yield Batch(X, y, schema, self._ids(rows) if has_ids else None, weights, lengths)
+
+    def _refuse_second_header(self, rows: Rows) -> None:
+        """Among numbers the scanner stops at a header, but among categories it would pass."""
+        if not self.may_have_totals or not 0 < len(self.nominal) == len(self.names):
+            return
+        codes = [coder.codes.get(self.names[slot], -1) for slot, coder in self.nominal.items()]
+        again = np.equal(rows.X, codes).all(axis=1)
+        if self.labels:
+            name = self.saved_layout["label"]
+            again &= rows.meta[MetaColumn.LABEL] == self.labels.codes.get(name, -1)
+        if again.any():
+            place = self.table.place(rows.meta[MetaColumn.LINE, again.argmax()])
+            raise DataError(f"{self.table.name}, {place} repeats the header. Delete it")
 
     def _schema(self) -> Schema:
         return Schema(

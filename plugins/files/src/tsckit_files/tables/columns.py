@@ -1,20 +1,23 @@
 """What a reader does with each column, and the rows that come out."""
 
+import contextlib
 import enum
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit import notify
+from tsckit import DataError, notify
 from tsckit_files.errors import BadCell
 from tsckit_files.limits import MAX_CATEGORIES
+from tsckit_files.text.numbers import read_any_number
 
 BATCH_VALUES = 1 << 19  # bounds a batch, however many rows were asked for
+FAR_ROWS = 200_000
 
 
 class Kind(enum.IntEnum):
@@ -131,3 +134,27 @@ class Table(Protocol):
 
     def rows(self, columns: list[Column], size: int) -> Iterator[Rows]:
         """Read the table, at most `size` rows at a time."""
+
+
+def look_ahead(
+    table: Table, width: int, wanted: dict[int, bool]
+) -> dict[int, tuple[NDArray[np.float64], Sequence[str]]]:
+    """Some columns of many rows, as numbers (True) or as codes with their texts, in one pass."""
+
+    def number(text: str) -> float:
+        return math.nan if (value := read_any_number(text)) is None else value
+
+    columns, coders = [Column("", Kind.SKIP)] * width, [Coder(categories=False) for _ in wanted]
+    for slot, (column, numeric) in enumerate(wanted.items()):
+        kind, convert = (Kind.NUMBER, number) if numeric else (Kind.CODE, coders[slot])
+        columns[column] = Column("", kind, slot, convert)
+    parts, left = [], min(FAR_ROWS, 16 * BATCH_VALUES // len(wanted))
+    with contextlib.suppress(DataError):  # the real reading reports it
+        for rows in table.rows(columns, 1 << 13):
+            parts.append(rows.X[:left])
+            if (left := left - len(rows.X)) <= 0:
+                break
+    if not parts:
+        return {}
+    found = np.concatenate(parts)
+    return {column: (found[:, slot], coders[slot].texts) for slot, column in enumerate(wanted)}

@@ -1,7 +1,7 @@
 """Builds series from tables in which each row is one time step."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import attrs
@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema, notify
+from tsckit_files.layout import Layout
 from tsckit_files.tables.cases import label_codes, refuse_padding
 from tsckit_files.tables.columns import BATCH_VALUES, Coder, Column, MetaColumn, Table
 from tsckit_files.text.names import natural_order
-from tsckit_files.text.times import BadTime, is_clock, past_midnight, read_times
+from tsckit_files.text.times import DAY, BadTime, is_clock, past_midnight, read_times
 
 Indices = NDArray[np.intp]
 KEYS = {
@@ -21,6 +22,10 @@ KEYS = {
     MetaColumn.DATE: "date",
     MetaColumn.CHANNEL: "channel",
 }
+
+
+def _tell(name: str, notice: str) -> None:
+    notify(f"{name}: {notice}")
 
 
 @attrs.define
@@ -34,8 +39,9 @@ class LongCases:
     saved_layout: dict[str, Any]  # see `Layout.saved`
     facts: dict[str, str]
     notices: list[str]
-    dayfirst: bool | None
+    layout: Layout
     only_case: str  # the id, if the table has no column for it
+    tell: Callable[[str, str], None] = _tell
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, at most `size` at a time."""
@@ -51,6 +57,9 @@ class LongCases:
         channel, channels = self._codes(meta, MetaColumn.CHANNEL, "")
         time = meta.get(MetaColumn.TIME)
         rows: slice | Indices = slice(None)
+        if time is not None and (why := self._follows_file(case, time)):
+            self.tell(self.table.name, f"{why}, so the rows keep the file's order")
+            time = None
         if not _in_order(case, time):
             case, ids = _sorted_codes(case, ids)
             rows = np.argsort(case, kind="stable") if time is None else _sort(case, time)
@@ -59,7 +68,7 @@ class LongCases:
         time = None if time is None else time[rows]
         step, lengths = _steps(case, channel, time)
         if time is not None and _is_uneven(time, case):
-            notify(f"{self.table.name}: times are unevenly spaced, but only their order is used")
+            self.tell(self.table.name, "times are unevenly spaced, but only their order is used")
         shape = (len(ids), len(channels), len(self.names), int(lengths.max()))
         refuse_padding(self.table.name, values.size, math.prod(shape))
         if lengths.sum() < len(case) or len(channels) > 1:
@@ -84,6 +93,15 @@ class LongCases:
         stated = lengths if ragged or np.isnan(X[:, :, -1]).any() else None
         return Batch(X, y, schema, np.array(ids, dtype=object), None, stated)
 
+    def _follows_file(self, case: Indices, time: NDArray[np.float64]) -> str:
+        """Why the times cannot order rows that seem to be in order already, if so."""
+        if self.layout.channel is not None:
+            return ""
+        if self.layout.id is None and (time[1:] == time[:-1]).any() and _in_order(case, time):
+            return "some times repeat"
+        guessed = self.layout.numeric_time and not self.layout.time_given
+        return "the times start again" if guessed and _starts_again(case, time) else ""
+
     def _all_rows(self) -> tuple[NDArray[np.float64], dict[MetaColumn, NDArray[np.float64]]]:
         used = [
             MetaColumn.LINE,
@@ -103,12 +121,21 @@ class LongCases:
             dates = np.array(self.coders[MetaColumn.DATE].texts, dtype=object)[
                 meta[MetaColumn.DATE].astype(int)
             ]
-            meta[MetaColumn.TIME] += self._seconds(dates.tolist(), lines, "date")
+            days, time = self._seconds(dates.tolist(), lines, "date"), meta[MetaColumn.TIME]
+            if self.layout.numeric_time:  # in any unit, such as 2300 for 23:00
+                span = np.ptp(time) + (
+                    np.diff(np.unique(time)).min(initial=np.inf) if np.ptp(time) else 1
+                )
+                days = np.unique(days, return_inverse=True)[1] * span
+            elif dates[0].isdecimal():  # 20240301, or the number of the day
+                days = days * DAY
+            meta[MetaColumn.TIME] = time + days
         elif stamps and is_clock(stamps[0]):
             meta[MetaColumn.TIME] = past_midnight(
                 meta[MetaColumn.TIME], self._codes(meta, MetaColumn.CASE, "")[0]
             )
-        return np.concatenate([part.X for part in parts]), meta
+        values = np.concatenate([part.X for part in parts])
+        return _with_gaps(values, lines) if len(self.columns) == 1 else (values, meta)
 
     def _error(self, line: float, message: str) -> DataError:
         return DataError(f"{self.table.name}, {self.table.place(line)}{message}")
@@ -126,7 +153,7 @@ class LongCases:
         if not all(texts):
             raise self._error(lines[texts.index("")], f" has no {role}")
         try:
-            return read_times(texts, self.dayfirst)
+            return read_times(texts, self.layout.dayfirst)
         except BadTime as error:
             line = lines[texts.index(error.text)]
             raise self._error(line, f", column {self.saved_layout[role]}: {error}") from None
@@ -144,11 +171,12 @@ class LongCases:
         repeated = np.bincount(cells)[cells] > 1
         if repeated.any():
             first, second = np.flatnonzero(cells == cells[repeated.argmax()])[:2]
-            advice = (
-                ""
-                if MetaColumn.CHANNEL in self.coders
-                else ". If a column names channels, add channel="
-            )
+            advice = ""
+            if MetaColumn.CHANNEL not in self.coders:
+                advice = (
+                    f". Add ignore={(self.layout.time or 0) + 1},layout=long to take the rows in "
+                    "the file's order, or channel= if a column names channels"
+                )
             raise self._error(
                 lines[second],
                 f" is a duplicate of {self.table.place(lines[first])}: "
@@ -174,6 +202,34 @@ class LongCases:
         coder = Coder()
         recoded = [coder(texts[code]) if code >= 0 else -1 for code in y.tolist()]
         return np.array(recoded, np.int32), coder.texts
+
+
+def _with_gaps(
+    values: NDArray[np.float64], lines: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], dict[MetaColumn, NDArray[np.float64]]]:
+    """In a single column an empty line is a missing value, unless one follows every row."""
+    rows = (lines - lines[0]).astype(np.intp)
+    if len(rows) > 2 and np.diff(rows).min() > 1:
+        return values, {MetaColumn.LINE: lines}
+    filled = np.full((rows[-1] + 1, 1), np.nan)
+    filled[rows] = values
+    return filled, {MetaColumn.LINE: lines[0] + np.arange(len(filled))}
+
+
+def _starts_again(case: Indices, time: NDArray[np.float64]) -> bool:
+    """Whether times rise but for rare, long falls, as hours do at midnight.
+
+    Blocks that were merely joined in the wrong order leave no such gap once they are sorted.
+    """
+    steps = np.diff(time)[case[1:] == case[:-1]]
+    falls, rises = steps[steps < 0], steps[steps > 0]
+    if not len(falls) or len(rises) < 2 * len(falls) or len(falls) + len(rises) < len(steps):
+        return False
+    if (case[1:] < case[:-1]).any() or -falls.max() <= 3 * np.median(rises):
+        return False
+    order = _sort(case, time)
+    gaps = np.diff(time[order])[np.diff(case[order]) == 0]
+    return bool(gaps.max() > 3 * rises.max())
 
 
 def _in_order(case: Indices, time: NDArray[np.float64] | None) -> bool:

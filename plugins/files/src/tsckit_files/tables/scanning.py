@@ -35,6 +35,7 @@ class TextTable:
     required: int | None = None  # cells that each row must have; None for all
     series: SeriesSyntax | None = None
     check_last_row: Callable[[str], None] | None = None  # may raise BadRow
+    hint: str = ""  # added to the message for a fault in the first rows
 
     @property
     def name(self) -> str:
@@ -68,19 +69,21 @@ class TextTable:
             series,
         )
         width = feature_count(columns)
-        line = 0
+        line, early = 0, self.text.line + 3
         try:
             for rows in self._scan(scanner, series, width, min(size, BATCH_VALUES // (width + 4))):
                 line = int(rows.meta[MetaColumn.LINE, -1])
                 yield rows
         except BadRow as error:
-            raise DataError(f"{self.name}, {self.place(scanner.line)} {error}") from None
+            hint = self.hint * (scanner.line < early)
+            raise DataError(f"{self.name}, {self.place(scanner.line)} {error}{hint}") from None
         except BadCell as error:
             column = columns[scanner.column]
             where = f", column {column.name}" if column.name else ""
             if series and column.kind == Kind.SERIES:
                 where = f", value {series.position + 1}"
-            raise DataError(f"{self.name}, {self.place(scanner.line)}{where}: {error}") from None
+            fault = f"{where}: {error}" + self.hint * (scanner.line < early)
+            raise DataError(f"{self.name}, {self.place(scanner.line)}{fault}") from None
         try:
             if self.check_last_row:
                 self.check_last_row(scanner.last_row.decode())

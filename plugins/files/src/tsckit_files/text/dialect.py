@@ -18,6 +18,7 @@ class Dialect:
     quotes: str = '"'
     comments: str = ""  # characters that start a comment line
     arff: bool = False
+    loose: bool = False  # commas count as spaces, and a comment needs no space before it
 
     def unquote(self, cell: str) -> str:
         """The text of a cell."""

@@ -28,6 +28,11 @@ def _encoding_of(sample: bytes) -> str:
     return min((match.encoding for match in matches), key=ENCODINGS.index, default=ENCODINGS[0])
 
 
+def _raising(error: BaseException) -> Iterator[bytes]:
+    yield b""
+    raise error
+
+
 class Text:
     """The lines of a binary stream, which may be gzipped, with a look at the first ones.
 
@@ -53,6 +58,20 @@ class Text:
         self._ahead: deque[bytes] = deque()
         self._offset = 0  # into the first block ahead
         self._deadline = math.inf
+        self.row_end = b""
+        self.size = 0  # bytes of text so far
+
+    def drop_row_ends(self, mark: bytes) -> None:
+        """Remove a mark from the end of every line."""
+        self.row_end = mark
+        if mark and self._ahead:
+            ahead = b"".join(self._ahead)[self._offset :]
+            self._ahead, self._offset = deque([ahead.replace(mark + b"\n", b"\n")]), 0
+
+    def peek(self, size: int) -> str:
+        """The start of what has been read ahead."""
+        start = self._ahead[0][self._offset : self._offset + size] if self._ahead else b""
+        return start.decode(errors="ignore")
 
     def ready(self, patience: float = 0.0) -> bool:
         """Whether more can be read without waiting for a pipe's writer."""
@@ -60,7 +79,12 @@ class Text:
 
     def read_ahead(self) -> bool:
         """Wait for more input to look at. False at the end."""
-        block = next(self._blocks, None)
+        try:
+            block = next(self._blocks, None)
+        except KeyboardInterrupt as stop:
+            if not (self.live and self._ahead):
+                raise
+            block, self._blocks = None, _raising(stop)  # the rows that came are used first
         if block:
             self._ahead.append(block)
             self._deadline = min(self._deadline, time.monotonic() + PIPE_PATIENCE)
@@ -141,9 +165,10 @@ class Text:
                 block, parts, held = b"".join([*parts, memoryview(chunk)[:end]]), [], 0
             parts.append(chunk[end:])
             held += len(chunk) - end
-            yield block
+            self.size += len(block)
+            yield block.replace(self.row_end + b"\n", b"\n") if self.row_end else block
         if held:
-            yield b"".join([*parts, b"\n"])
+            yield b"".join(parts).removesuffix(self.row_end) + b"\n"
 
     def _too_long(self) -> DataError:
         return DataError(

@@ -23,9 +23,12 @@ def _number_pattern(mark: str) -> re.Pattern[str]:
 
 
 NUMBER = {mark: _number_pattern(mark) for mark in MARK_NAMES}
+UNCALCULATED = "#FORMULA:"  # and the cell's address: a formula whose result was never saved
+ERROR_VALUE = re.compile(rf"#[A-Z/0]+[!?]|#N/A|#NV|#{{3,}}|Err:\d+|{UNCALCULATED}\w+")
+WHOLE = re.compile(r"-?(0|[1-9]\d{0,14})([.,]0*)?|-?\d\.\d+[eE]\+\d\d", re.ASCII)
 # Meant as a number, though it is not one: an error value, an amount, a number with a unit.
 SPOILT_NUMBER = re.compile(
-    r"#[A-Z/0]+[!?]|#N/A|#{3,}|Err:\d+"
+    ERROR_VALUE.pattern + r"|0[xX][\da-fA-F]+|[<>]=? ?-?\d+[.,]\d+"
     r"|[-+]?[$€£¥] ?-?\d[\d.,]*|[-+]?\d[\d.,]* ?[%$€£¥]|\(\d[\d.,]*\)|\d[\d.,]*-"
     r"|[-+]?\d+\.\d+(?:;|[dD][-+]\d+)"
     r"|[-+]?\d+(?:[.,]\d+ ?| )[^\W\d][^\s\d]{0,3}|[-+]?\d+[.,]\d+ ?°\w?"
@@ -75,6 +78,24 @@ def ucr_label(text: str) -> str:
     return text if number is None else repr(number + 0.0).removesuffix(".0")
 
 
+def whole_spelling(text: str) -> str:
+    """`1` for `1.0` and `1.00e+00`. Any other text, such as `01` or `1.10`, stays as it is."""
+    number = read_any_number(text) if WHOLE.fullmatch(text) and text[-4:] != ",000" else None
+    return str(int(number)) if number is not None and number.is_integer() else text
+
+
+def refuse_error_value(text: str) -> str:
+    """Any text but what a spreadsheet shows in place of a result."""
+    if text.startswith(UNCALCULATED):
+        raise BadCell(
+            f"cell {text.removeprefix(UNCALCULATED)} holds a formula that was never calculated. "
+            "Open the workbook in a spreadsheet and save it"
+        )
+    if text[:1] in "#E" and ERROR_VALUE.fullmatch(text):
+        raise BadCell(f"{text!r} is a spreadsheet's error. Correct the cell, or empty it")
+    return text
+
+
 def is_missing(text: str) -> bool:
     """Whether a cell among numbers says that there is no value."""
     return text.lower() in MISSING
@@ -111,6 +132,8 @@ class NumberReader:
             raise BadCell(ambiguous_mark(text))
         if number is not None:
             return number
+        if text.startswith(UNCALCULATED):
+            refuse_error_value(text)
         shown = repr(text if len(text) < 60 else text[:57] + "...")
         if self.mark and read_any_number(text) is not None:
             raise BadCell(f"{shown} is not a number with a decimal {MARK_NAMES[self.mark]}")

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +25,14 @@ DATE = re.compile(
     r"\d{4}([-/.])\d\d?(\1\d\d?)?|\d\d?([-/.])\d\d?\3(\d\d|\d{4})"
     r"|(\d\d?\.?[- /])?[A-Za-z]{3,9}\.?[- /](\d\d?,? )?(\d\d|\d{4})"
 )
+YEAR_FIRST = "%y %m %d"
+PLAIN_NUMBER = re.compile(r"\d+(\.\d*)?", re.ASCII)
+NANOSECONDS = re.compile(r"(?<=:\d\d\.\d{6})\d+")
 # Tried on a date whose fields have been set apart by single spaces.
 DATE_FORMATS = [
     "%Y %m %d",
     "%Y %m",
+    YEAR_FIRST,
     *(
         f"{fields} {year}"
         for year in ("%Y", "%y")
@@ -77,7 +82,12 @@ def past_midnight(
 
 def read_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
     """Seconds since the first text. One spelling must fit all, and settle their order."""
-    if PLAIN_ISO.fullmatch(texts[0]) and len(set(map(len, texts))) == 1:
+    if PLAIN_NUMBER.fullmatch(texts[0]):  # with too many digits for a float, until shifted
+        if odd := next((text for text in texts if not PLAIN_NUMBER.fullmatch(text)), None):
+            raise BadTime(odd, f"is not a number like {texts[0]!r}")
+        origin = Decimal(texts[0])
+        return np.array([float(Decimal(text) - origin) for text in texts])
+    if len(texts[0]) < 28 and PLAIN_ISO.fullmatch(texts[0]) and len(set(map(len, texts))) == 1:
         with contextlib.suppress(ValueError):  # the slower way finds the text at fault
             stamps = np.array([text.rstrip("Z") for text in texts], dtype="datetime64[us]")
             return np.asarray((stamps - stamps[0]) / np.timedelta64(1, "s"))
@@ -92,7 +102,9 @@ def _read_distinct(texts: list[str], dayfirst: bool | None) -> NDArray[np.float6
     except ValueError:
         return _read_spelt_times(texts, dayfirst)
     stamps = [stamp if stamp.tzinfo else stamp.replace(tzinfo=UTC) for stamp in stamps]
-    return np.array([(stamp - stamps[0]).total_seconds() for stamp in stamps])
+    finer = (NANOSECONDS.search(text) for text in texts)  # than datetime holds
+    rest = [float("0.000000" + digits[0]) if digits else 0.0 for digits in finer]
+    return np.array([(stamp - stamps[0]).total_seconds() for stamp in stamps]) + rest
 
 
 def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
@@ -109,10 +121,11 @@ def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.flo
             index = dates.index(date)
             like = f" spelt like {texts[0]!r}" if index else ""
             raise BadTime(texts[index], f"is not a number, or a date or time{like}")
-    first, *others = (
-        np.array([found[date] - found[dates[0]] for date in dates]) + clocks
-        for found in days.values()
-    )
+    readings = {
+        form: np.array([found[date] - found[dates[0]] for date in dates]) + clocks
+        for form, found in days.items()
+    }
+    first, *others = _likely(readings, len(set(dates)), dayfirst)
     order = np.argsort(first, kind="stable")
     for other in others:
         if (reversed_at := np.flatnonzero(np.diff(other[order]) < 0)).size:
@@ -122,6 +135,21 @@ def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.flo
                 "Add dayfirst=true or dayfirst=false",
             )
     return np.asarray(first)
+
+
+def _likely(
+    readings: dict[str, NDArray[np.float64]], dates: int, dayfirst: bool | None
+) -> list[NDArray[np.float64]]:
+    """The readings that remain: one that turns days into years, or breaks the order, does not."""
+    if len(readings) > 1 and YEAR_FIRST in readings:
+        year_first = readings.pop(YEAR_FIRST)
+        ratio = min(map(np.ptp, readings.values())) / max(np.ptp(year_first), 1)
+        if dayfirst is None and ratio > 10:
+            return [year_first]
+        if dayfirst is None and ratio > 0.1:
+            readings[YEAR_FIRST] = year_first
+    in_order = [times for times in readings.values() if (np.diff(times) >= 0).all()]
+    return in_order if in_order and dates > 2 else list(readings.values())
 
 
 def _split(text: str) -> tuple[str, float]:

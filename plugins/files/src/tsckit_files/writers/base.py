@@ -134,10 +134,13 @@ class Writer(abc.ABC):
             found = next(cases.batches(len(trial))).schema
         except DataError as error:
             raise self.refusal(f"this data so that it reads back ({error})", instead) from None
-        if lost := [name for name in names if name not in found.columns]:
+        read = set(found.columns)
+        if lost := [name for name in names if name not in read]:
             raise self.refusal(
                 f"the column {quote_list(lost)} as values: it would read as an id, time or label",
-                "another name",
+                "ARFF"
+                if instead == "ARFF" and "id" not in map(str.lower, lost)
+                else "another name",
             )
         nominal = {found.columns[column] for column in found.nominal}
         if retyped := [names[n] for n in self.schema.nominal if names[n] not in nominal]:

@@ -7,7 +7,7 @@ from tsckit.data import series_lengths
 from tsckit.toolkit import csv_cell
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.names import SUMMARIES
-from tsckit_files.text.numbers import is_measurement
+from tsckit_files.text.numbers import ERROR_VALUE, is_measurement, whole_spelling
 from tsckit_files.writers.base import Writer, ends_missing, id_heads
 
 
@@ -26,8 +26,12 @@ class CsvWriter(Writer):
 
     def accept(self, batch: Batch) -> None:
         """Also check that the columns keep their roles and types."""
+        known = len(self._labels)
         super().accept(batch)
         self._refuse_weights(batch)
+        classes = batch.schema.classes
+        if len(classes) > known and len(set(map(whole_spelling, classes))) < len(classes):
+            raise self.refusal("two classes that are one number, such as 1 and 1.0", "ARFF")
         if self._long and (
             len(set(batch.ids.tolist()) - {""}) < len(batch) or not series_lengths(batch).all()
         ):
@@ -74,8 +78,8 @@ class CsvWriter(Writer):
 
     def spell_label(self, text: str) -> str:
         """Any text that a spreadsheet shows as it is."""
-        if text in ("", "?"):
-            raise self.refusal(f"the text {text!r}, which would read as missing", "ARFF")
+        if text in ("", "?") or ERROR_VALUE.fullmatch(text):
+            raise self.refusal(f"the text {text!r}, which would not read as a value", "ARFF")
         return self._spell(text)
 
     def spell_value(self, text: str, column: int) -> str:
