@@ -62,6 +62,7 @@ NOT_VALUES = {
     "uptime": lambda n: np.arange(n) // 2,
     "Laufzeit": lambda n: (np.arange(n) * 0.02 + noise(n) / 2000).round(4),
     "时间": lambda n: np.arange(n) / 8,
+    "Sekunde": lambda n: np.arange(n) // max(1, min(5, n // 12)),
     "pump_id": lambda n: np.resize([4, 9, 7], n),
     "Datei": lambda n: [f"rec{k}.wav" for k in RANDOM.permutation(n)],
 }
@@ -75,7 +76,7 @@ def test_the_content_decides_what_is_a_value(read, caplog, name, first, n):
     columns = odd | load if first else load | odd
     text = table(**columns, label=blocks(n, "ok", "worn"))
     assert read(text).schema.columns == (tuple(columns) if name in VALUES else ("load",))
-    assert name in (*VALUES, "pump_id") or repr(name) in caplog.text
+    assert name in VALUES or repr(name) in caplog.text
     assert len(caplog.records) <= 1
     assert read(text, keep=name).schema.columns == tuple(columns)
 
@@ -95,6 +96,10 @@ def long_table(cases, length, case="pump", time="tick", by_time=False):
 
 QUESTIONS = {
     "set point": table(target=mixed(30, 50, 60), actual=noise(30), state=mixed(30, "ok", "worn")),
+    "set point last": table(fault=mixed(30, "y", "n"), x=noise(30), target=mixed(30, 50, 60)),
+    "set point and flag": table(target=mixed(30, 50, 60), x=noise(30), broken=mixed(30, 0, 1)),
+    "whole units": table(mass=[f"{n}kg" for n in range(12)], x=noise(12), label=["a"] * 12),
+    "long without a header": long_table(4, 5).partition("\n")[2],
     "cabin": table(**{"class": mixed(30, 1, 2, 3)}, age=noise(30), survived=mixed(30, 0, 1)),
     "gear": table(load=noise(30), status=mixed(30, "ok", "bad"), gear=mixed(30, 1, 2, 3)),
     "unique label": table(load=noise(30), heat=noise(30), label=[f"r{n}" for n in range(30)]),
@@ -144,6 +149,17 @@ def test_details_are_not_points_of_a_series(read, caplog, steps):
     assert "'subject', 'rpm'" in caplog.text
 
 
+def test_details_are_not_channels_but_a_climbing_reading_is(read):
+    case, time = np.divmod(np.arange(40), 10)
+    columns = {"subject": case // 2, "heat": 1.5 * time + noise(40) / 9, "v": noise(40)}
+    assert read(table(id=case, time=time, **columns)).schema.columns == ("heat", "v")
+
+
+def test_a_label_is_found_before_a_last_column_of_row_numbers(read):
+    batch = read(table(v=noise(40), kind=blocks(40, "a", "b"), seq=range(40)))
+    assert (batch.schema.columns, batch.schema.classes) == (("v",), ("a", "b"))
+
+
 def test_numbered_features_do_not_push_out_the_others(read):
     features = {f"V{n}": noise(6) for n in range(1, 29)}
     assert read(table(**features, Amount=noise(6), Class=[0, 1] * 3)).X.shape == (6, 29)
@@ -151,7 +167,13 @@ def test_numbered_features_do_not_push_out_the_others(read):
 
 @pytest.mark.parametrize(
     "names",
-    ["w51,w52,w1,w2", "h22,h23,h0,h1", "lag3,lag2,lag1,lag0", "2024.8,2024.9,2024.10,2024.11"],
+    [
+        "w51,w52,w1,w2",
+        "w51,w52,w6,w7",
+        "h22,h23,h0,h1",
+        "lag3,lag2,lag1,lag0",
+        "2024.8,2024.9,2024.10,2024.11",
+    ],
 )
 def test_steps_in_a_valid_order_stay(read, names):
     holds(read(f"id,{names},label\np,1.5,2.5,3.5,4.5,a\n"), [[1.5, 2.5, 3.5, 4.5]], ["a"])
@@ -230,6 +252,7 @@ def test_exports_of_instruments_and_of_r(read, head, row):
         ("a,label\n1.5,ok\n2.5,#REF!\n", "line 3, column label: '#REF!'"),
         ("a,site,label\n1,n,ok\n2,s,ok\n1,#N/A,ok\n", "line 4, column site: '#N/A'"),
         ("site,state\nn,ok\ns,bad\nn,ok\nsite,state\ns,ok\nn,bad\n", "line 5 repeats the header"),
+        ("0,1,2,label\n" + ".5,.2,.1,a\n" * 5 + "0,1,2,label\n", "line 7 repeats the header"),
         ("7,0.44\n" + "0.17,1.14,0.52\n" * 9, "line 1 has 2 of the 3 fields"),
         ("0.17,1.14,0.52\n" * 9 + "0.1,1.\n", "line 10 has 2 of the 3 fields"),
         ("fine\n\t5\t15\n\t6\t40\n\njam\n\t36\t58\n\t2\t28\n", "holds only 'jam'"),

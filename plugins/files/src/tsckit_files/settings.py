@@ -104,8 +104,9 @@ class Settings(Source):
 
     def given(self) -> set[str]:
         """The options that the user has set."""
-        fields = [field for field in attrs.fields(Settings) if field.name != "path"]
-        return {f.name for f in fields if getattr(self, f.name) not in (f.default, [])}
+        fields = attrs.fields(Settings)  # type: ignore[arg-type]
+        options = (field for field in fields if field.name != "path")
+        return {f.name for f in options if getattr(self, f.name) not in (f.default, [])}
 
     def refuse_unused(self, kind: str, name: str) -> None:
         """Stop at an option that this kind of input would ignore."""

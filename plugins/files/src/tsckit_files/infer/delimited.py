@@ -89,6 +89,8 @@ def _layout(
 
 
 def _refuse_label_lines(sample: Sample, name: str) -> None:
+    if 1 not in map(len, sample.rows):
+        return
     for above, row, below in zip(sample.rows, sample.rows[1:], sample.rows[2:], strict=False):
         alone = len(row) == 1 < min(len(above), len(below)) and row[0] not in TOTALS
         if alone and is_word(row[0]) and row[0][0].isalpha():
@@ -126,7 +128,9 @@ def _is_ragged(layout: Layout, sample: Sample) -> bool:
     if inner_blank or unused or any(c is Content.WORDS for c in sample.content[1:]):
         return False
     odd = sum(len(row) != sample.width for row in sample.rows)
-    if layout.label is None and sample.width < 16 and odd <= max(sample.size > 3, sample.size / 20):
+    few = odd <= max(sample.size > 3, sample.size / 20) and sample.width < 16
+    only_first = odd == 1 and len(sample.rows[0]) < sample.width and sample.size >= 10
+    if layout.label is None and (few or only_first):
         return False  # a line was cut
     return odd > 0 or (len(layout.blank) > 1 and not sample.complete)
 

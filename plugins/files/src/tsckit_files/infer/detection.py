@@ -66,18 +66,23 @@ def _find_roles(roles: Roles, one_case: bool) -> None:
     roles.long = one_case or keys.is_long(roles)
     if roles.long:
         keys.find_date_and_channel(roles)
-    elif (time := roles.of["time"]) is not None and settings.time == AUTO:
+    if not roles.long and (time := roles.of["time"]) is not None and settings.time == AUTO:
         roles.left_out["the time; see keep="] = [time]
+    case = roles.of["id"]
+    if case is not None and not (roles.long or roles.features or roles.sample.is_unique(case)):
+        roles.notices += [f"taking {roles.names[case]!r} as the id (see id=)"] * (
+            settings.id == AUTO
+        )
     if not roles.features:
         values.refuse_mixed_text(roles)
-    if roles.named and roles.is_open("label") and not one_case:
+    if roles.named and not one_case:
         guess_label(roles)
-    if not roles.long and settings.layout is None and not roles.features and roles.named:
         keys.refuse_hidden_series(roles)
-    if header.free:
-        values.leave_out_counters(roles)
-    if not roles.named and roles.is_open("label") and not one_case:
-        guess_label(roles)
+    values.leave_out_counters(roles)
+    if not one_case:  # a row number may have stood where the label usually does
+        guess_label(roles, tell=True)
+    if not roles.named:
+        keys.refuse_hidden_series(roles)
 
 
 def _refuse_unused_options(roles: Roles) -> None:

@@ -35,7 +35,7 @@ def is_regular(moves: Floats, spread: float = 0.6) -> bool:
 
 def never_repeats(values: Floats) -> bool:
     """Whether whole numbers lie too close together to be all different by chance."""
-    return count(values) == len(values) and len(values) ** 2 > 20 * (np.ptp(values) + 1)
+    return count(values) == len(values) and len(values) ** 2 > 20 * float(np.ptp(values) + 1)
 
 
 def is_constant_per(case: Floats, values: Floats) -> bool:

@@ -29,6 +29,8 @@ def named_id(roles: Roles, one_case: bool) -> None:
     def agrees(column: int) -> bool:
         if sample.fractional[column] or (sample.numbers[:, column] < 0).sum() > 1:
             return False
+        if not sample.numbers[:, column].any() and (sample.far([column])[column] % 1 > 0).any():
+            return False  # a reading that starts at rest
         if header.role_keys[column] not in ID_NAMES[-1] or label is None:
             return True
         return _has_one_label_each(roles, column)  # else it is a category
@@ -64,9 +66,11 @@ def find_time(roles: Roles, one_case: bool) -> None:
         if not sample.has_numbers(column) or (usual and (grouped or sample.size < 3)):
             return usual or sample.content[column] is Content.TIMES
         if usual:
-            shuffled = one_case and evidence.is_regular(np.diff(np.unique(values)), 0.01)
             first = steps(values[:FIRST_ROWS])
-            return shuffled or values[0] > 1e9 or not first.any() or rises(first, 0.2, 1)
+            if rises(first, 0.2, 1) or values[0] > 1e9 or not first.any():
+                return True
+            sample.wait()  # shuffled rows still have evenly spaced times
+            return sample.is_unique(column) and evidence.is_regular(np.diff(np.sort(values)), 0.01)
         if grouped and keys[column] == "hour" and not DAY_NAMES.isdisjoint(keys.values()):
             return True
         if grouped:  # in order within each case, or else on a grid that the cases share
@@ -134,9 +138,11 @@ def find_date_and_channel(roles: Roles) -> None:
         if (date := roles.of["date"]) is not None:
             times = sample.keys(roles.of["time"] or 0) + np.pi * sample.keys(date)
     if not roles.is_open("channel") or len(roles.header.free) < 2:
-        return None
+        return
     named = roles.header.usual(CHANNEL_NAMES, "channel", roles.spare())
     words = roles.spare(Content.WORDS)
+    if named is None and not words:
+        return
     moments = np.unique(ids + 1j * times, return_inverse=True)[1].astype(float)
     for column in words if named is None else [named]:
         values = sample.keys(column)
@@ -151,6 +157,8 @@ def find_date_and_channel(roles: Roles) -> None:
 def refuse_hidden_series(roles: Roles) -> None:
     """Stop at what looks like a long table whose id or time column has an unusual name."""
     sample, names, free = roles.sample, roles.names, list(roles.header.free)
+    if roles.long or roles.features or roles.settings.layout or roles.fits_model():
+        return
     case, time, label = (roles.of[role] for role in ("id", "time", "label"))
     alone = "layout=stream if each row stands alone"
     channel = roles.header.usual(CHANNEL_NAMES, "channel", free)
@@ -161,7 +169,7 @@ def refuse_hidden_series(roles: Roles) -> None:
             "long table (id, time, and a column for each channel)",
             alone,
         )
-    if len(main_series([names[n] for n in free])) > 3:
+    if len(main_series([names[n] for n in free])) > 3 if roles.named else len(free) > 8:
         return
     labels = np.zeros(sample.size) if label is None else sample.keys(label)
     columns = free[:MAX_KEY_COLUMNS]

@@ -21,7 +21,8 @@ def can_be_classes(sample: Sample, column: int) -> bool:
     """Whether a column holds words that repeat, or few whole numbers."""
     distinct, values = sample.distinct(column), sample.numbers[:, column]
     if sample.content[column] is Content.WORDS:
-        return sample.size < 6 or _repeats(sample, column)
+        mark = distinct == 1 and not any(map(str.isalnum, sample.texts(column)[0]))  # such as ->
+        return not mark and (sample.size < 6 or _repeats(sample, column))
     if not sample.is_whole(column) or distinct > MAX_GUESSED_CLASSES:
         return False
     sample.wait()
@@ -44,17 +45,21 @@ def named_label(roles: Roles) -> None:
     sample, spare, keys = roles.sample, roles.spare(), roles.header.role_keys
     column = roles.header.usual(LABEL_NAMES, "label", spare)
     if column is None:
-        return None
+        return
     name = roles.names[column]
     outcomes = [n for n in spare if keys.get(n) in OUTCOME_NAMES]
     last = spare[-1]
     other_role = keys.get(last) in USUAL_NAMES | NOTE_NAMES or ID_SUFFIX.fullmatch(
         roles.names[last]
     )
-    if sample.has_numbers(column) and sample.content[last] is Content.WORDS and not other_role:
+    numeric = sample.has_numbers(column)
+    like_codes = not numeric or (sample.is_whole(column) and np.nanmin(sample.keys(column)) <= 2)
+    binary = not like_codes and set(sample.texts(last)) == {"0", "1"}
+    if numeric and (binary or sample.content[last] is Content.WORDS) and not other_role:
         outcomes.append(last)
     # `class` and `target` also name features, such as a cabin class or a set point.
-    rivals = [n for n in outcomes if keys[column] in ("class", "target") and n > column]
+    rivals = [n for n in outcomes if keys[column] in ("class", "target") and n != column]
+    rivals = [n for n in rivals if n > column or not like_codes]
     rival = next((n for n in rivals[::-1] if can_be_classes(sample, n)), None)
     if sample.fractional[column]:
         sample.wait()
@@ -74,11 +79,11 @@ def named_label(roles: Roles) -> None:
         raise roles.ask(f"column {name!r} {doubt}", chosen, "label=none, or name another column")
 
 
-def guess_label(roles: Roles) -> None:
+def guess_label(roles: Roles, tell: bool = False) -> None:
     """Take the last column if it can be classes, or else the one other that is likely."""
     sample = roles.sample
     free = [n for n in roles.header.free if sample.content[n] is not Content.TIMES]
-    if len(free) < 2 or roles.fits_model():
+    if not roles.is_open("label") or len(free) < 2 or roles.fits_model():
         return
     training = roles.settings.expected is None
     if training and free[-1] not in roles.kept:
@@ -86,7 +91,7 @@ def guess_label(roles: Roles) -> None:
     words = [n for n in free if sample.content[n] is Content.WORDS]
     column = (_with_header if roles.named else _without_header)(roles, free, words)
     roles.assign("label", column, guessed=True)
-    if column is None and training:
+    if column is None and training and tell:
         sample.wait()
         example = f"label={roles.option(words[0])}" if words else "label="
         roles.notices.append(f"no column looks like the label (if one is, add {example})")

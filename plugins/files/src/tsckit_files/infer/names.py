@@ -1,6 +1,7 @@
 """What column names say: their usual roles, and their order in time."""
 
 import collections
+import functools
 import re
 from collections.abc import Sequence
 
@@ -70,8 +71,11 @@ def main_series(names: list[str]) -> list[int]:
 
 def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> list[float] | None:
     """Where each name lies if all are steps of one series: numbers, dates or t1, t2, t3."""
-    if len(names) < 2:
-        return None
+    return _positions(tuple(names), dayfirst) if len(names) > 1 else None
+
+
+@functools.lru_cache(2)  # several rules ask about the same, perhaps very many, names
+def _positions(names: tuple[str, ...], dayfirst: bool | None) -> list[float] | None:
     numbers = numbers_in(list(names[:1]))
     if not np.isnan(numbers[0]):
         numbers = numbers_in(list(names))

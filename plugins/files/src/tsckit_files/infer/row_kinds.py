@@ -69,7 +69,7 @@ def is_header(row: list[str], body: Sample, expected: set[str], ucr: bool) -> bo
     if expected and 2 * len(expected.intersection(map(key, row))) > max(len(expected), len(row)):
         return True
     others = [cells for cells in body.rows if cells != row]  # joined files repeat their header
-    others = others if len(row) > 1 and len(others) > 0.75 * body.size else body.rows
+    others = others if len(row) > 1 and len(others) > 0.7 * body.size else body.rows
     texts = [n for n in words if body.content[n] is Content.WORDS]
     recurring = {n for n in texts if any(cells[n : n + 1] == row[n : n + 1] for cells in others)}
     if has_usual_name([row[n] for n in words if n not in recurring]):

@@ -5,7 +5,14 @@ import re
 import numpy as np
 
 from tsckit import DataError
-from tsckit_files.infer.evidence import count, is_regular, never_repeats, rises, steps
+from tsckit_files.infer.evidence import (
+    count,
+    is_constant_per,
+    is_regular,
+    never_repeats,
+    rises,
+    steps,
+)
 from tsckit_files.infer.keys import FIRST_ROWS, MAX_KEY_COLUMNS
 from tsckit_files.infer.names import (
     CLOCK_NAME,
@@ -26,19 +33,27 @@ NUMBER_IN_TEXT = re.compile(r"(?<![\w.])(?<!\w-)\d+\.\d+(?![.\d])")
 
 def refuse_mixed_text(roles: Roles) -> None:
     """Measurements with text around them are neither categories nor ids."""
+    mixed = []
     for column in roles.spare(Content.WORDS):
         texts = roles.sample.texts(column)[:FIRST_ROWS]
+        units = {text.lstrip("-0123456789") if text[0] in "-0123456789" else "" for text in texts}
+        has_unit = len(units) == 1 and units.pop().isalpha()
         varied = len(set(texts)) > max(2, 0.7 * len(texts))
-        if varied and all(map(NUMBER_IN_TEXT.search, texts)):
-            doubt = f"column {roles.names[column]!r} mixes text and numbers, as in {texts[0]!r}"
-            without = f"ignore={roles.option(column)} to go without it"
-            raise roles.ask(f"{doubt}. Only plain numbers are values", without)
+        mixed += [column] * (varied and (has_unit or all(map(NUMBER_IN_TEXT.search, texts))))
+    if not mixed:
+        return
+    doubt = f"{roles.sample.texts(mixed[0])[0]!r} mixes text and a number. Remove the text"
+    if len(mixed) == len(roles.header.free):
+        raise DataError(f"{roles.owner}: {doubt}")
+    columns = ",".join(map(roles.option, mixed))
+    listed = f"[{columns}]" if len(mixed) > 1 else columns
+    raise roles.ask(doubt, f"ignore={listed} to go without such columns")
 
 
 def leave_out_counters(roles: Roles) -> None:
     """A column that only names, counts or rises is not a value. The first is the id."""
     sample, names, free = roles.sample, roles.names, list(roles.header.free)
-    if roles.fits_model() or (roles.features and not roles.is_open("id")):
+    if not free or roles.fits_model() or (roles.features and not roles.is_open("id")):
         return
     series = main_series([names[n] for n in free]) if roles.named else []
     if roles.named and len(free) > 3 and positions_in_time([names[n] for n in free[1:]]):
@@ -122,7 +137,11 @@ def _counts(
         return waiting or (rows >= 4 and (in_runs or rises(moves, 0, 1 - 4 / rows)))
     if rises(moves) and len(moves) >= MIN_RISING - 1:
         # In a series, a value may well climb; a clock there also has regular steps.
-        return not roles.long or is_regular(moves)
+        loose = roles.of["time"] is None or sample.is_whole(column)
+        return not roles.long or is_regular(moves, 0.6 if loose else 0.01)
+    ticks = np.flatnonzero(moves)  # a coarse clock moves on after equal numbers of rows
+    if not roles.long and len(ticks) >= 10 and rises(moves, ties=1):
+        return is_regular(np.diff(ticks), 0.25) and is_regular(moves[ticks], 0.01)
     if first and rows >= 5 and rises(moves, ties=0) and is_regular(moves, 0.01):
         return True
     if roles.long or not (unique and sample.is_whole(column) and values.min() >= 0):
@@ -152,6 +171,7 @@ def choose_values(roles: Roles) -> tuple[list[int], bool]:
         roles.leave_out([n for n in roles.spare(Content.NOTHING) if n >= reach], "empty")
     if roles.long:
         roles.leave_out(roles.spare(Content.WORDS), "text")
+        roles.leave_out(_details_of_cases(roles), "the same throughout each case; see keep=")
     values = list(roles.header.free)
     if not values or all(sample.content[n] is Content.TIMES for n in values):
         raise DataError(f"{roles.owner} has no columns of values")
@@ -185,6 +205,19 @@ def _leave_out_details(roles: Roles) -> None:
         roles.leave_out(beside, "not part of the series; see keep=")
 
 
+def _details_of_cases(roles: Roles) -> list[int]:
+    """Whole numbers that differ between the cases of a long table, but never within one."""
+    sample, case = roles.sample, roles.of["id"]
+    if case is None:
+        return []
+    ids = sample.keys(case)
+    whole = [n for n in roles.spare() if sample.is_whole(n)]
+    fixed = [n for n in whole if is_constant_per(ids, sample.keys(n))]
+    far = sample.far([case, *fixed] if fixed else [])
+    fixed = [n for n in fixed if count(far[n]) > 1 and is_constant_per(far[case], far[n])]
+    return [n for n in fixed if 3 * count(far[case]) <= np.isfinite(far[n]).sum()]
+
+
 def _follow_model(roles: Roles) -> None:
     """Spell names as in training, and leave out new columns unless they lengthen a series."""
     names, first, unused = roles.names, roles.trained["values"][0], set(roles.trained["columns"])
@@ -200,7 +233,9 @@ def _is_misordered(positions: list[float], names: list[str]) -> bool:
     """Steps that start again, as weeks do at New Year, are in a valid order already."""
     dated = looks_like_time(names[0]) and read_any_number(names[0]) is None
     falls = int((np.diff(positions) < 0).sum())
-    if not falls or falls == len(names) - 1 or names == sorted(names) or dated:
+    even = is_regular(np.diff(np.sort(positions)), 0.01)
+    if not falls or dated or falls == len(names) - 1 > 1:
         return falls > 0
-    restarts = falls == 1 and positions[-1] < positions[0]
-    return not restarts and is_regular(np.diff(np.sort(positions)), 0.01)
+    if falls == 1 and positions[-1] < positions[0]:
+        return even and names == sorted(names) and len(names) > 2
+    return even or names == sorted(names)

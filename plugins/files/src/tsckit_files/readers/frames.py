@@ -16,7 +16,7 @@ from tsckit_files.errors import BadCell
 from tsckit_files.infer import SAMPLE_ROWS
 from tsckit_files.settings import AUTO, Settings
 from tsckit_files.tables.build import table_cases
-from tsckit_files.tables.cases import Cases, refuse_padding
+from tsckit_files.tables.cases import Cases, RowCases, refuse_padding
 from tsckit_files.tables.columns import (
     BATCH_VALUES,
     Column,
@@ -26,6 +26,7 @@ from tsckit_files.tables.columns import (
     feature_count,
     look_ahead,
 )
+from tsckit_files.tables.long import LongCases
 from tsckit_files.text.dialect import tidy
 from tsckit_files.text.numbers import whole_spelling
 
@@ -197,15 +198,16 @@ def _unnest(
     def long_chunks() -> Iterator[list[Cells]]:
         start = 0
         for chunk in chunks():
-            sizes = np.array([list(map(len, chunk[column])) for column in nested])
+            series: list[Any] = [chunk[column] for column in nested]
+            sizes = np.array([list(map(len, cells)) for cells in series])
             lengths = np.maximum(sizes.max(axis=0), 1)
             refuse_padding(owner, int(sizes.sum()), len(nested) * int(lengths.sum()))
             rows = np.repeat(np.arange(len(lengths)), lengths)
             step = np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
             columns = [_part(cells, rows) for cells in chunk]
-            for column, size in zip(nested, sizes, strict=True):
+            for column, cells, size in zip(nested, series, sizes, strict=True):
                 columns[column] = values = np.full(len(rows), np.nan)
-                values[step < size[rows]] = np.concatenate(list(chunk[column]))
+                values[step < size[rows]] = np.concatenate(list(cells))
             yield [*columns, *[start + rows] * (not has_id), step]
             start += len(lengths)
 
@@ -243,7 +245,7 @@ def _cases(
     name: str,
     one_case: bool,
     index: list[int],
-) -> Any:
+) -> RowCases | LongCases:
     names, aside = list(map(_text, labels)), []
     first = next(iter(chunks()), [])
     if not first or not _length(first[0]):

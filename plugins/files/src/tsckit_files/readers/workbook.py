@@ -65,7 +65,7 @@ def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> Sheet:
         raise DataError(f"{name} is not a readable .xlsx workbook ({error})") from None
 
 
-def _fill_merged(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], ...]]) -> None:
+def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:
     """A cell that is merged downwards, among the rows of data, counts for each of them."""
     numeric = (n for n, row in enumerate(rows) if any(type(cell) in (int, float) for cell in row))
     start, left = next(numeric, 0), sum(map(len, rows))

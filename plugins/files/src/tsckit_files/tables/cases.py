@@ -13,6 +13,7 @@ from tsckit_files.limits import MAX_GROWTH, grows_too_much
 from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, Rows, Table
 from tsckit_files.text.lines import Text
 from tsckit_files.text.names import SUMMARIES
+from tsckit_files.text.numbers import numbers_in
 
 TOTAL_ROW = "is a row of totals, not a case. Delete it"
 
@@ -85,14 +86,18 @@ class RowCases:
             yield Batch(X, y, schema, self._ids(rows) if has_ids else None, weights, lengths)
 
     def _refuse_second_header(self, rows: Rows) -> None:
-        """Among numbers the scanner stops at a header, but among categories it would pass."""
-        if not self.may_have_totals or not 0 < len(self.nominal) == len(self.names):
+        """The scanner stops at a name among numbers, but not if the names are numbers too."""
+        code = self.labels.codes.get(self.saved_layout.get("label", "")) if self.labels else -1
+        if not (self.may_have_totals and self.names) or code is None:
             return
-        codes = [coder.codes.get(self.names[slot], -1) for slot, coder in self.nominal.items()]
-        again = np.equal(rows.X, codes).all(axis=1)
+        if not self.labels and len(self.nominal) < len(self.names):
+            return
+        header = numbers_in(list(self.names))
+        for slot, coder in self.nominal.items():
+            header[slot] = coder.codes.get(self.names[slot], -1)
+        again = np.equal(rows.X, header).all(axis=1)
         if self.labels:
-            name = self.saved_layout["label"]
-            again &= rows.meta[MetaColumn.LABEL] == self.labels.codes.get(name, -1)
+            again &= rows.meta[MetaColumn.LABEL] == code
         if again.any():
             place = self.table.place(rows.meta[MetaColumn.LINE, again.argmax()])
             raise DataError(f"{self.table.name}, {place} repeats the header. Delete it")

@@ -42,6 +42,7 @@ class LongCases:
     layout: Layout
     only_case: str  # the id, if the table has no column for it
     tell: Callable[[str, str], None] = _tell
+    _undated: bool = attrs.field(init=False, default=False)  # the times are times of day
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, at most `size` at a time."""
@@ -99,7 +100,7 @@ class LongCases:
             return ""
         if self.layout.id is None and (time[1:] == time[:-1]).any() and _in_order(case, time):
             return "some times repeat"
-        guessed = self.layout.numeric_time and not self.layout.time_given
+        guessed = (self.layout.numeric_time or self._undated) and not self.layout.time_given
         return "the times start again" if guessed and _starts_again(case, time) else ""
 
     def _all_rows(self) -> tuple[NDArray[np.float64], dict[MetaColumn, NDArray[np.float64]]]:
@@ -131,6 +132,7 @@ class LongCases:
                 days = days * DAY
             meta[MetaColumn.TIME] = time + days
         elif stamps and is_clock(stamps[0]):
+            self._undated = True
             meta[MetaColumn.TIME] = past_midnight(
                 meta[MetaColumn.TIME], self._codes(meta, MetaColumn.CASE, "")[0]
             )
@@ -223,7 +225,7 @@ def _starts_again(case: Indices, time: NDArray[np.float64]) -> bool:
     """
     steps = np.diff(time)[case[1:] == case[:-1]]
     falls, rises = steps[steps < 0], steps[steps > 0]
-    if not len(falls) or len(rises) < 2 * len(falls) or len(falls) + len(rises) < len(steps):
+    if not len(falls) or len(rises) < len(falls) or len(falls) + len(rises) < len(steps):
         return False
     if (case[1:] < case[:-1]).any() or -falls.max() <= 3 * np.median(rises):
         return False

@@ -12,6 +12,7 @@ from tsckit_files.errors import BadCell
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "null"})
 INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+PLAIN_POINT = re.compile(r"-?\d+\.(\d\d?|\d{4,})", re.ASCII)
 MARK_NAMES = {".": "point", ",": "comma"}
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -103,6 +104,8 @@ def is_missing(text: str) -> bool:
 
 def mark_shown(text: str) -> str | None:
     """The only decimal mark with which a text is a number, if there is just one."""
+    if PLAIN_POINT.fullmatch(text):
+        return "."
     fitting = [mark for mark in MARK_NAMES if read_number(text, mark) is not None]
     return fitting[0] if len(fitting) == 1 else None
 

@@ -104,7 +104,8 @@ def _read_distinct(texts: list[str], dayfirst: bool | None) -> NDArray[np.float6
     stamps = [stamp if stamp.tzinfo else stamp.replace(tzinfo=UTC) for stamp in stamps]
     finer = (NANOSECONDS.search(text) for text in texts)  # than datetime holds
     rest = [float("0.000000" + digits[0]) if digits else 0.0 for digits in finer]
-    return np.array([(stamp - stamps[0]).total_seconds() for stamp in stamps]) + rest
+    seconds = [(stamp - stamps[0]).total_seconds() for stamp in stamps]
+    return np.asarray(np.add(seconds, rest))
 
 
 def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
