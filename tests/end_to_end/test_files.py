@@ -5,6 +5,7 @@ import io
 import json
 import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -161,3 +162,17 @@ def test_a_live_pipe_is_answered_row_by_row_and_stops_on_ctrl_c(tmp_path):
 def test_an_archive_data_set_brings_its_test_split(shared_data):
     result = tsckit.evaluate("boss", tsckit.source("ucr:GunPoint", folder=shared_data / "ucr"))
     assert (result.n_scored, result.metrics["accuracy"] > 0.95) == (150, True)
+
+
+def test_ctrl_c_keeps_the_rows_that_waited_for_a_column_in_doubt(tmp_path):
+    rows = [["counter", "x", "state"], *([7 * n, n % 3, "ab"[n % 2]] for n in range(30))]
+    command = [*TSC, "fit", "nb", "--data", "-", "-o", tmp_path / "m.tsc"]
+    pipes = dict.fromkeys(("stdin", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, bufsize=1, **pipes) as process:
+        process.stdin.write(as_text(rows))
+        assert "waiting for up to" in process.stderr.readline()
+        time.sleep(0.2)  # so that the signal finds it reading
+        process.send_signal(signal.SIGINT)
+        process.wait(30)
+    schema = tsckit.load(tmp_path / "m.tsc").schema_
+    assert (schema.columns, schema.classes) == (("x",), ("a", "b"))

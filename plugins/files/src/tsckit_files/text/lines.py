@@ -58,6 +58,7 @@ class Text:
         self._ahead: deque[bytes] = deque()
         self._offset = 0  # into the first block ahead
         self._deadline = math.inf
+        self._stopped = False  # by Ctrl-C, while the first rows were awaited
         self.row_end = b""
         self.size = 0  # bytes of text so far
 
@@ -75,6 +76,8 @@ class Text:
 
     def ready(self, patience: float = 0.0) -> bool:
         """Whether more can be read without waiting for a pipe's writer."""
+        if self._stopped:
+            return False
         return not self.live or bool(select.select([self._stream], [], [], patience)[0])
 
     def read_ahead(self) -> bool:
@@ -84,7 +87,8 @@ class Text:
         except KeyboardInterrupt as stop:
             if not (self.live and self._ahead):
                 raise
-            block, self._blocks = None, _raising(stop)  # the rows that came are used first
+            # The rows that came are used first.
+            block, self._blocks, self._stopped = None, _raising(stop), True
         if block:
             self._ahead.append(block)
             self._deadline = min(self._deadline, time.monotonic() + PIPE_PATIENCE)
@@ -138,6 +142,8 @@ class Text:
 
     def blocks(self) -> Iterator[bytes]:
         """Consume the rest. An empty block means that only part of a line has arrived."""
+        if self.live and self._ahead:  # rows that waited for the layout go on together
+            self._ahead = deque([b"".join(self._ahead)])
         while self._ahead:
             block, self._offset = self._ahead.popleft()[self._offset :], 0
             yield block
