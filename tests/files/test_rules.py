@@ -140,7 +140,7 @@ def test_readings_are_not_channel_names(read, name):
     holds(batch, [[[501, 501, 503], [1.5, 0.5, 2.5]]], ["a"])
 
 
-@pytest.mark.parametrize("steps", ["t{}:4", "{}:6", "s{}:12", "amp_{}:20", "x{}:40"])
+@pytest.mark.parametrize("steps", ["t{}:4", "T{}:4", "{}:6", "s{}:12", "amp_{}:20", "x{}:40"])
 def test_details_are_not_points_of_a_series(read, caplog, steps):
     form, length = steps.split(":")
     series = {form.format(n + 1): noise(6) for n in range(int(length))}

@@ -61,7 +61,7 @@ def main_series(names: list[str]) -> list[int]:
         return list(range(len(names)))
     shapes = [re.sub(r"-?\d[\d.,:/ -]*", "0", name) for name in names]
     shape, steps = collections.Counter(shapes).most_common(1)[0] if names else ("", 0)
-    timely = re.fullmatch(r"(t|[Tt]ime|[Ss]tep)?_?0(T0)?", shape)
+    timely = re.fullmatch(r"(t|time|step)?[ _]?0(t0)?", shape.lower())
     enough = (4, 2) if timely else (8, 4)  # steps, and steps for each other column
     others = len(names) - steps
     if "0" not in shape or others > 10 or steps < max(enough[0], enough[1] * others):

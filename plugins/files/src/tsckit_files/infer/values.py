@@ -85,7 +85,7 @@ def leave_out_counters(roles: Roles) -> None:
         if sample.has_numbers(column) and not series:
             found.remove(column)
             roles.notices.append(f"{names[column]!r} only rises, but is named as a value")
-    if len(found) == len(free) - (roles.is_open("label") and not roles.long):
+    if len(found) == len(free) - (roles.is_open("label") and not (roles.long or roles.named)):
         found = found[:1] if len(found) > 1 else []
     for column in found:
         regular = _is_clock_name(roles, column) or is_regular(steps(sample.keys(column)))

@@ -107,7 +107,8 @@ def parquet_cases(
     except (*faults, ValueError) as error:
         raise DataError(f"{name} is not a readable Parquet file ({error})") from None
     stored = [*index, *(text for text in schema.names if text not in index)]
-    if len(index) == 1 and index[0].startswith("__") and "int" in str(schema.field(index[0]).type):
+    unnamed = index == ["__index_level_0__"] and "index" not in settings.trained.get("values", ())
+    if unnamed and "int" in str(schema.field(index[0]).type):
         index, stored = [], stored[1:]  # it only numbers the rows, as in the DataFrame
 
     def keys(part: str) -> dict[str, str]:
