@@ -134,7 +134,7 @@ def _counts(
     if _is_clock_name(roles, column) and keys[column] != "t":
         in_runs = rises(moves, 0.1, 0.5) and is_regular(moves[moves > 0])
         waiting = far is None and not moves.any()
-        return waiting or (rows >= 4 and (in_runs or rises(moves, 0, 1 - 4 / rows)))
+        return waiting or (rows >= 6 and (in_runs or rises(moves, 0, 1 - 4 / rows)))
     if rises(moves) and len(moves) >= MIN_RISING - 1:
         # In a series, a value may well climb; a clock there also has regular steps.
         loose = roles.of["time"] is None or sample.is_whole(column)
