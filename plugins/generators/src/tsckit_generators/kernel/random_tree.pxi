@@ -1,16 +1,20 @@
 # Random tree: uniform rows, labelled by a decision tree that is itself drawn at random.
 
 cdef enum:
-    LEAF = -1
+    ROWS_ABREAST = 64
 
 
+# A row goes on to the node `first + x * by_value + (x >= threshold)`, where x is its `feature`.
+# That serves a numeric test, a nominal one with no threshold, and a leaf, its own first.
 cdef struct Node:
-    double threshold  # if it tests a numeric feature
-    int32_t feature  # its column, or LEAF
-    int32_t next  # a leaf's class; else the first child, which the others follow
+    double threshold
+    int32_t feature
+    int32_t first  # its other children follow this one
+    int32_t by_value
+    int32_t label  # of a leaf
 
 
-cdef object NODE = np.dtype([("threshold", "f8"), ("feature", "i4"), ("next", "i4")])
+cdef object NODE = np.dtype("f8, i4, i4, i4, i4")
 
 
 @cython.final
@@ -52,14 +56,14 @@ cdef class RandomTreeRows(Rows):
         if depth >= self.depth or (
             depth >= self.first_leaf_depth and self.leaf_fraction >= 1 - uniform(&self.random)
         ):
-            self.nodes[node] = Node(0, LEAF, integer(&self.random, self.classes))
+            self.nodes[node] = Node(INFINITY, 0, node, False, integer(&self.random, self.classes))
             return
         feature = integer(&self.random, self.features - len(tested))
         for earlier in tested:
             feature += earlier <= feature
         if feature < self.nominal:
             first = self.add_nodes(self.values)
-            self.nodes[node] = Node(0, feature, first)
+            self.nodes[node] = Node(INFINITY, feature, first, True, 0)
             tested = sorted([*tested, feature])
             for value in range(self.values):
                 self.grow(first + value, depth + 1, tested, intervals)
@@ -67,28 +71,38 @@ cdef class RandomTreeRows(Rows):
             low, high = intervals.get(feature, (0, 1))
             threshold = (high - low) * uniform(&self.random) + low
             first = self.add_nodes(2)
-            self.nodes[node] = Node(threshold, feature, first)
+            self.nodes[node] = Node(threshold, feature, first, False, 0)
             self.grow(first, depth + 1, tested, intervals | {feature: (low, threshold)})
             self.grow(first + 1, depth + 1, tested, intervals | {feature: (threshold, high)})
 
     cdef void fill(self, double* X, int32_t* y, Py_ssize_t count) noexcept nogil:
         cdef Random random = self.random
-        cdef Py_ssize_t i, j
+        cdef Py_ssize_t i, j, start = 0
         for i in range(count):
             for j in range(self.nominal):
                 X[i * self.features + j] = integer(&random, self.values)
             for j in range(self.nominal, self.features):
                 X[i * self.features + j] = uniform(&random)
-            y[i] = self.label_of(X + i * self.features)
         self.random = random
+        while start < count:
+            self.label(X + start * self.features, y + start, min(count - start, ROWS_ABREAST))
+            start += ROWS_ABREAST
 
-    cdef inline int32_t label_of(self, const double* row) noexcept nogil:
-        cdef const Node* node = &self.nodes[0]
+    cdef void label(self, const double* X, int32_t* y, Py_ssize_t count) noexcept nogil:
+        """Takes rows down the tree side by side, with no branch for the processor to guess."""
+        cdef const Node* node
+        cdef Py_ssize_t i
+        cdef int32_t reached, moved = True
         cdef double x
-        cdef int above
-        while node.feature != LEAF:
-            x = row[node.feature]
-            # A numeric value is below 1, so that one sum serves both kinds without a branch.
-            above = (node.feature >= self.nominal) & (x >= node.threshold)
-            node = &self.nodes[node.next + <int>x + above]
-        return node.next
+        for i in range(count):
+            y[i] = 0
+        while moved:
+            moved = False
+            for i in range(count):
+                node = &self.nodes[y[i]]
+                x = X[i * self.features + node.feature]
+                reached = node.first + <int32_t>(x * node.by_value) + (x >= node.threshold)
+                moved |= reached ^ y[i]
+                y[i] = reached
+        for i in range(count):
+            y[i] = self.nodes[y[i]].label
