@@ -81,7 +81,10 @@ def test_a_killed_run_resumes_to_the_result_of_an_unbroken_one(start, tmp_path):
     rows = read_state(checkpoint, "prequential checkpoint")["run"]["rows"] + 100_001
     data = f"rbf:n={rows},drift_speed=1e-4"
     resumed, unbroken = (
-        [json.loads(line) | {"seconds": 0, "evaluator": ""} for line in output.splitlines()]
+        [
+            json.loads(line) | {"seconds": 0, "cost_curves": 0, "evaluator": ""}
+            for line in output.splitlines()
+        ]
         for output in (tsc(*command, data, "--using", using), tsc(*command, data))
     )
     assert resumed == unbroken

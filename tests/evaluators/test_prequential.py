@@ -190,9 +190,7 @@ def checkpointed(folder, **settings):
 
 
 def outcome(result):
-    return {key: value for key, value in result.to_json().items() if key != "seconds"} | {
-        "evaluator": None
-    }
+    return result.to_json() | dict.fromkeys(["seconds", "cost_curves", "evaluator"])
 
 
 @pytest.mark.parametrize(("presses", "rows_done"), [(1, 150), (2, 100)])

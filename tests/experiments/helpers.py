@@ -50,7 +50,7 @@ def answers(out):
     for slot in folder.slots():
         cell = folder.cell(slot.key, verify_predictions=True)
         result = cell.result.to_json()
-        del result["seconds"]
+        del result["seconds"], result["cost_curves"]
         made = list(cell.predictions())
         cases = [
             np.concatenate([getattr(part, name) for part in made]).tolist()

@@ -34,6 +34,11 @@ def _score_rows(results: Sequence[Result]) -> list[list[str]]:
         rows.append([key, *(_score(result, key) for result in results)])
         if key == "accuracy" and any(result.baseline is not None for result in results):
             rows.append(["majority baseline", *(_share(result.baseline) for result in results)])
+        if key == "accuracy" and any(result.no_change is not None for result in results):
+            rows.append(["no-change baseline", *(_share(result.no_change) for result in results)])
+    if any(result.drifts is not None for result in results):
+        found = ("-" if it.drifts is None else f"{len(it.drifts):,}" for it in results)
+        rows.append(["drifts found", *found])
     if grouped := [result for result in results if len(result.per_group) > 1]:
         kind = grouped[0].group_name
         rows.append([f"worst {kind}", *(_group(result, result.worst_group) for result in results)])

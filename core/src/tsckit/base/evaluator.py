@@ -64,6 +64,11 @@ class Result:
         per_class: The `recall`, `precision` and `count` of each class, by label.
         group_name: What a group is, such as "subject" or "recording".
         per_group: The `accuracy` and `count` of each group, by name.
+        no_change: On a stream, the accuracy of repeating the latest label that has arrived.
+        drifts: The rows of the stream, from 0, at which it found a drift; None if it cannot.
+        drift_points: The middle row and the width of each change that the source knows of.
+        cost_curves: Equally long arrays: the stream's `rows` so far, how many of them were
+            `scored`, `rows_per_second` since the point before, and any `model_bytes`.
     """
 
     classifier: str
@@ -83,6 +88,10 @@ class Result:
     per_class: dict[str, dict[str, float]] = attrs.field(factory=dict, repr=False)
     group_name: str = attrs.field(default="", repr=False)
     per_group: dict[str, dict[str, float]] = attrs.field(factory=dict, repr=False)
+    no_change: float | None = None
+    drifts: Array | None = attrs.field(default=None, repr=False)
+    drift_points: list[tuple[int, int]] = attrs.field(factory=list, repr=False)
+    cost_curves: dict[str, Array] = attrs.field(factory=dict, repr=False)
 
     @property
     def worst_group(self) -> str | None:

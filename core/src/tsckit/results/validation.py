@@ -34,12 +34,13 @@ def check_part(record: dict[str, Any]) -> None:
 def checked_result(fields: dict[str, Any]) -> Result:
     """The Result with those fields, with its scores as floats and its arrays as arrays."""
     given = Result(**fields)
-    require(are_texts([given.classifier, given.data, given.evaluator, *given.curves]), "names")
+    require(are_texts([given.classifier, given.data, given.evaluator]), "names")
     require(are_texts(given.classes), "classes")
     require(isinstance(given.n_scored, numbers.Real), "count")
     require("accuracy" in given.metrics, "accuracy")
     require(are_texts([given.split, given.speaks_for, given.group_name]), "split")
-    require(isinstance(given.baseline, numbers.Real | None), "baseline")
+    for baseline in (given.baseline, given.no_change):
+        require(isinstance(baseline, numbers.Real | None), "baseline")
     for table, keys in ((given.per_class, _OF_A_CLASS), (given.per_group, _OF_A_GROUP)):
         whole = all(_scores(row).keys() >= keys for row in table.values())
         require(whole and are_texts([*table]), "scores by class or group")
@@ -47,17 +48,18 @@ def checked_result(fields: dict[str, Any]) -> Result:
     if confusion is not None:
         square = confusion.shape == (len(given.classes) or len(confusion),) * 2
         require(square and np.isfinite(confusion).all() and (confusion >= 0).all(), "confusion")
-    curves = {name: _numbers(values, 1, "curves") for name, values in given.curves.items()}
-    if (rows := curves.get("rows")) is not None:
-        alike = all(len(values) == len(rows) for values in curves.values())
-        require(alike and np.isfinite(rows).all() and (rows >= 0).all(), "curves")
+    require(not given.cost_curves or given.cost_curves.keys() >= {"rows", "scored"}, "curves")
+    points = [(int(row), int(width)) for row, width in map(_rows, given.drift_points)]
     return attrs.evolve(
         given,
         metrics=_scores(given.metrics),
         seconds=_scores(given.seconds),
         classes=tuple(given.classes),
         confusion=confusion,
-        curves=curves,
+        curves=_curves(given.curves),
+        cost_curves=_curves(given.cost_curves),
+        drifts=None if given.drifts is None else _rows(given.drifts),
+        drift_points=points,
         resamples=[*map(_scores, given.resamples)],
     )
 
@@ -72,6 +74,21 @@ def check_predictions(made: Predictions) -> None:
         cases, classes = _numbers(made.proba, 2, "probabilities").shape
         fits = cases == len(made.y) and classes <= len(made.classes)
         require(fits and isinstance(made.proba, np.ndarray), "probabilities")
+
+
+def _curves(given: dict[str, Any]) -> dict[str, Array]:
+    require(are_texts([*given]), "names")
+    curves = {name: _numbers(values, 1, "curves") for name, values in given.items()}
+    if "rows" in curves:
+        n_points = len(_rows(curves["rows"], "curves"))
+        require(all(len(values) == n_points for values in curves.values()), "curves")
+    return curves
+
+
+def _rows(values: Any, what: str = "drifts") -> Array:
+    rows = _numbers(values, 1, what)
+    require(np.isfinite(rows).all() and (rows >= 0).all(), what)
+    return rows
 
 
 def _scores(scores: dict[str, Any]) -> dict[str, float]:

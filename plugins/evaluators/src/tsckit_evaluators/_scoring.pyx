@@ -6,7 +6,7 @@ cdef enum:
     # Columns of a tally. After them come two per class: its weight as label and as prediction.
     WEIGHT
     CORRECT
-    REPEATED  # the label was the previous label
+    REPEATED  # the label was the latest that had arrived
     MAJOR  # the label was the majority class
     PER_CLASS
 
@@ -76,7 +76,11 @@ cdef void merge_chunks(double* chunks, Py_ssize_t size) noexcept nogil:
 
 
 def score_rows(
-    board, const int32_t[::1] y, const int32_t[::1] predicted, const double[::1] weights
+    board,
+    const int32_t[::1] y,
+    const int32_t[::1] predicted,
+    const double[::1] weights,
+    const int32_t[::1] newest,
 ):
     """Adds the labelled rows of positive weight to a Scoreboard, which must have their classes."""
     cdef double[:, ::1] tallies = board.tallies, chunks = board.chunks, confusion = board.confusion
@@ -91,11 +95,17 @@ def score_rows(
     cdef int32_t previous = recent[(scored - 1) % recent.shape[0]].label if scored else 0
     # Rather than fade every sum at every row, each row counts for more than the one before.
     cdef double emphasis = board.emphasis, growth = 1 / board.fading
-    cdef bint weighted = weights is not None
+    cdef bint weighted = weights is not None, delayed = newest is not None
     cdef Recent row
-    if predicted.shape[0] != y.shape[0] or (weighted and weights.shape[0] != y.shape[0]):
+    if (
+        predicted.shape[0] != y.shape[0]
+        or (weighted and weights.shape[0] != y.shape[0])
+        or (delayed and newest.shape[0] != y.shape[0])
+    ):
         raise ValueError("the arrays differ in length")
     for i in range(y.shape[0]):
+        if delayed:
+            previous = newest[i]
         row = Recent(weights[i] if weighted else 1, y[i], predicted[i], y[i] == previous, False)
         if row.label < 0 or not row.weight > 0:
             continue

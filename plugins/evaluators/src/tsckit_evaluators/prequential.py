@@ -33,6 +33,11 @@ class Prequential(tsckit.Evaluator):
         "The factor by which earlier rows fade at each row, in the fading_ metrics.",
         rules.real(least=0.001, most=1),
     )
+    delay: int = param(
+        0,
+        "How many more rows are predicted before a row's label arrives, and it is learnt.",
+        rules.integer(0, 10_000_000),
+    )
     checkpoint_path: str | None = param(
         None,
         "A file that saves the run as it goes. If it exists, the run resumes.",
@@ -71,11 +76,12 @@ class Prequential(tsckit.Evaluator):
             "fading": float(self.fading),
         }
         online = [item for item in classifiers if isinstance(item, OnlineClassifier)]
-        run = StreamRun(online, functools.partial(Scoreboard, **settings))
+        run = StreamRun(online, functools.partial(Scoreboard, **settings), int(self.delay))
         checkpoint = None
         if self.checkpoint_path:
             tsckit.check_outputs([self.checkpoint_path], data.inputs())
             learners = [(item.name, plain_params(item)) for item in online]
+            settings |= {"delay": int(self.delay)} if self.delay else {}  # as format 1 has none
             checkpoint = StreamCheckpoint(
                 self.checkpoint_path, settings | {"classifiers": learners}, data.title
             )
@@ -92,7 +98,7 @@ class Prequential(tsckit.Evaluator):
             checkpoint.save(run)
         if not (run.n_rows or interrupted):
             raise tsckit.DataError(f"{data.title} has no rows")
-        return run.results(data.title, self.spec, interrupted=interrupted)
+        return run.results(data, self.spec, interrupted=interrupted)
 
 
 def _resume(run: StreamRun, checkpoint: StreamCheckpoint, sink: Sink | None) -> None:
@@ -107,16 +113,21 @@ def _follow(
     run: StreamRun, data: Source, checkpoint: StreamCheckpoint | None, sink: Sink | None
 ) -> bool:
     """Go through the stream, and say whether a signal ended it."""
+    live = not data.replayable
     # A pipe may fall silent at any time, so its scores are shown from the first row.
-    delay = 0.5 if data.replayable else 0
+    delay = 0 if live else 0.5
     with StoppableRows(data) as rows, tsckit.progress("", data.n_rows, delay=delay) as bar:
         for batch in _cut(rows, checkpoint.saved_rows if checkpoint else 0):
             if checkpoint:
                 checkpoint.witness(batch)
             if batch.start >= run.n_rows:
                 run.step(batch, sink)
+            else:
+                run.pass_over(batch)
             if checkpoint:
                 checkpoint.save_if_due(run)
+            for notice in run.drift_notices() if live else ():
+                tsckit.notify(notice)
             if bar.visible:
                 bar.update(batch.start + len(batch), run.status())
     if checkpoint and not rows.stopped:

@@ -43,10 +43,20 @@ class Scoreboard:
         """The number of classes that there is room for; at least 1."""
         return int(self.tallies.shape[1] - FIXED_COLUMNS) // 2
 
-    def add(self, y: Codes, predicted: Codes, weights: Floats | None, n_classes: int) -> None:
-        """Score rows. A prediction of -1 is wrong; a label of -1 or a weight of 0 skips the row."""
+    def add(
+        self,
+        y: Codes,
+        predicted: Codes,
+        weights: Floats | None,
+        n_classes: int,
+        newest: Codes | None = None,
+    ) -> None:
+        """Score rows. A prediction of -1 is wrong; a label of -1 or a weight of 0 skips the row.
+
+        If labels are late, `newest` has the latest that was known at each row.
+        """
         self._reserve(n_classes)
-        score_rows(self, y, predicted, weights)
+        score_rows(self, y, predicted, weights, newest)
 
     def metrics(self) -> dict[str, float]:
         """Accuracy and the three kappas: over all rows, over the window, and faded."""
@@ -64,6 +74,12 @@ class Scoreboard:
     def accuracies(self) -> tuple[float, float]:
         """Over all rows, and faded. Quick at any window size."""
         return _scores(self.tallies[_TOTAL])["accuracy"], _scores(self.tallies[_FADED])["accuracy"]
+
+    def baselines(self) -> tuple[float, float]:
+        """The accuracy of always answering the commonest class, and of repeating the last label."""
+        tally = self.tallies[_TOTAL] / (self.tallies[_TOTAL, 0] or math.nan)
+        _, _, repeated, _ = tally[:FIXED_COLUMNS].tolist()
+        return float(tally[FIXED_COLUMNS::2].max()), repeated
 
     def per_class(self, classes: Sequence[str]) -> dict[str, dict[str, float]]:
         """Recall, precision and count over all rows; none once there are too many classes."""

@@ -71,6 +71,9 @@ class _ReadOnce(Source):
     def test_split(self) -> Source | None:
         return self._own_test
 
+    def drift_points(self) -> list[tuple[int, int]]:
+        return self._source.drift_points()
+
     def inputs(self) -> list[Path]:
         return self._source.inputs()
 

@@ -16,7 +16,7 @@ class _PackedSource(Source):
     """The batches that another source gave."""
 
     def __init__(self, source: Source) -> None:
-        self._title = source.title
+        self._title, self._drift_points = source.title, source.drift_points()
         self.split: Source | None = None
         self.kept: list[Batch] = []
         size = 0
@@ -35,6 +35,9 @@ class _PackedSource(Source):
 
     def test_split(self) -> Source | None:
         return self.split
+
+    def drift_points(self) -> list[tuple[int, int]]:
+        return self._drift_points
 
     @property
     def title(self) -> str:

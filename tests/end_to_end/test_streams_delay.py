@@ -1,0 +1,48 @@
+"""Late labels, with the real learners."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tsckit
+from tsckit.data.batch import texts_of
+
+SHARED = os.environ.get("TSCKIT_TEST_DATA")
+MOA_CASES = ["ht_weather_0", "ht_weather_29", "nb_electricity_47"]
+
+
+def predictions(spec, source, delay):
+    made = []
+    tsckit.evaluate(spec, source, using=f"prequential:delay={delay}", sink=made.append)
+    return np.concatenate([texts_of(rows.predicted, rows.classes) for rows in made])
+
+
+@pytest.mark.skipif(not SHARED, reason="TSCKIT_TEST_DATA is not set")
+@pytest.mark.parametrize("name", MOA_CASES)
+def test_every_prediction_is_moas(name):
+    folder = Path(SHARED).resolve() / "moa_drift"
+    cases = json.loads((folder / "manifest.json").read_text())["cases"]
+    [case] = [case for case in cases if case["name"] == f"delay_{name}"]
+    theirs, _, degenerate = np.loadtxt(folder / case["file"], np.int32, delimiter=",").T
+    source = tsckit.source(folder.parent / "streams" / case["stream"]["file"])
+    ours = predictions(case["learner"]["type"], source, case["delay"])
+    theirs = texts_of(theirs, next(source.batches()).schema.classes)
+    assert np.flatnonzero((ours != theirs) & (degenerate == 0)).tolist() == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "rows"), [("ht", 9000), ("nb", 9000), ("river:HoeffdingTreeClassifier", 300)]
+)
+def test_a_delayed_run_equals_the_plain_loop(spec, rows):
+    data = tsckit.source(f"join:before=(sea),after=(sea:function=3,seed=2),position=4000,n={rows}")
+    batch, delay = data.read(), 17
+    X, labels = batch.X.tolist(), batch.labels.tolist()
+    model = tsckit.classifier(spec).partial_fit(batch.take(slice(1)))
+    expected = ["0"] * (delay + 1)
+    for row in range(delay + 1, rows):
+        expected.append(model.predict_one(X[row]))
+        model.learn_one(X[row - delay], labels[row - delay])
+    assert predictions(spec, data, delay).tolist() == expected
