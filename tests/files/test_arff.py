@@ -74,6 +74,11 @@ def test_a_label_in_the_middle_and_a_numeric_id(read, name):
     holds(read(text), [[1], [2]], ["B", "A"], ["7", "8"])
 
 
+def test_a_current_is_not_an_id(read):
+    text = "@attribute Id\n real\n@attribute Iq real\n@attribute c {a}\n@data\n0.5,1,a\n"
+    holds(read(text), [[0.5, 1]], ["a"])
+
+
 def test_the_label_can_be_chosen(read):
     holds(read(HEAD + "1,y,no\n", label="b"), [[1, 0]], ["y"])
 

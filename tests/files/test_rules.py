@@ -330,6 +330,16 @@ class TestFolders:
         assert folder(empty, empty).schema.columns == ("x",)
         assert folder(empty, late).X[1, 0, -1] == 1.5
 
+    @pytest.mark.parametrize("name", ["Id", "target", "time"])
+    def test_readings_with_the_name_of_a_role_are_channels(self, folder, name):
+        text = table(**{name: [31, 42, 50, 22, 61, 77, 99]}, v=noise(7))
+        assert folder(text, text).schema.columns == (name, "v")
+
+    def test_a_label_that_changes_within_a_file(self, folder):
+        with pytest.raises(tsckit.DataError, match="Add ignore=2"):
+            folder("v,label\n3,a\n1,b\n")
+        holds(folder("v,label\n3,a\n1,b\n", ignore=2), [[[3, 1]]], ["a"])
+
     def test_a_coarse_clock_keeps_the_order(self, folder, caplog):
         text = "time,v\n0.0,3\n0.0,1\n0.1,4\n0.1,2\n"
         holds(folder(text, text), [[[3, 1, 4, 2]]] * 2, ["a", "b"])
@@ -337,6 +347,7 @@ class TestFolders:
 
     def test_the_header_of_a_pandas_series(self, folder):
         header, plain = "0\n5.5\n6.5\n", "0.5\n5.5\n6.5\n"
+        assert folder("0\n512\n530\n498\n").X.shape == (1, 1, 3)
         assert folder(header).X.shape == (1, 1, 2)
         assert folder(header, header=False).X.shape == (1, 1, 3)
         assert folder(header, plain).X[0].tolist() == [[0, 5.5, 6.5]]

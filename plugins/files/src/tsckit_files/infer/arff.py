@@ -1,5 +1,7 @@
 """Finds the label and the id among the attributes that an ARFF file declares."""
 
+from collections.abc import Callable
+
 from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files.infer.header import Header
@@ -8,7 +10,13 @@ from tsckit_files.layout import Layout
 from tsckit_files.settings import AUTO, Settings
 
 
-def arff_layout(owner: str, names: list[str], types: list[str], settings: Settings) -> Layout:
+def arff_layout(
+    owner: str,
+    names: list[str],
+    types: list[str],
+    settings: Settings,
+    has_fractions: Callable[[int], bool],
+) -> Layout:
     """The Layout of the rows that follow @data, given each attribute's name and type."""
     header = Header(names, owner)
     for column in header.require_all(settings.ignore, "ignore"):
@@ -19,7 +27,9 @@ def arff_layout(owner: str, names: list[str], types: list[str], settings: Settin
     features = {*kept, *(header.find(name) for name in settings.trained.get("values", ()))}
     notices: list[str] = []
     if settings.id == AUTO:
-        case = header.take(_find_id(header, types, settings, features))
+        case = _find_id(header, types, settings, features)
+        measured = case is not None and types[case] == "numeric" and has_fractions(case)
+        case = None if measured else header.take(case)
     if settings.label == AUTO:
         label = header.take(_find_label(header, types, settings, features, notices))
     if dates := [column for column in header.free if types[column] == "date"]:

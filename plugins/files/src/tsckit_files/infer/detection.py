@@ -58,7 +58,7 @@ def find_layout(
 def _find_roles(roles: Roles, one_case: bool) -> None:
     settings, header = roles.settings, roles.header
     if roles.is_open("label"):
-        named_label(roles)
+        named_label(roles, one_case)
     keys.named_id(roles, one_case)
     notes = roles.spare(Content.WORDS, Content.NOTHING)
     roles.leave_out(list(filter(header.holds_notes, notes)), "notes")
@@ -105,6 +105,8 @@ def _votes(roles: Roles, chosen: list[int]) -> dict[str, bool | None]:
         moves = steps(sample.numbers[:, column])
         votes[column] = None if sample.size < values.MIN_RISING and rises(moves) else True
     guessed = [*roles.left_out.get(values.COUNTING, ()), *roles.left_out.get("empty", ())]
+    if (label := roles.of["label"]) is not None and roles.header.role_keys.get(label) == "target":
+        guessed.append(label)
     if time is not None and roles.notices and np.isfinite(sample.numbers[0, time]):
         guessed.append(time)
     return {roles.names[n]: vote for n, vote in (votes | dict.fromkeys(guessed, False)).items()}

@@ -29,6 +29,8 @@ def named_id(roles: Roles, one_case: bool) -> None:
     def agrees(column: int) -> bool:
         if sample.fractional[column] or (sample.numbers[:, column] < 0).sum() > 1:
             return False
+        if one_case and sample.has_numbers(column) and (steps(sample.keys(column)) < 0).any():
+            return False  # within one case, an id stays or counts
         if not sample.numbers[:, column].any() and (sample.far([column])[column] % 1 > 0).any():
             return False  # a reading that starts at rest
         if header.role_keys[column] not in ID_NAMES[-1] or label is None:
@@ -67,7 +69,8 @@ def find_time(roles: Roles, one_case: bool) -> None:
             return usual or sample.content[column] is Content.TIMES
         if usual:
             first = steps(values[:FIRST_ROWS])
-            if rises(first, 0.2, 1) or values[0] > 1e9 or not first.any():
+            restarts = rises(first, 0.34) and evidence.is_regular(first[first > 0])
+            if restarts or rises(first, 0.1, 1) or values[0] > 1e9 or not first.any():
                 return True
             sample.wait()  # shuffled rows still have evenly spaced times
             return sample.is_unique(column) and evidence.is_regular(np.diff(np.sort(values)), 0.01)

@@ -40,13 +40,15 @@ def _repeats(sample: Sample, column: int) -> bool:
     return evidence.count(values) < len(values)
 
 
-def named_label(roles: Roles) -> None:
+def named_label(roles: Roles, one_case: bool) -> None:
     """Take a column with a usual name, if its content agrees and no other competes."""
     sample, spare, keys = roles.sample, roles.spare(), roles.header.role_keys
     column = roles.header.usual(LABEL_NAMES, "label", spare)
     if column is None:
         return
     name = roles.names[column]
+    if one_case and keys[column] == "target" and evidence.count(sample.numbers[:, column]) > 1:
+        return  # a set point that moves
     outcomes = [n for n in spare if keys.get(n) in OUTCOME_NAMES]
     last = spare[-1]
     other_role = keys.get(last) in USUAL_NAMES | NOTE_NAMES or ID_SUFFIX.fullmatch(

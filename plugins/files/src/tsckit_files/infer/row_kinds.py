@@ -99,6 +99,12 @@ def _counts_columns(row: list[str], body: Sample) -> bool:
     if indexed or (len(names) > 2 and body.fractional[1:-1].all()):
         return True
     if len(names) < 3:  # pandas would write these as 0.0 and 1.0 if they were values
+        low, high = (
+            np.fmin.reduce(body.numbers, None, initial=np.inf),
+            np.fmax.reduce(body.numbers, None, initial=0),
+        )
+        if body.size > 2 and low > 10 + 2 * (high - low):
+            return True
         return body.size > 1 and all("." in text for row in body.rows for text in row if text)
     return len(names) > 3 and body.size >= 10 and not _are_even(body.numbers).any()
 

@@ -137,8 +137,8 @@ def _counts(
         return waiting or (rows >= 6 and (in_runs or rises(moves, 0, 1 - 4 / rows)))
     if rises(moves) and len(moves) >= MIN_RISING - 1:
         # In a series, a value may well climb; a clock there also has regular steps.
-        loose = roles.of["time"] is None or sample.is_whole(column)
-        return not roles.long or is_regular(moves, 0.6 if loose else 0.01)
+        spread = 0.6 if roles.of["time"] is None else 0.01
+        return not roles.long or sample.is_whole(column) or is_regular(moves, spread)
     ticks = np.flatnonzero(moves)  # a coarse clock moves on after equal numbers of rows
     if not roles.long and len(ticks) >= 10 and rises(moves, ties=1):
         return is_regular(np.diff(ticks), 0.25) and is_regular(moves[ticks], 0.01)

@@ -17,7 +17,7 @@ from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn
 from tsckit_files.tables.scanning import SeriesSyntax, TextTable
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
-from tsckit_files.text.numbers import NumberReader, read_number, ucr_label
+from tsckit_files.text.numbers import NumberReader, is_measurement, read_number, ucr_label
 
 DIALECT = Dialect(quotes="'\"", comments="%", arff=True)
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -37,8 +37,17 @@ class Attribute(NamedTuple):
 def arff_cases(text: Text, settings: Settings) -> RowCases:
     """Read the header of an ARFF file."""
     attributes = _read_attributes(text)
+
+    def has_fractions(column: int) -> bool:
+        rows = (re.sub(QUOTED, "q", line).split(",") for line in text.head(1 << 12, 40).split("\n"))
+        return any(is_measurement(row[column].strip()) for row in rows if len(row) > column)
+
     layout = infer.arff_layout(
-        text.name, [a.name for a in attributes], [a.type for a in attributes], settings
+        text.name,
+        [a.name for a in attributes],
+        [a.type for a in attributes],
+        settings,
+        has_fractions,
     )
     columns = [Column(attribute.name, Kind.SKIP) for attribute in attributes]
     number, nominal = NumberReader(layout.mark), {}

@@ -62,6 +62,8 @@ class FolderCases:
         self._each.agreed = self._agree()
         with open_file(self.files[0], self._each, one_case=True) as first:
             self.notices += first.notices
+            if any(self.labels) and (own := first.facts.get("label column", "none")) != "none":
+                self.notices.append(f"the labels are {self.facts['labels']}, not from {own}")
             self.facts |= {name: fact for name, fact in first.facts.items() if "column" in name}
 
     def _agree(self) -> dict[str, bool | None]:

@@ -252,7 +252,10 @@ def _cases(
     if not first or not _length(first[0]):
         raise DataError(f"{name} has no rows")
     if nested := [n for n, c in enumerate(first) if not isinstance(c, Coded) and c.dtype == object]:
-        aside, index = [n for n in range(len(names)) if n not in nested], []
+        aside = [n for n in range(len(names)) if n not in nested]
+        if len(index) == 1 and names[0] == "index" and "id" not in map(str.lower, names):
+            names[0] = "id"
+        index = []
         kept = [names[column] for column in nested]
         names, chunks = _unnest(names, chunks, nested, name)
         case = "id" if settings.id == AUTO else settings.id

@@ -40,7 +40,9 @@ def header_lines(text: Text, comments: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _goes_on(parts: list[str], line: str) -> bool:
-    """Whether a line starts an attribute's list of values, or continues an open one."""
+    """Whether a line gives an attribute's type, or continues its open list of values."""
+    if len(parts) == 1 and len(parts[0].split()) == 1 and "{" not in parts[0]:
+        return True
     return "}" not in parts[-1] and (line[0] == "{" or "{" in "".join(parts[:2]))
 
 

@@ -199,7 +199,11 @@ class LongCases:
                 lines[other],
                 f": case {ids[case[row]]!r} has conflicting labels, {texts[codes[other]]!r} here "
                 f"and {texts[codes[row]]!r} on {self.table.place(lines[row])}. "
-                "If each row stands alone, add layout=stream",
+                + (
+                    f"Add ignore={(self.layout.label or 0) + 1} to go without these labels"
+                    if self.layout.votes and self.layout.id is None
+                    else "If each row stands alone, add layout=stream"
+                ),
             )
         coder = Coder()
         recoded = [coder(texts[code]) if code >= 0 else -1 for code in y.tolist()]
