@@ -16,6 +16,7 @@ DEFAULT_PLUGINS = [
     "files",
     "generators",
     "online",
+    "plots",
     "quartet",
 ]
 

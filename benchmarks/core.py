@@ -64,8 +64,24 @@ def evaluators(rows):
         )
 
 
+def grouped(count):
+    """The same classifier on cases of 30 people."""
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(count, 1, 24)), np.resize(["walk", "run", "sit"], count)
+    groups, splitter = random.integers(30, size=count), model_selection.StratifiedGroupKFold()
+
+    def theirs():
+        options = {"groups": groups, "cv": splitter, "method": "predict_proba"}
+        their_scores(y, model_selection.cross_val_predict(Centroid(), X, y, **options))
+
+    ours = partial(tsckit.evaluate, Centroid(), (X, y), groups=groups)
+    name = f"cv by groups, nearest centroid, {count:,} cases"
+    yield Row(name, best_time(ours), "scikit-learn", best_time(theirs))
+
+
 def rows(quick):
     logging.getLogger("tsckit").setLevel(logging.ERROR)
     yield from start_up()
     for size in (60, 3000) if quick else (60, 3000, 30_000):
         yield from evaluators(size)
+        yield from grouped(size)

@@ -17,6 +17,7 @@ DEFAULT_PLUGINS = [
     "files",
     "generators",
     "online",
+    "plots",
     "quartet",
 ]
 DISTRIBUTIONS = ["tsckit", *(f"tsckit-{part}" for part in ("core", *DEFAULT_PLUGINS))]

@@ -13,6 +13,7 @@ USES = {
     "files": ("describe data.csv", set()),
     "evaluators": ("describe cv", set()),
     "experiments": ("run --help", set()),
+    "plots": ("plot cbf -o cbf.png", {"generators"}),
     "bridges": ("describe sklearn", set()),
 }
 

@@ -24,6 +24,7 @@ _PLUGINS = {
     "files": {"source": "file ucr", "command": "export"},
     "generators": {"source": "agrawal cbf hyperplane join led pump random_tree rbf sea windows"},
     "mcnn": {"classifier": "mcnn"},
+    "plots": {"command": "plot"},
     "quartet": {"classifier": "quartet minirocket multirocket hydra mrhydra quant"},
     "online": {"classifier": "ht nb"},
 }

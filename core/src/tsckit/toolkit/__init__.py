@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tsckit.data.cutting import Cutter as Cutter
     from tsckit.data.grouping import Groups as Groups, groups_of as groups_of
     from tsckit.data.placement import cases_overlap as cases_overlap
-    from tsckit.data.rates import OneRate as OneRate
+    from tsckit.data.rates import OneRate as OneRate, as_seconds as as_seconds
     from tsckit.data.recording import Rows as Rows
     from tsckit.data.splitting import Split as Split, Splitter as Splitter, Stratified as Stratified
     from tsckit.discovery.registry import installed_names as installed_names
@@ -43,6 +43,11 @@ if TYPE_CHECKING:
         data_option as data_option,
         json_option as json_option,
     )
+    from tsckit.toolkit.pictures import (
+        picture_format as picture_format,
+        save_picture as save_picture,
+        short_text as short_text,
+    )
     from tsckit.toolkit.workers import (
         Cancelled as Cancelled,
         CancelToken as CancelToken,
@@ -62,7 +67,7 @@ else:
             "..data.cutting": "Cutter",
             "..data.grouping": "Groups groups_of",
             "..data.placement": "cases_overlap",
-            "..data.rates": "OneRate",
+            "..data.rates": "OneRate as_seconds",
             "..data.recording": "Rows",
             "..data.splitting": "Split Splitter Stratified",
             "..discovery.registry": "installed_names",
@@ -79,6 +84,7 @@ else:
             "explanation": "Explanation Neighbour",
             "memory": "conversion_bytes",
             "options": "completing data_option json_option",
+            "pictures": "picture_format save_picture short_text",
             "workers": "CancelToken Cancelled WorkerPool",
         },
     )

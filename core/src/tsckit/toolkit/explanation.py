@@ -1,36 +1,22 @@
 """The reasons for one prediction, and their picture. Only drawing needs matplotlib."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from tsckit.data.batch import Floats
-from tsckit.errors import ParameterError, PluginError
-from tsckit.storage.atomic import PathLike, atomic_write
-from tsckit.terminal.tables import printable
+from tsckit.errors import PluginError
+from tsckit.storage.atomic import PathLike
+from tsckit.toolkit.pictures import save_picture, short_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_CHANNELS, _MOST_CLASSES, _MOST_NEIGHBOURS = 4, 8, 3
-_LONGEST_NAME = 24
 _FOR, _NEUTRAL, _AGAINST = "#c2401a", "#c4c4c4", "#2166ac"
-# Labels are text, never TeX, and stay text in an SVG. The salt makes its element ids repeat.
-_STYLE = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "tsckit",
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
 
 
 class Neighbour(NamedTuple):
@@ -83,16 +69,7 @@ class Explanation:
 
     def save(self, path: PathLike) -> None:
         """Draw the evidence, the vote and any neighbours, as PNG or SVG by the file's suffix."""
-        kind = Path(path).suffix.lower().removeprefix(".")
-        if kind not in ("png", "svg"):
-            raise ParameterError(f"cannot draw to {path}: the name must end in .png or .svg")
-        try:
-            import matplotlib
-        except ModuleNotFoundError as error:
-            raise PluginError("drawing needs matplotlib: pip install matplotlib") from error
-        with matplotlib.rc_context(_STYLE), atomic_write(path) as file:  # type: ignore[arg-type]
-            undated = {"Date": None} if kind == "svg" else None
-            _figure(self).savefig(file, format=kind, dpi=110, metadata=undated)
+        save_picture(path, lambda: _figure(self))
 
 
 def _headline(explanation: Explanation, case: object, label: object) -> str:
@@ -110,8 +87,8 @@ def _figure(explanation: Explanation) -> "Figure":
     figure = Figure(figsize=(10, 3.6 + 2 * len(strongest)), layout="constrained")
     heights = [0.6 + 2 * len(strongest), 3]
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=heights)[:, 0]
-    prediction = _name(explanation.prediction)
-    title = _headline(explanation, _name(explanation.id), prediction)
+    prediction = short_text(explanation.prediction)
+    title = _headline(explanation, short_text(explanation.id), prediction)
     if len(strongest) < len(strength):
         title += f" (the {len(strongest)} most telling of {len(strength)} channels)"
     figure.suptitle(title, fontsize=13)
@@ -150,7 +127,7 @@ def _draw_votes(axes: "Axes", explanation: Explanation) -> None:
     colours = [_FOR if label == explanation.prediction else _NEUTRAL for label, _ in shown]
     bars = axes.barh(range(len(shown)), [share for _, share in shown], color=colours)
     axes.bar_label(bars, [f"{share:.0%}" for _, share in shown], padding=3)
-    axes.set_yticks(range(len(shown)), [_name(label) for label, _ in shown])
+    axes.set_yticks(range(len(shown)), [short_text(label) for label, _ in shown])
     axes.set(title="Vote", xlim=(0, 1.2), xticks=[])
     axes.invert_yaxis()
 
@@ -160,19 +137,13 @@ def _draw_neighbours(axes: "Axes", explanation: Explanation, channel: int) -> No
     names = ["this case"]
     for neighbour in explanation.neighbours[:_MOST_NEIGHBOURS]:
         lines += axes.plot(neighbour.series[channel], linewidth=1)
-        names.append(
-            f"case {_name(neighbour.id)}, class {_name(neighbour.label)}: {neighbour.share:.0%}"
-        )
+        case, label = short_text(neighbour.id), short_text(neighbour.label)
+        names.append(f"case {case}, class {label}: {neighbour.share:.0%}")
     axes.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     axes.set(title="Nearest training cases", ylabel=_channel_name(explanation, channel))
 
 
 def _channel_name(explanation: Explanation, channel: int) -> str:
     if explanation.channels:
-        return _name(explanation.channels[channel])
+        return short_text(explanation.channels[channel])
     return f"channel {channel}" if len(explanation.series) > 1 else ""
-
-
-def _name(value: object) -> str:
-    text = printable(str(value)).replace("\n", " ")
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 3] + "..."
