@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import tempfile
 from functools import partial
 
 import numpy as np
@@ -79,9 +80,17 @@ def grouped(count):
     yield Row(name, best_time(ours), "scikit-learn", best_time(theirs))
 
 
+def plotting(count):
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*TSC, "plot", f"pump:1,rows={count}", "-o", f"{folder}/a.png"]
+        seconds, peak = best_command(command, repeats=2)
+    yield Row(f"tsc plot, {count:,} generated rows", seconds, peak_bytes=peak)
+
+
 def rows(quick):
     logging.getLogger("tsckit").setLevel(logging.ERROR)
     yield from start_up()
     for size in (60, 3000) if quick else (60, 3000, 30_000):
         yield from evaluators(size)
         yield from grouped(size)
+    yield from plotting(10**6 if quick else 10**7)

@@ -98,16 +98,18 @@ def test_what_makes_no_sense_is_refused(model):
 
 
 @pytest.mark.parametrize("saved", [True, False])
-def test_raw_rows_are_cut_for_the_model_and_an_empty_window_gets_no_answer(saved):
+def test_raw_rows_are_cut_for_the_model_and_an_empty_window_gets_no_answer(saved, tmp_path):
     rows = np.repeat([[0.0, 1], [5, 6]], 40, axis=0)
     y = np.repeat(["low", "high"], 40)
     train = WindowedSource(source=tsckit.source((rows.copy(), y)), window=10)
     rows[10:20, 0] = np.nan
-    made = []
+    output = {"predictions": tmp_path / "p.csv", "out": tmp_path / "results"}
     if saved:
         model = tsckit.fit(Nearest(), train)
-        result = tsckit.evaluate(model, (rows, y), using="saved", sink=made.append)
+        result = tsckit.evaluate(model, (rows, y), using="saved", **output)
     else:
-        result = tsckit.evaluate(Nearest(), train, test=(rows, y), sink=made.append)
+        result = tsckit.evaluate(Nearest(), train, test=(rows, y), **output)
     assert (result.n_scored, result.metrics["accuracy"]) == (7, 1)
-    assert np.concatenate([p.predicted for p in made]).tolist() == [1, -1, 1, 1, 0, 0, 0, 0]
+    lines = output["predictions"].read_text().splitlines()
+    assert lines[:3] == ["id,start,end,label,prediction", "0,0,9,low,low", "0,10,19,,"]
+    assert (len(lines), lines[-1]) == (9, "0,70,79,high,high")

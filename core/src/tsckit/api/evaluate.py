@@ -137,7 +137,7 @@ def _all_of(sinks: list[Sink]) -> Sink | None:
 
 
 class _CsvSink:
-    """Writes `id,label,prediction`, then `classifier` and `resample` where rows need them."""
+    """Writes `id,label,prediction`, and `start,end`, `classifier` and `resample` where needed."""
 
     def __init__(self, write: Callable[[bytes], None], names: Sequence[str]) -> None:
         self._write, self._names = write, names
@@ -147,9 +147,12 @@ class _CsvSink:
         keys = {"classifier": self._names[made.classifier]} if len(self._names) > 1 else {}
         if made.resample is not None:
             keys["resample"] = str(made.resample)
+        places = {"id": made.ids}
+        if made.starts_at is not None and made.ends_at is not None:
+            places |= {"start": made.starts_at, "end": made.ends_at}
         if not self._started:
-            self._write(csv_row(["id", "label", "prediction", *keys]))
+            self._write(csv_row([*places, "label", "prediction", *keys]))
             self._started = True
         labels = [label_cells(codes, made.classes) for codes in (made.y, made.predicted)]
         constants = [[csv_cell(text)] * len(made.ids) for text in keys.values()]
-        self._write(csv_lines([id_cells(made.ids), *labels, *constants]))
+        self._write(csv_lines([*map(id_cells, places.values()), *labels, *constants]))

@@ -28,6 +28,8 @@ class Predictions:
         predicted: The predicted codes, -1 if there was no answer.
         proba: Cases x classes, if the evaluator asks for probabilities.
         resample: The number of the resample, where a case can be predicted more than once.
+        starts_at: For windows, where each starts, as in their Batch. A results folder omits it.
+        ends_at: The same for where each ends.
     """
 
     classifier: int
@@ -37,6 +39,8 @@ class Predictions:
     predicted: Codes
     proba: Floats | None = None
     resample: int | None = None
+    starts_at: Array | None = None
+    ends_at: Array | None = None
 
 
 Sink = Callable[[Predictions], None]

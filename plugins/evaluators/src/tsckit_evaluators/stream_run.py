@@ -51,6 +51,8 @@ class StreamRun:
                     Predictions(
                         classifier=position,
                         ids=batch.ids,
+                        starts_at=batch.starts_at,
+                        ends_at=batch.ends_at,
                         classes=self.classes,
                         y=y,
                         predicted=predicted,

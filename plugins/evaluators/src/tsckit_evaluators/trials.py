@@ -44,6 +44,8 @@ class Trial:
             predicted=self.predicted,
             proba=self.proba,
             resample=resample,
+            starts_at=self.test.starts_at,
+            ends_at=self.test.ends_at,
         )
 
 

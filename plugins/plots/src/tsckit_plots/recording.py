@@ -1,5 +1,6 @@
 """One recording's channels, labels and predictions over time."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -172,7 +173,7 @@ class RecordingSummary:
         times, values = envelope.line(column)
         dot = "." if len(envelope) < 100 else ""
         axes.plot(times / self._unit, values, color=LINE, linewidth=0.6, marker=dot, markersize=3)
-        axes.set_ylabel(short_text(name, 18))
+        axes.set_ylabel(textwrap.fill(short_text(name, 36), 14))
 
     def _draw_strip(self, axes: Axes, envelope: Envelope, bits: list[int], name: str) -> None:
         """A lane for each class, so that no class hides another, however short it is."""
