@@ -5,7 +5,7 @@ import numpy as np
 
 from tsckit.data import Array, Codes
 from tsckit.toolkit import CancelToken
-from tsckit_quartet.arrays import require_array, slices
+from tsckit_quartet.arrays import require, require_array, slices
 from tsckit_quartet.features.transform import (
     DRAWN_VALUES,
     Recipe,
@@ -59,6 +59,7 @@ class Shapelets(Transform):
         groups = len(self.dilations)
         require_array("kinds of shapelet", self.normalises, np.int32, (groups,), 0, 1)
         require_array("channels", self.channels, np.int32, (groups, None), 0, channels - 1)
+        require(self.channels.shape[1] <= _MOST_CHANNELS, "a shapelet has too many channels")
         shape = (*self.channels.shape, POINTS, SHAPELETS)
         require_array("shapelets", self.points, np.float32, shape)
         require_array("squares", self.squares, np.float32, (groups, SHAPELETS), low=0)

@@ -2,7 +2,8 @@
 
 A kernel is a job: a struct of arguments, and a `run_` function that is written once for vectors of
 any width. The lanes of a vector hold different cases, so a case's result depends neither on its
-batch nor on the width, and nothing needs a shuffle or a branch.
+batch nor on the width, and nothing needs a shuffle or a branch. A lone case would waste all lanes but
+one, so then they hold its windows or its kernels, with the same operations in the same order.
 
 Series come as cases x channels x length, and features go out as features x cases. All are float32.
 """
@@ -18,7 +19,8 @@ from tsckit_native.dispatch cimport (
 
 from tsckit_quartet.kernel.lanes cimport (
     add_if_above, add_if_equal, divide, filled, float4, float8, float16, if_above, lane_count,
-    lane_of, lanes, larger, rebit, root, shifted, smaller,
+    lane_of, lanes, larger, new_tally, one_more, rebit, root, shifted, smaller, tallied,
+    tally_if_above, tally_if_equal,
 )
 
 import numpy as np

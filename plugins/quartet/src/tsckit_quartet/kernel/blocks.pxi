@@ -24,6 +24,8 @@ cdef struct Transform:
     Py_ssize_t cases, channels, length
     Table out
     Block block
+    Py_ssize_t span  # floats that hold a value for each point of the block, in whole vectors
+    int level  # the instruction set that the block is laid out for
     Watch watch
 
 
@@ -58,21 +60,19 @@ cdef Table table_of(float[:, :] values, Py_ssize_t rows, Py_ssize_t cases) excep
 
 
 cdef Scratch start_transform(
-    Transform *work, const float[:, :, ::1] series, Py_ssize_t margin, Py_ssize_t width, token
+    Transform *work, const float[:, :, ::1] series, Py_ssize_t margin, bint one_at_a_time, token
 ):
-    # `width` is the most cases that the block will hold.
     cdef Scratch scratch = Scratch()
+    work.level = cpu_level()
+    cdef Py_ssize_t width = 1 if one_at_a_time else 4 << work.level  # 4, 8 or 16 lanes
     work.series = &series[0, 0, 0]
     work.cases, work.channels, work.length = series.shape[0], series.shape[1], series.shape[2]
-    work.block.margin = margin
-    work.block.values = scratch.floats((work.channels * (work.length + margin) + margin) * width)
+    work.block.width, work.block.margin = width, margin
+    work.block.pitch = (work.length + margin) * width
+    work.block.values = scratch.floats(work.channels * work.block.pitch + margin * width)
+    work.span = round_up(work.length * width, WIDEST)
     start_watch(&work.watch, token)
     return scratch
-
-
-cdef inline void set_width(Transform *work, Py_ssize_t width) noexcept nogil:
-    # The margins are never written, so a block that has them keeps one width.
-    work.block.width, work.block.pitch = width, (work.length + work.block.margin) * width
 
 
 cdef inline float *channel_of(Block *block, Py_ssize_t channel) noexcept nogil:
@@ -107,6 +107,15 @@ cdef inline Table part_of(Table table, Py_ssize_t row, Py_ssize_t case) noexcept
 
 cdef inline void put(Table table, Py_ssize_t row, lanes features) noexcept nogil:
     (<lanes *>(table.values + row * table.pitch))[0] = features
+
+
+cdef inline void put_lane(
+    Table table, Py_ssize_t rows, const float *features, Py_ssize_t lane
+) noexcept nogil:
+    # Writes one lane of rows x WIDEST features as the features of a lone case.
+    cdef Py_ssize_t row
+    for row in range(rows):
+        table.values[row * table.pitch] = features[row * WIDEST + lane]
 
 
 cdef inline bint stops_at(Transform *work, Py_ssize_t unit) noexcept nogil:

@@ -44,8 +44,7 @@ cdef avx512_int run_avx512(Job *job) noexcept nogil:
     return run(job, <float16 *>NULL)
 
 
-cdef void dispatch(Job *job) noexcept:
-    cdef int level = cpu_level()
+cdef void dispatch(Job *job, int level) noexcept:
     with nogil:
         if level == LEVEL_AVX512:
             run_avx512(job)

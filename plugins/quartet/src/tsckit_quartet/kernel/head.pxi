@@ -150,7 +150,7 @@ def scale_rows(table, int rule, float[:, ::1] scaling, const float[::1] roots, b
         weights, cases = np.square(roots), np.count_nonzero(roots)
         shares = weights / weights.sum()
         job.shares, job.correction = &shares[0], cases / max(cases - 1.0, 1.0)
-    dispatch(&job)
+    dispatch(&job, cpu_level())
 
 
 def add_scores(
@@ -161,4 +161,4 @@ def add_scores(
     job.rows, job.cases, job.classes = weights.shape[0], scores.shape[0], scores.shape[1]
     job.table, job.is_sparse = table_of(table, job.rows, job.cases), rule == SPARSE_RULE
     job.centres, job.weights, job.scores = &centres[0], &weights[0, 0], &scores[0, 0]
-    dispatch(&job)
+    dispatch(&job, cpu_level())

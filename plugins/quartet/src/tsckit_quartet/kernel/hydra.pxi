@@ -3,6 +3,7 @@
 cdef enum:
     RIVALS = 8
     OUTER_TAPS = 8
+    GROUP_WEIGHTS = OUTER_TAPS * RIVALS
 
 
 cdef struct HydraJob:
@@ -13,24 +14,11 @@ cdef struct HydraJob:
     # Groups x OUTER_TAPS x RIVALS. A kernel sums to zero, so its centre is left out, and the other
     # taps weigh differences from the centre. A flat stretch then gives exactly zero.
     const float *weights
-    float *summed  # a group's input, with the block's margins
-
-
-cdef inline lanes *group_input(HydraJob *job, Py_ssize_t group, lanes *summed) noexcept nogil:
-    cdef const int32_t *channels = job.channels + group * job.summed_channels
-    cdef lanes *total = <lanes *>channel_of(&job.work.block, channels[0])
-    cdef lanes *x
-    cdef Py_ssize_t length = job.work.length, i, t
-    for i in range(1, job.summed_channels):
-        x = <lanes *>channel_of(&job.work.block, channels[i])
-        for t in range(length):
-            summed[t] = total[t] + x[t]
-        total = summed
-    return total
+    float *summed  # length vectors of input, with the block's margins
 
 
 cdef inline void rival_responses(
-    lanes *centre, Py_ssize_t dilation, const float *weights, lanes *responses
+    lanes *centre, Py_ssize_t dilation, lanes *weights, lanes *responses
 ) noexcept nogil:
     cdef lanes offset = centre[-REACH * dilation] - centre[0]
     cdef int tap, i
@@ -43,48 +31,95 @@ cdef inline void rival_responses(
 
 
 cdef inline void compete(
-    lanes *x, Py_ssize_t length, Py_ssize_t dilation, const float *weights, Table out
+    lanes *x, Py_ssize_t length, Py_ssize_t dilation, lanes *weights, Table out
 ) noexcept nogil:
     # For each kernel, the roots of the sum of its winning responses and of its last places.
     cdef lanes responses[RIVALS]
     cdef lanes wins[RIVALS]
     cdef lanes losses[RIVALS]
-    cdef lanes zero = filled(x, 0), one = filled(x, 1), most, least, contested
+    cdef lanes zero = filled(x, 0), most, least
     cdef Py_ssize_t t
     cdef int i
     for i in range(RIVALS):
-        wins[i] = losses[i] = zero
+        wins[i], losses[i] = zero, new_tally(x)
     for t in range(length):
         rival_responses(x + t, dilation, weights, responses)
         most = least = responses[0]
         for i in range(1, RIVALS):
             most = larger(most, responses[i])
             least = smaller(least, responses[i])
-        contested = if_above(most, least, one, zero)
+        least = if_above(most, least, least, filled(x, INFINITY))  # no last place if all are equal
         for i in range(RIVALS):
             wins[i] = add_if_equal(responses[i], most, wins[i], most)
-            losses[i] = add_if_equal(responses[i], least, losses[i], contested)
+            losses[i] = tally_if_equal(responses[i], least, losses[i])
     for i in range(RIVALS):
         put(out, 2 * i, <lanes>root(larger(wins[i], zero)))
-        put(out, 2 * i + 1, <lanes>root(losses[i]))
+        put(out, 2 * i + 1, <lanes>root(tallied(losses[i])))
+
+
+cdef inline lanes *load_group(
+    HydraJob *job, Py_ssize_t group, lanes *summed, lanes *weights
+) noexcept nogil:
+    # Spreads its weights over the lanes, and returns its input.
+    cdef const int32_t *channels = job.channels + group * job.summed_channels
+    cdef lanes *total = <lanes *>channel_of(&job.work.block, channels[0])
+    cdef lanes *x
+    cdef Py_ssize_t length = job.work.length, i, t
+    for i in range(GROUP_WEIGHTS):
+        weights[i] = filled(summed, job.weights[group * GROUP_WEIGHTS + i])
+    for i in range(1, job.summed_channels):
+        x = <lanes *>channel_of(&job.work.block, channels[i])
+        for t in range(length):
+            summed[t] = total[t] + x[t]
+        total = summed
+    return total
+
+
+cdef inline Py_ssize_t load_lone_groups(
+    HydraJob *job, Py_ssize_t first, lanes *summed, lanes *weights
+) noexcept nogil:
+    # For a lone case, puts groups of one dilation in the lanes. Returns how many.
+    cdef Py_ssize_t width = lane_count(summed), length = job.work.length, lane, group, i, t
+    cdef const float *x
+    cdef float *column
+    memset(summed, 0, length * sizeof(lanes))
+    memset(weights, 0, GROUP_WEIGHTS * sizeof(lanes))
+    for lane in range(width):
+        group, column = first + lane, <float *>summed + lane
+        if group == job.groups or job.dilations[group] != job.dilations[first]:
+            return lane
+        for i in range(GROUP_WEIGHTS):
+            (<float *>weights)[i * width + lane] = job.weights[group * GROUP_WEIGHTS + i]
+        for i in range(job.summed_channels):
+            x = channel_of(&job.work.block, job.channels[group * job.summed_channels + i])
+            for t in range(length):
+                column[t * width] += x[t]
+    return width
+
+
+cdef inline void hydra_block(HydraJob *job, lanes *summed, Table out) noexcept nogil:
+    cdef lanes weights[GROUP_WEIGHTS]
+    cdef float lone[2 * RIVALS * WIDEST]
+    cdef Py_ssize_t group = 0, loaded = 1, lane
+    cdef lanes *x = summed
+    cdef Table target = Table(&lone[0], WIDEST)
+    while group < job.groups and not stops_at(&job.work, group):
+        if job.work.cases == 1:
+            loaded = load_lone_groups(job, group, summed, weights)
+        else:
+            x, target = load_group(job, group, summed, weights), part_of(out, 2 * RIVALS * group, 0)
+        compete(x, job.work.length, job.dilations[group], weights, target)
+        for lane in range(loaded if job.work.cases == 1 else 0):
+            put_lane(part_of(out, 2 * RIVALS * (group + lane), 0), 2 * RIVALS, lone, lane)
+        group += loaded
 
 
 cdef inline void run_hydra(HydraJob *job, lanes *like) noexcept nogil:
     cdef Transform *work = &job.work
-    cdef Py_ssize_t first = 0, group
-    set_width(work, lane_count(like))
+    cdef Py_ssize_t first = 0
     while first < work.cases:
         pack(work, first)
-        for group in range(job.groups):
-            if stops_at(work, group):
-                return
-            compete(
-                group_input(job, group, <lanes *>job.summed + work.block.margin),
-                work.length,
-                job.dilations[group],
-                job.weights + group * OUTER_TAPS * RIVALS,
-                part_of(work.out, 2 * RIVALS * group, first),
-            )
+        hydra_block(job, <lanes *>job.summed + work.block.margin, part_of(work.out, 0, first))
         first += lane_count(like)
 
 
@@ -95,10 +130,10 @@ def hydra(
     """Write two features for each kernel of each group. The dilations ascend."""
     cdef HydraJob job
     cdef Py_ssize_t margin = REACH * dilations[dilations.shape[0] - 1]
-    cdef Scratch scratch = start_transform(&job.work, series, margin, WIDEST, token)
+    cdef Scratch scratch = start_transform(&job.work, series, margin, len(series) == 1, token)
     job.groups, job.summed_channels = channels.shape[0], channels.shape[1]
     job.dilations, job.channels, job.weights = &dilations[0], &channels[0, 0], &weights[0, 0, 0]
     job.summed = scratch.floats((job.work.length + 2 * margin) * WIDEST)
     job.work.out = table_of(out, 2 * RIVALS * job.groups, job.work.cases)
-    dispatch(&job)
+    dispatch(&job, job.work.level)
     raise_if_stopped(&job.work.watch)

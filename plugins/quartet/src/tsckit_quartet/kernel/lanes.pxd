@@ -14,10 +14,13 @@ cdef extern from "lanes.h" nogil:
     float4 larger "lanes_larger"(float4 a, float4 b)
     float4 smaller "lanes_smaller"(float4 a, float4 b)
     float4 rebit "lanes_rebit"(float4 vector, int shift, unsigned keep, unsigned put)
+    float4 one_more "lanes_one_more"(float4 tally)
     # These compare a with b, lane by lane.
     float4 if_above "lanes_if_above"(float4 a, float4 b, float4 yes, float4 no)
     float4 add_if_above "lanes_add_if_above"(float4 a, float4 b, float4 total, float4 step)
     float4 add_if_equal "lanes_add_if_equal"(float4 a, float4 b, float4 total, float4 step)
+    float4 tally_if_above "lanes_tally_if_above"(float4 a, float4 b, float4 tally)
+    float4 tally_if_equal "lanes_tally_if_equal"(float4 a, float4 b, float4 tally)
 
 
 ctypedef fused lanes:
@@ -37,3 +40,12 @@ cdef inline lanes filled(lanes *like, float value) noexcept nogil:
 cdef inline lanes *shifted(lanes *vectors, Py_ssize_t floats) noexcept nogil:
     # Vectors may start at any float.
     return <lanes *>(<float *>vectors + floats)
+
+
+cdef inline lanes new_tally(lanes *like) noexcept nogil:
+    # From 2**23, adding 1 to a float's bits adds 1 to it. That leaves the busy float adders free.
+    return filled(like, 0x800000)
+
+
+cdef inline lanes tallied(lanes tally) noexcept nogil:
+    return tally - <float>0x800000

@@ -75,7 +75,6 @@ cdef inline void run_quantiles(QuantileJob *job, lanes *like) noexcept nogil:
     cdef Transform *work = &job.work
     cdef Py_ssize_t first = 0, row, i
     cdef const int32_t *interval
-    set_width(work, lane_count(like))
     while first < work.cases:
         pack(work, first)
         row = 0
@@ -93,12 +92,12 @@ cdef inline void run_quantiles(QuantileJob *job, lanes *like) noexcept nogil:
 def quantiles(series, const int32_t[:, ::1] intervals, out, token):
     """Write the quantiles of each interval."""
     cdef QuantileJob job
-    cdef Scratch scratch = start_transform(&job.work, series, 0, WIDEST, token)
+    cdef Scratch scratch = start_transform(&job.work, series, 0, False, token)
     cdef Py_ssize_t rows = 0, i
     job.intervals, job.interval_count = &intervals[0, 0], intervals.shape[0]
     for i in range(job.interval_count):
         rows += 1 + (intervals[i, 2] - 1) // POINTS_PER_QUANTILE
-    job.ordered = scratch.floats(job.work.length * WIDEST)
+    job.ordered = scratch.floats(job.work.span)
     job.work.out = table_of(out, rows, job.work.cases)
-    dispatch(&job)
+    dispatch(&job, job.work.level)
     raise_if_stopped(&job.work.watch)

@@ -80,14 +80,14 @@ cdef inline lanes draw_thresholds(
 cdef inline lanes count_above(
     lanes *values, const int32_t *rows, Py_ssize_t count, lanes threshold
 ) noexcept nogil:
-    cdef lanes one = filled(values, 1), even = filled(values, 0), odd = even
+    cdef lanes even = new_tally(values), odd = even
     cdef Py_ssize_t i
     for i in range(count // 2):
-        even = add_if_above(shifted(values, rows[2 * i] * WIDEST)[0], threshold, even, one)
-        odd = add_if_above(shifted(values, rows[2 * i + 1] * WIDEST)[0], threshold, odd, one)
+        even = tally_if_above(shifted(values, rows[2 * i] * WIDEST)[0], threshold, even)
+        odd = tally_if_above(shifted(values, rows[2 * i + 1] * WIDEST)[0], threshold, odd)
     if count % 2:
-        even = add_if_above(shifted(values, rows[count - 1] * WIDEST)[0], threshold, even, one)
-    return even + odd
+        even = tally_if_above(shifted(values, rows[count - 1] * WIDEST)[0], threshold, even)
+    return tallied(even) + tallied(odd)
 
 
 cdef inline lanes split_cost(
@@ -238,7 +238,7 @@ def grow_trees(
         memcpy(job.rows, &rows[0], job.row_count * sizeof(int32_t))
         for i in range(job.bundles):
             job.bundle_order[i] = i
-        dispatch(&job)
+        dispatch(&job, cpu_level())
         raise_if_stopped(&job.watch)
         grown.append(all_nodes[: job.node_count].copy())
     return grown
