@@ -32,15 +32,15 @@ class Quartet(FeatureClassifier):
     )
 
     def design(self) -> Design:
-        """Three heads, and a forest with half the vote."""
+        """Three heads, and a forest with nearly half the vote if all four do equally well."""
         words = WordRecipe(SERIES, 16), WordRecipe(DIFFERENCE, 16)
         heads = [
-            HeadDesign("kernels", 1, _multirocket(1260) + _hydra(16)),
-            HeadDesign("shapelets", 1, (ShapeletRecipe(SERIES, 500),)),
-            HeadDesign("words", 1, words),
+            HeadDesign("kernels", 4, _multirocket(1260) + _hydra(16)),
+            HeadDesign("shapelets", 4, (ShapeletRecipe(SERIES, 500),)),
+            HeadDesign("words", 3, words),
         ]
         quantiles = QuantileRecipe(FOUR_VIEWS, 16384).scaled(self.size)
-        forest = ForestDesign("quantiles", 3, quantiles, max(10, int(200 * self.size)), 256)
+        forest = ForestDesign("quantiles", 9, quantiles, max(10, int(200 * self.size)), 256)
         heads = [head.scaled(self.size) for head in heads]
         return Design((*heads, forest), 5000, 1.5, bool(self.normalise))
 
@@ -111,9 +111,9 @@ class QUANT(FeatureClassifier):
     trees: int = param(200, "How many trees to grow.", rules.integer(1, 10_000))
 
     def design(self) -> Design:
-        """One forest, whose vote is calibrated on left-out folds."""
+        """One forest. It is surer than the small ones that calibrate it, hence the power."""
         forest = ForestDesign("quantiles", 1, QuantileRecipe(FOUR_VIEWS, 2**24), int(self.trees))
-        return Design((forest,), _MOST_EQUATIONS, None, bool(self.normalise))
+        return Design((forest,), _MOST_EQUATIONS, 1.3, bool(self.normalise))
 
 
 def _multirocket(biases: int) -> tuple[Recipe, ...]:
@@ -126,4 +126,4 @@ def _hydra(groups: int) -> tuple[Recipe, ...]:
 
 def _one_head(classifier: FeatureClassifier, recipes: tuple[Recipe, ...]) -> Design:
     head = HeadDesign("kernels", 1, recipes)
-    return Design((head,), _MOST_EQUATIONS, 1.0, bool(classifier.normalise))
+    return Design((head,), _MOST_EQUATIONS, None, bool(classifier.normalise))

@@ -14,6 +14,7 @@ from tsckit_quartet.fitting.planning import Plan
 from tsckit_quartet.fitting.workers import Workers
 from tsckit_quartet.kernel._kernels import LANES
 from tsckit_quartet.model.ensemble import cases_per_block
+from tsckit_quartet.model.members import Member
 from tsckit_quartet.model.scaler import Scaler
 
 
@@ -59,18 +60,14 @@ class Fit(NamedTuple):
         blocks = slices(len(cases), cases_per_block(*self.plan.shape))
         self.workers.run(read, blocks, operations * len(cases))
 
-    def answers(
-        self,
-        cases: Cases,
-        transforms: tuple[Transform, ...],
-        answer: Callable[[Views, Array], Floats],
-    ) -> Floats:
-        """Cases x classes, from a member that is given each block and room for its features."""
-        answers = np.empty((len(cases), cases.classes))
-        widest = max(transform.size for transform in transforms)
+    def scores(self, member: Member, positions: Array) -> Floats:
+        """A member's scores for the cases at some positions."""
+        scores, token = np.empty((len(positions), self.cases.classes)), self.workers.token
+        widest = max(transform.size for transform in member.transforms)
 
-        def work(views: Views, block: slice) -> None:
-            answers[block] = answer(views, feature_table(widest, LANES))
+        def score(views: Views, block: slice) -> None:
+            table = feature_table(widest, LANES)
+            scores[block] = member.scores(views, self.cases.classes, table, token)
 
-        self.for_blocks(cases, work)
-        return answers
+        self.for_blocks(self.cases.take(positions), score)
+        return scores

@@ -41,7 +41,7 @@ _ASSUMED_FREE = 128 * MB  # below this, asking the system costs more than it tel
 
 @attrs.frozen
 class HeadDesign:
-    """A linear head, its share of the vote, and the recipes of its features."""
+    """A linear head, its usual share of the vote, and the recipes of its features."""
 
     name: str
     share: float
@@ -58,7 +58,7 @@ class HeadDesign:
 
 @attrs.frozen
 class ForestDesign:
-    """A forest, its share of the vote, and the most features that a node tries."""
+    """A forest, its usual share of the vote, and the most features that a node tries."""
 
     name: str
     share: float
@@ -87,7 +87,7 @@ class Design(NamedTuple):
         members: In the order in which they are fitted.
         most_equations: With more cases than this, a head is cut to this many features, and the
             cases pass through in chunks. From there on, time is linear in the cases.
-        power: What the mean vote is raised to; None to fit that to left-out answers.
+        power: What the mean vote is usually raised to; None for a lone head, which needs none.
         normalises: Whether each series is z-normalised.
     """
 
@@ -168,10 +168,9 @@ class Plan:
         return any(isinstance(member, HeadDesign) for member in self.design.members)
 
     @property
-    def tests_forest(self) -> bool:
-        """Whether a forest is tested on left-out folds, so that the power can be fitted."""
-        has_forest = any(isinstance(member, ForestDesign) for member in self.design.members)
-        return has_forest and (self.design.power is None or self.problem.has_groups)
+    def has_forest(self) -> bool:
+        """Whether the fit grows trees, which are tested by folds."""
+        return any(isinstance(member, ForestDesign) for member in self.design.members)
 
     def tree_rounds(self, forest: ForestDesign) -> int:
         """How many samples of the cases the trees are shared between."""
@@ -214,7 +213,7 @@ class Plan:
         features = (
             self.tree_rounds(forest) * self.tree_cases * forest.recipe.operations(*self.shape)
         )
-        trees = forest.trees + self.tests_forest * TEST_TREES * (1 if self.chunk else FOLDS)
+        trees = forest.trees + TEST_TREES * (1 if self.chunk else FOLDS)
         return features + trees * forest.tree_operations(self.tree_cases, *self.shape)
 
     def _member_bytes(self, member: HeadDesign | ForestDesign) -> int:

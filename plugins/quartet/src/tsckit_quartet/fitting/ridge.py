@@ -191,14 +191,9 @@ def _solve_in_chunks(
         solved = matrices.solve(factor, sides).T
         return Solution(solved[:size], solved[size].astype(np.float64))
 
-    scores = np.empty((0, cases.classes))
     add(np.flatnonzero(fit.folds != 0))
+    scores = np.empty((0, cases.classes))
     if len(fit.tested):
-        head = features.head(solve())
-        scores = fit.answers(
-            cases.take(fit.tested),
-            head.transforms,
-            lambda views, room: head.scores(views, room, workers.token),
-        )
+        scores = fit.scores(features.head(solve()), fit.tested)
     add(np.flatnonzero(fit.folds == 0))
     return solve(), scores

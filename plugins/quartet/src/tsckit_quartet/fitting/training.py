@@ -9,14 +9,14 @@ from tsckit.data import Array, Floats
 from tsckit.toolkit import Stratified, WorkerPool
 from tsckit_quartet.features.transform import Sample
 from tsckit_quartet.features.views import SERIES, Views
-from tsckit_quartet.fitting.calibration import LeftOut, sharpness
+from tsckit_quartet.fitting.calibration import LeftOut, vote_power, vote_shares
 from tsckit_quartet.fitting.cases import Cases, can_be_tested
 from tsckit_quartet.fitting.context import Fit
 from tsckit_quartet.fitting.planning import MOST_TESTED, ForestDesign, HeadDesign, Plan
 from tsckit_quartet.fitting.trees import fit_forest
 from tsckit_quartet.fitting.workers import Workers
 from tsckit_quartet.model.ensemble import Ensemble, log_mean
-from tsckit_quartet.model.members import Head, Member
+from tsckit_quartet.model.members import Member
 from tsckit_quartet.model.scaler import Scaler
 
 
@@ -43,7 +43,7 @@ def _start(plan: Plan, cases: Cases, seed: int, workers: Workers) -> Fit:
     scaler = Scaler.learn(lambda: cases.series(workers.token), plan.design.normalises)
     sample = cases.sample(plan.sample_cases, seed)
     series = np.concatenate([scaler.scale(cases.data, rows) for rows in sample.blocks()])
-    by_folds = plan.chunk or plan.tests_forest
+    by_folds = plan.chunk or plan.has_forest
     folds = cases.folds(seed) if by_folds else cases.held_out_together()
     tested = _tested_cases(plan, cases, folds, seed)
     return Fit(plan, cases, scaler, Sample(Views(series), sample.y), folds, tested, workers)
@@ -59,7 +59,7 @@ def _tested_cases(plan: Plan, cases: Cases, folds: Array, seed: int) -> Array:
 
 def _fit_member(
     fit: Fit, design: HeadDesign | ForestDesign, random: np.random.Generator
-) -> tuple[Member, Floats | None]:
+) -> tuple[Member, Floats]:
     fit.workers.status = design.name
     if isinstance(design, ForestDesign):
         return fit_forest(fit, design, random)
@@ -68,15 +68,14 @@ def _fit_member(
     return fit_head(fit, design.recipes, random)
 
 
-def _join(fit: Fit, fitted: list[tuple[Member, Floats | None]]) -> Ensemble:
-    design, members = fit.plan.design, tuple(member for member, _ in fitted)
-    shares = np.array([member.share for member in design.members], np.float64)
-    shares /= shares.sum()
-    power = design.power or 1.0
-    if fit.plan.tests_forest:
-        votes = log_mean([answers for _, answers in fitted if answers is not None], shares)
-        power = sharpness(LeftOut(fit.cases.take(fit.tested), votes), power)
-    elif not any(isinstance(member, Head) and member.weights.any() for member in members):
-        power = 1.0  # the series are all alike, and each member gives the class frequencies
-    typical = fit.sample.views[SERIES].mean(axis=0)
-    return Ensemble(fit.scaler, members, shares, power, fit.cases.class_factors, typical)
+def _join(fit: Fit, fitted: list[tuple[Member, Floats]]) -> Ensemble:
+    design, tested, series = fit.plan.design, fit.cases.take(fit.tested), fit.sample.views[SERIES]
+    members, answers = zip(*fitted, strict=True)
+    usual = np.array([member.share for member in design.members])
+    shares = vote_shares(usual, [LeftOut(tested, votes) for votes in answers])
+    power = 1.0  # if the series are all alike, each member already gives the class frequencies
+    if design.power and (series != series[0]).any():
+        power = vote_power(design.power, LeftOut(tested, log_mean(answers, shares)))
+    return Ensemble(
+        fit.scaler, members, shares, power, fit.cases.class_factors, series.mean(axis=0)
+    )

@@ -6,12 +6,13 @@ from tsckit.data import Array, Floats
 from tsckit_quartet.arrays import aligned_zeros, feature_table, round_up, slices
 from tsckit_quartet.features.transform import Transform
 from tsckit_quartet.features.views import Views
+from tsckit_quartet.fitting.calibration import LeftOut, sharpness
 from tsckit_quartet.fitting.cases import Cases
 from tsckit_quartet.fitting.context import Fit
 from tsckit_quartet.fitting.planning import TEST_TREES, ForestDesign
 from tsckit_quartet.kernel import _kernels
 from tsckit_quartet.kernel._kernels import LANES
-from tsckit_quartet.model.members import LEAF, Forest
+from tsckit_quartet.model.members import LEAF, Forest, softmax
 
 _TREES_PER_TASK = 10
 
@@ -24,6 +25,7 @@ class Grower:
         random: np.random.Generator,
     ) -> None:  # fmt: skip
         self._fit, self._design, self._cases, self._random = fit, design, cases, random
+        self._transform = transform
         # A node draws whole bundles of features, so the bundles are made at random.
         self._order = np.resize(random.permutation(transform.size), round_up(transform.size, LANES))
         self._table = aligned_zeros(len(self._order) // LANES, len(cases), LANES)
@@ -38,8 +40,8 @@ class Grower:
 
         fit.for_blocks(cases, store, design.recipe.operations(*fit.plan.shape))
 
-    def grow(self, count: int, allowed: Array) -> list[Array]:
-        """The nodes of `count` trees on the cases at the allowed positions."""
+    def grow(self, count: int, allowed: Array) -> Forest:
+        """`count` trees on the cases at the allowed positions."""
         cases, workers, shape = self._cases, self._fit.workers, self._fit.plan.shape
         rows = allowed[np.argsort(cases.y[allowed], kind="stable")].astype(np.int32)
         weights = cases.weights[rows] / cases.weights[rows].mean()
@@ -60,57 +62,45 @@ class Grower:
 
         operations = count * self._design.tree_operations(len(rows), *shape)
         grown = workers.run(grow_some, slices(count, _TREES_PER_TASK), operations)
-        return [nodes for part in grown for nodes in part]
+        return self._forest([nodes for part in grown for nodes in part])
 
-    def features_of(self, trees: list[Array]) -> Array:
+    def _forest(self, trees: list[Array]) -> Forest:
         """Join trees, and number their features as the transform does."""
         nodes = np.concatenate(trees)
         nodes[:, 0] = np.append(self._order, LEAF).astype(np.int32)[nodes[:, 0]]
-        return nodes
+        return Forest((self._transform,), nodes, _starts(trees), 1.0)
 
 
 def fit_forest(
     fit: Fit, design: ForestDesign, random: np.random.Generator
-) -> tuple[Forest, Floats | None]:
-    """A forest, and its left-out probabilities for the tested cases if the plan asks for them."""
-    transforms, plan = fit.draw((design.recipe,), random), fit.plan
-    nodes, left_out = [], None
-    sizes: list[int] = []
-    for part in slices(design.trees, -(-design.trees // plan.tree_rounds(design))):
+) -> tuple[Forest, Floats]:
+    """A calibrated forest, and its left-out probabilities for the tested cases."""
+    (transform,), plan = fit.draw((design.recipe,), random), fit.plan
+    parts: list[Forest] = []
+    for trees in slices(design.trees, -(-design.trees // plan.tree_rounds(design))):
         # When there are too many cases to hold, each round of trees has its own sample.
         cases = fit.cases.sample(plan.tree_cases, int(random.integers(2**31)))
-        grower = Grower(fit, design, transforms[0], cases, random)
-        trees = grower.grow(part.stop - part.start, np.arange(len(cases)))
-        nodes.append(grower.features_of(trees))
-        sizes += map(len, trees)
-        if plan.tests_forest and left_out is None:
-            left_out = _test_by_folds(fit, grower, cases, transforms)
-        del grower, trees
-    return Forest(transforms, np.concatenate(nodes), _starts(sizes)), left_out
+        grower = Grower(fit, design, transform, cases, random)
+        if not parts:
+            scores = _test_by_folds(fit, grower, cases)
+        parts.append(grower.grow(trees.stop - trees.start, np.arange(len(cases))))
+        del grower
+    nodes = [part.nodes for part in parts]
+    roots = [part.roots + start for part, start in zip(parts, _starts(nodes), strict=True)]
+    power = sharpness(LeftOut(fit.cases.take(fit.tested), scores), 1.0)
+    forest = Forest((transform,), np.concatenate(nodes), np.concatenate(roots), power)
+    return forest, softmax(power * scores)
 
 
-def _test_by_folds(
-    fit: Fit, grower: Grower, held: Cases, transforms: tuple[Transform, ...]
-) -> Floats:
-    """Answer each tested case with a small forest that has not seen its fold."""
-    classes, token = fit.cases.classes, fit.workers.token
-    answers = np.full((len(fit.tested), classes), 1 / classes)
-    tested_folds = fit.folds[fit.tested]
+def _test_by_folds(fit: Fit, grower: Grower, held: Cases) -> Floats:
+    """Score each tested case with a small forest that has not seen its fold."""
+    scores, tested_folds = np.zeros((len(fit.tested), fit.cases.classes)), fit.folds[fit.tested]
     held_folds = fit.folds[np.searchsorted(fit.cases.rows, held.rows)]
-
-    def answer(fold: int, allowed: Array) -> Floats:
-        trees = grower.grow(TEST_TREES, allowed)
-        forest = Forest(transforms, grower.features_of(trees), _starts(list(map(len, trees))))
-        return fit.answers(
-            fit.cases.take(fit.tested[tested_folds == fold]),
-            transforms,
-            lambda views, room: forest.probabilities(views, classes, room, token),
-        )
-
-    for fold in np.flatnonzero(np.bincount(tested_folds)).tolist():
+    for fold in np.flatnonzero(np.bincount(tested_folds)):
         if len(allowed := np.flatnonzero(held_folds != fold)):
-            answers[tested_folds == fold] = answer(fold, allowed)
-    return answers
+            left_out = tested_folds == fold
+            scores[left_out] = fit.scores(grower.grow(TEST_TREES, allowed), fit.tested[left_out])
+    return scores
 
 
 def _repeated(rows: Array, weights: Floats, seed: int) -> Array:
@@ -119,5 +109,5 @@ def _repeated(rows: Array, weights: Floats, seed: int) -> Array:
     return np.repeat(rows, counts.astype(np.intp))
 
 
-def _starts(sizes: list[int]) -> Array:
-    return np.cumsum([0, *sizes[:-1]], dtype=np.int32)
+def _starts(parts: list[Array]) -> Array:
+    return np.cumsum([0, *map(len, parts[:-1])], dtype=np.int32)

@@ -1,9 +1,9 @@
 """Features, scores and trees. They are one module so that each CPU's version is inlined whole.
 
 A kernel is a job: a struct of arguments, and a `run_` function that is written once for vectors of
-any width. The lanes of a vector hold different cases, so a case's result depends neither on its
-batch nor on the width, and nothing needs a shuffle or a branch. A lone case would waste all lanes but
-one, so then they hold its windows or its kernels, with the same operations in the same order.
+any width. The lanes of a vector hold different cases, so nothing needs a shuffle or a branch. A
+lone case would waste all lanes but one, so then they hold its windows or its kernels. Each case
+meets the same operations in the same order, whatever its batch and the width.
 
 Series come as cases x channels x length, and features go out as features x cases. All are float32.
 """

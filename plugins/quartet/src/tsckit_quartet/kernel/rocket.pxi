@@ -25,7 +25,7 @@ cdef struct RocketJob:
     float *tap_sums  # channels x length vectors: the sum of all nine taps
     int32_t *summed_at  # for each channel, the dilation of its tap sums; 0 for none
     float *responses
-    float *side_by_side  # for a lone case: length vectors, with the responses of a bias in each lane
+    float *side_by_side  # for a lone case: length vectors, with a bias's responses in each lane
 
 
 cdef struct Responses:

@@ -216,7 +216,8 @@ def shapelets(
     """Write three features for each shapelet. Groups of one kind should be next to each other."""
     cdef ShapeletJob job
     _scratch = start_shapelets(
-        &job, series, dilations, normalises, channels, points, squares, len(series) <= FEW_CASES, token
+        &job, series, dilations, normalises, channels, points, squares, len(series) <= FEW_CASES,
+        token,
     )
     job.thresholds = &thresholds[0, 0]
     job.work.out = table_of(out, 3 * SHAPELETS * job.groups, job.work.cases)

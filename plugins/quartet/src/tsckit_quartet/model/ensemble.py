@@ -1,5 +1,7 @@
 """The members' joint vote."""
 
+from collections.abc import Sequence
+
 import attrs
 import numpy as np
 
@@ -9,7 +11,7 @@ from tsckit.toolkit import CancelToken, WorkerPool
 from tsckit_quartet.arrays import feature_table, require, require_array, slices
 from tsckit_quartet.features.views import Views, view_length
 from tsckit_quartet.kernel._kernels import LANES
-from tsckit_quartet.model.members import Member, softmax
+from tsckit_quartet.model.members import Member, require_power, softmax
 from tsckit_quartet.model.scaler import Scaler
 
 _VALUES_PER_BLOCK, _MOST_PER_BLOCK = 2**15, 64
@@ -63,7 +65,7 @@ class Ensemble:
     def probabilities(self, series: Array, table: Array, token: CancelToken) -> Floats:
         """Cases x classes, for a block of scaled series."""
         views, classes = Views(series), len(self.class_factors)
-        votes = [member.probabilities(views, classes, table, token) for member in self.members]
+        votes = [softmax(member.scores(views, classes, table, token)) for member in self.members]
         weighted = softmax(self.power * log_mean(votes, self.shares)) + _TINY
         weighted *= self.class_factors
         answers: Floats = weighted / weighted.sum(axis=1, keepdims=True)
@@ -73,7 +75,7 @@ class Ensemble:
         """Raise ValueError unless it is safe to use on scaled series of this shape."""
         self.scaler.check(channels)
         require_array("shares", self.shares, np.float64, (len(self.members),), 0, 1)
-        require(type(self.power) is float and 0 < self.power <= 1000, "its power is out of range")
+        require_power(self.power)
         require_array("class factors", self.class_factors, np.float64, (classes,), 0, 1)
         require(self.class_factors.max() == 1, "its class factors are out of range")
         require_array("typical values", self.typical, np.float32, (channels, length))
@@ -83,7 +85,7 @@ class Ensemble:
             member.check(classes)
 
 
-def log_mean(votes: list[Floats], shares: Floats) -> Floats:
+def log_mean(votes: Sequence[Floats], shares: Floats) -> Floats:
     """The logarithm of the weighted mean of the members' probabilities."""
     mean = sum(share * vote for share, vote in zip(shares, votes, strict=True))
     logarithm: Floats = np.log(mean + _TINY)

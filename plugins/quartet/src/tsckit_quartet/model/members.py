@@ -1,4 +1,7 @@
-"""The two kinds of member: a linear head over transforms, and a forest over one."""
+"""The two kinds of member: a linear head over transforms, and a forest over one.
+
+Each gives scores, whose softmax is its probabilities.
+"""
 
 import attrs
 import numpy as np
@@ -12,11 +15,12 @@ from tsckit_quartet.kernel import _kernels
 from tsckit_quartet.kernel._kernels import CLASS_STEP, LANES
 
 LEAF = -1
+SHARPEST = 1000.0
 
 
 @attrs.frozen(eq=False)
 class Head:
-    """A softmax of linear scores.
+    """Scores that are linear in the features.
 
     Attributes:
         transforms: Their features stand one after another.
@@ -30,12 +34,8 @@ class Head:
     weights: Array
     intercepts: Floats
 
-    def probabilities(self, views: Views, classes: int, table: Array, token: CancelToken) -> Floats:
+    def scores(self, views: Views, classes: int, table: Array, token: CancelToken) -> Floats:
         """Cases x classes. `table` is room for one vector of cases of any of its transforms."""
-        return softmax(self.scores(views, table, token))
-
-    def scores(self, views: Views, table: Array, token: CancelToken) -> Floats:
-        """Cases x classes, before the softmax."""
         scores = np.zeros((len(views), self.weights.shape[1]))
         for transform, rows in zip(self.transforms, feature_rows(self.transforms), strict=True):
             series, features = views[transform.view], table[: transform.size]
@@ -43,7 +43,7 @@ class Head:
             for cases in slices(len(views), LANES):
                 transform.write(series[cases], features, token)
                 _kernels.add_scores(features, transform.rule, centres, weights, scores[cases])
-        return scores[:, : len(self.intercepts)] + self.intercepts
+        return scores[:, :classes] + self.intercepts
 
     def check(self, classes: int) -> None:
         """Raise ValueError unless it has a weight for each feature and class."""
@@ -63,13 +63,15 @@ class Forest:
             threshold moves `target + 1` rows on, and any other `target` rows. A leaf has the
             feature LEAF, and its class as the target.
         roots: The row at which each tree starts.
+        power: Calibrates the shares of the vote, which are raised to it.
     """
 
     transforms: tuple[Transform, ...]
     nodes: Array
     roots: Array
+    power: float
 
-    def probabilities(self, views: Views, classes: int, table: Array, token: CancelToken) -> Floats:
+    def scores(self, views: Views, classes: int, table: Array, token: CancelToken) -> Floats:
         """Cases x classes. One more vote is shared by all, so that nothing is impossible."""
         (transform,) = self.transforms
         series, features = views[transform.view], table[: transform.size]
@@ -77,11 +79,13 @@ class Forest:
         for cases in slices(len(views), LANES):
             transform.write(series[cases], features, token)
             _kernels.add_votes(features, self.nodes, self.roots, votes[cases])
-        return (votes + 1 / classes) / (len(self.roots) + 1)
+        scores: Floats = self.power * np.log(votes + 1 / classes)
+        return scores
 
     def check(self, classes: int) -> None:
         """Raise ValueError unless every path leads forward, within its tree, to a class."""
         require(len(self.transforms) == 1, "a forest must have one transform")
+        require_power(self.power)
         require_array("nodes", self.nodes, np.int32, (None, 3))
         require_array("trees", self.roots, np.int32, (None,), 0, len(self.nodes) - 1)
         ends = np.append(self.roots[1:], len(self.nodes))
@@ -104,6 +108,11 @@ def feature_rows(transforms: tuple[Transform, ...]) -> list[slice]:
         rows.append(slice(start, start + transform.size))
         start = rows[-1].stop
     return rows
+
+
+def require_power(power: float) -> None:
+    """Raise ValueError unless probabilities can be raised to it."""
+    require(type(power) is float and 0 < power <= SHARPEST, "its power is out of range")
 
 
 def softmax(scores: Floats) -> Floats:
