@@ -5,7 +5,17 @@ import importlib
 import os
 
 # Experiments come last, since Dask leaves threads capped.
-PARTS = ["core", "boss", "streams", "files", "windows", "growth", "mcnn", "experiments"]
+PARTS = [
+    "core",
+    "boss",
+    "streams",
+    "generators",
+    "files",
+    "windows",
+    "growth",
+    "mcnn",
+    "experiments",
+]
 COLUMNS = ["Work", "tsckit", "Peer", "Its time", "Ratio", "AVX2", "Target", "Peak memory", "Note"]
 
 

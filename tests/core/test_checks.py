@@ -148,6 +148,12 @@ class Peeking(Running):
         return self._predict(data)
 
 
+@breaks("an_unlabelled_row_is_only_predicted")
+class SelfTaught(Running):
+    def _test_then_train(self, data):
+        return super()._test_then_train(data.replace(y=np.maximum(data.y, 0)))
+
+
 @breaks("a_loaded_learner_carries_on")
 class Forgetful(Majority):
     def get_state(self):

@@ -52,6 +52,18 @@ def test_then_train_never_sees_a_label_early(models: Models[OnlineClassifier]) -
             require_same(answers[: row + 1], theirs[: row + 1], when)
 
 
+@CHECKS.add("In _test_then_train, change nothing at a row whose label is -1.")
+def an_unlabelled_row_is_only_predicted(models: Models[OnlineClassifier]) -> None:
+    """Rows without a label change no other prediction. Late labels rely on this."""
+    X, y = stream()
+    labels = np.full(2 * len(y), None)
+    labels[1::2] = y
+    plain = models.fresh().test_then_train(X, y, classes=LABELS)
+    twice = models.fresh().test_then_train(np.repeat(X, 2, axis=0), labels, classes=LABELS)
+    for answers in (twice[::2], twice[1::2]):
+        require_same(plain, answers, "when each row comes first without its label")
+
+
 @CHECKS.add("Save everything that _learn updates, not only what prediction needs.")
 def a_loaded_learner_carries_on(models: Models[OnlineClassifier]) -> None:
     """A learner that is saved and loaded midway ends as an unbroken one does."""
