@@ -135,3 +135,14 @@ def test_resample_joins_ragged_tables_as_holdout_reads_them(tmp_path, widths):
 def test_cv_takes_a_lone_long_series_as_a_model_of_all_the_data_would():
     cases = [*waves(0)[:11, :20], waves(0)[11]]
     assert tsckit.evaluate(RBOSS, (cases, Y), using="cv:3").n_scored == 12
+
+
+def test_details_beside_a_short_series_are_refused_on_every_route_with_advice_that_works(tmp_path):
+    frame = pd.DataFrame(waves(0)[:, :6], columns=[f"s{i}" for i in range(6)])
+    frame = frame.assign(operator=np.arange(12) % 3, load=[1.5, 3.5, 3.5] * 4)
+    frame.assign(label=Y).to_csv(path := tmp_path / "a.csv", index=False)
+    for data in (path, (frame, Y)):
+        with pytest.raises(tsckit.DataError, match=r"ignore=\[operator,load\]"):
+            tsckit.fit(RBOSS, data)
+        assert tsckit.fit("nb", data).n_features_in_ == 8
+    assert tsckit.fit(RBOSS, f"{path},ignore=[operator,load]").shape_.length == 6

@@ -1,6 +1,8 @@
 """Matches data from one source to the schema of another: columns by name, codes by text."""
 
+import collections
 import operator
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +13,10 @@ from tsckit.data.batch import Batch, Codes, Floats, Schema
 from tsckit.data.labels import label_text
 from tsckit.data.texts import Texts
 from tsckit.errors import DataError, quote_list
+from tsckit.specs import format_value
 from tsckit.terminal.notices import notify
+
+_DIGITS = re.compile(r"\d+")
 
 
 def recode(
@@ -137,3 +142,17 @@ def as_series(batch: Batch) -> Batch:
             f"holds text such as {quote_list(values, 3)}"
         )
     return batch.replace(X=batch.X[:, None, :], schema=attrs.evolve(batch.schema, columns=()))
+
+
+def refuse_columns_beside_steps(names: tuple[str, ...], owner: str) -> None:
+    """A few columns such as `rpm` beside s0, s1, s2, s3 can be features, but not in a series."""
+    forms = _DIGITS.sub("0", "\0".join(names)).lower().split("\0")
+    counts = collections.Counter(forms)
+    beside = [name for name, form in zip(names, forms, strict=False) if "0" not in form]
+    form, steps = counts.most_common(1)[0]
+    if beside and steps >= max(4, len(beside)):
+        raise DataError(
+            f"{owner} would take the column {quote_list(beside)} for a point of the series, beside "
+            f"steps such as {names[forms.index(form)]!r}; leave it out, in a file with "
+            f"ignore={format_value(beside)}"
+        )

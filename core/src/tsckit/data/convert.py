@@ -6,7 +6,13 @@ from typing import Literal, Protocol
 import attrs
 import numpy as np
 
-from tsckit.data.alignment import as_series, match_columns, match_nominal, one_begins_the_other
+from tsckit.data.alignment import (
+    as_series,
+    match_columns,
+    match_nominal,
+    one_begins_the_other,
+    refuse_columns_beside_steps,
+)
 from tsckit.data.batch import Batch, Codes, Schema, series_lengths
 from tsckit.data.overlapping import Overlapping
 from tsckit.data.series import (
@@ -101,6 +107,8 @@ def learn_shape(batch: Batch, owner: Taker) -> Shape:
         return Shape(
             X.ndim, channels, X.shape[-1] * (channels if owner.takes.kind == "table" else 1)
         )
+    if X.ndim == 2:
+        refuse_columns_beside_steps(batch.schema.columns, owner.name)
     lengths = training_lengths(batch)
     shortest, longest = int(lengths.min()), int(lengths.max())
     if shortest == 0:
