@@ -121,3 +121,11 @@ def test_a_sample_is_in_proportion_or_balanced():
     assert np.bincount(y[cases.sample(50)]).tolist() == [40, 9, 1]
     assert np.bincount(y[cases.sample(3)]).tolist() == [1, 1, 1]
     assert np.bincount(y[cases.sample(22, balanced=True)]).tolist() == [10, 10, 2]
+
+
+def test_fit_takes_groups_with_arrays():
+    class Spy(Nearest):
+        def _fit(self, data):
+            self.groups_ = data.groups
+
+    assert tsckit.fit(Spy(), (np.eye(2), [0, 1]), groups=["p", "q"]).groups_.tolist() == ["p", "q"]

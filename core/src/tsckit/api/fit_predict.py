@@ -24,13 +24,18 @@ from tsckit.terminal.progress import progress
 _MOST_PROBABILITIES = 2**17  # held at once, so that many classes take no more memory than few
 
 
-def fit(classifier: str | Classifier, data: Any, output: PathLike | None = None) -> Classifier:
+def fit(
+    classifier: str | Classifier, data: Any, output: PathLike | None = None, *, groups: Any = None
+) -> Classifier:
     """Train a fresh copy of a classifier on a source, and save it if there is an output.
+
+    `groups` goes with arrays, and says what each case belongs to, such as a person.
 
     An online classifier takes the rows as a stream, in bounded memory. A pipe's rows end at Ctrl-C,
     SIGTERM or SIGHUP too, and an error in one is raised only after the model so far is saved.
     """
-    model, source = lookup.classifier(classifier).clone(), lookup.source(data)
+    model = lookup.classifier(classifier).clone()
+    source = lookup.source(data, **({} if groups is None else {"groups": groups}))
     read = [path for part in (source, *nested_sources(model)) for path in part.inputs()]
     check_outputs([output, *model.outputs()], read)
     if output is not None:
