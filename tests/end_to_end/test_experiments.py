@@ -4,7 +4,6 @@ import csv
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ import tsckit
 from tests.support import tsc
 from tsckit.results import ResultsFolder
 from tsckit_experiments import compare, export_tsml, report, run
-from tsckit_experiments.reporting import ranking
+from tsckit_experiments.reporting import ranking, tables
 
 ROOT = Path(__file__).resolve().parents[2]
 SAVED = ROOT / "tests" / "saved" / "v1" / "results"
@@ -140,27 +139,11 @@ def test_a_train_estimate_names_its_data_set(tmp_path):
         assert (fields[0], fields[2], fields[5]) == ("Shapes", "TRAIN", "PREDICTIONS")
 
 
-PROBE = """<script>onload = () => {
-  const table = document.querySelectorAll("table")[1];
-  const column = () => [...table.tBodies[0].rows].map((row) => row.cells[1].textContent);
-  const button = table.querySelectorAll("button")[1];
-  const up = (button.click(), column()), down = (button.click(), column());
-  const drawn = [...document.images].map((image) => image.naturalWidth > 0);
-  document.body.textContent = `up ${up} down ${down} drawn ${drawn} end`;
-};</script>"""
-
-
-def test_in_a_browser_the_page_stands_alone_and_its_tables_sort(tmp_path):
-    if not (browser := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    data = [f"rbf:n=300,features={features}" for features in (10, 40, 2)]
-    results = [tsckit.evaluate(["nb", "ht"], spec, out=tmp_path / "out")[0] for spec in data]
-    alone = tmp_path / "alone.html"
-    alone.write_text(report(tmp_path / "out", confusion=0).read_text() + PROBE)
-    flags = "headless dump-dom disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync" + " no-sandbox" * (os.geteuid() == 0)
-    command = [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}/p"]
-    shown = subprocess.run([*command, alone.as_uri()], capture_output=True, text=True, timeout=120)
-    up = sorted(f"{result.metrics['accuracy']:.4f}" for result in results)
-    expected = f"up {','.join(up)} down {','.join(up[::-1])} drawn {','.join(['true'] * 5)} end"
-    assert expected in shown.stdout
+def test_settings_show_a_bridged_classifiers_parameters_and_seeds(tmp_path):
+    pytest.importorskip("sklearn")
+    specs = [f"sklearn:DecisionTreeClassifier,max_depth=3,random_state={seed}" for seed in (4, 7)]
+    tsckit.evaluate(specs, "rbf:60", using="holdout", out=tmp_path)
+    [[_, settings, _]] = tables.settings_table(compare(tmp_path)[0]).rows
+    assert re.fullmatch(
+        r"sklearn:DecisionTreeClassifier with .*max_depth=3.*; seeds 4, 7", settings.text
+    )

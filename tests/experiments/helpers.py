@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+import tsckit
 from tests.support import TSC, tsc
-from tsckit.results import ResultsFolder
+from tsckit.results import ResultsFolder, identify, identify_data, plan_cells, write_cell
 
 
 def write_plan(folder, text, name="plan.toml"):
@@ -63,3 +64,24 @@ def answers(out):
 
 def stamps(out):
     return {path.name: path.stat().st_mtime_ns for path in Path(out, "cells").iterdir()}
+
+
+def write_scores(out, scores, n_cases=1000, using="resample"):
+    """A results folder with the given accuracies, by classifier, data set and resample."""
+    folder, planned, X = ResultsFolder.create(out), [], np.zeros((2, 1))
+    models = [identify(tsckit.classifier("ht", grace_period=1 + i)) for i in range(len(scores))]
+    for number, data in enumerate(next(iter(scores.values()))):
+        source = tsckit.source((X + number, ["a", "b"]))
+        each = [it[data] for it in scores.values()]
+        evaluator = tsckit.evaluator(using, n=len(each[0]))
+        named = (data, identify_data(source, source))
+        cells = plan_cells(zip(scores, models, strict=True), named, evaluator)
+        for (cell, header), values in zip(cells, each, strict=True):
+            resamples = [{"accuracy": float(value)} for value in values]
+            metrics, n_scored = {"accuracy": np.mean(values)}, n_cases * len(values)
+            result = tsckit.Result("", data, using, n_scored, metrics, resamples=resamples)
+            with write_cell(folder.cell_path(cell.key), header) as writer:
+                writer.finish(result)
+            planned.append(cell)
+    folder.write_plan("scores", planned)
+    return out

@@ -16,8 +16,10 @@ def test_a_report_replaces_only_its_own_files(tmp_path):
     before = set(tmp_path.rglob("*"))
     write()
     written = [path for path in set(tmp_path.rglob("*")) - before if path.is_file()]
-    assert sorted(it.suffix for it in written) == [".csv", ".csv", ".html", ".png", ".svg"]
-    for path in written:
+    assert sorted(it.suffix for it in written) == [
+        *(".csv", ".csv", ".html", ".pdf", ".png", ".svg", ".tex", ".tex")
+    ]
+    for path in {it.suffix + it.parent.name: it for it in written}.values():
         path.write_text("mine")
         with pytest.raises(tsckit.OutputError, match=f"{path.name}.*Move it away"):
             write()

@@ -31,14 +31,14 @@ def test_p_values_are_scipys_with_and_without_ties(n, levels):
 
 @pytest.mark.parametrize("n", [9, 40])
 def test_equal_classifiers_do_not_differ(n):
-    assert ranking.pair_tests(np.ones((n, 2)))[0][2:] == (0, n, 0, 1, 1)
+    assert ranking.pair_tests(np.ones((n, 2)))[0][2:] == (0, n, 0, 1, 1, 0)
 
 
 @given(st.sets(st.sampled_from(list(itertools.combinations(range(6), 2)))))
 def test_cliques_are_the_maximal_runs_with_no_difference(differ):
     pairs = itertools.combinations(range(6), 2)
     tests = [
-        ranking.PairTest(a, b, 0, 0, 0, 0, 0.01 if (a, b) in differ else 0.5) for a, b in pairs
+        ranking.PairTest(a, b, 0, 0, 0, 0, 0.01 if (a, b) in differ else 0.5, 1) for a, b in pairs
     ]
     runs = [
         (first, last)
@@ -55,5 +55,5 @@ def test_the_fewest_data_sets_are_just_enough_for_a_clean_sweep(k):
         merits = np.outer(np.arange(1, n + 1), np.arange(k, 0, -1.0))
         return min(test.adjusted_p for test in ranking.pair_tests(merits))
 
-    fewest = ranking.fewest_data_sets(k, 0.05)
+    fewest = ranking.fewest_data_sets(k * (k - 1) // 2, 0.05)
     assert least_p(fewest) <= 0.05 < least_p(fewest - 1)

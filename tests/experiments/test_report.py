@@ -26,14 +26,16 @@ class Page(html.parser.HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.tables, self.figures, self.tags, self.links, self.text = {}, {}, [], [], ""
-        self._since = 0
+        self.files, self._since = [], 0
         self.feed(path.read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
         self.tags.append(tag)
         self.links += [attrs["href"]] if "href" in attrs else []
-        if tag in ("h3", "td", "th"):
+        if tag == "div" and attrs["class"] == "paper":  # the same table again, for printing
+            self._rows = []
+        if tag in ("h3", "td", "th", "code"):
             self._since = len(self.text)
         if tag == "tr":
             self._rows.append([])
@@ -44,6 +46,8 @@ class Page(html.parser.HTMLParser):
     def handle_endtag(self, tag):
         if tag == "h3":
             self._rows = self.tables[self.text[self._since :]] = []
+        if tag == "code" and "/" in (name := self.text[self._since :]):
+            self.files.append(name)
         if tag in ("td", "th"):
             self._rows[-1].append(self.text[self._since :])
 
@@ -76,15 +80,21 @@ def test_tables_and_csv_hold_the_evaluators_own_scores(tmp_path):
     assert len(rows) == 18
     assert [float(r["accuracy"]) for r in rows if r["classifier"] == "near"] == [*np.ravel(each)]
     assert len(page.figures) == 4
-    assert len(page.links) == 1 + 2 * 4
-    assert all((tmp_path / link).stat().st_size for link in page.links)
+    assert len(page.files) == 4 + 3
+    assert all((tmp_path / name).stat().st_size for name in page.files)
+    pdfs = [path.read_bytes() for path in tmp_path.glob("figures/*.pdf")]
+    assert [(pdf[:4], b"/Type3" in pdf) for pdf in pdfs] == [(b"%PDF", False)] * 4
+    baseline = f"{direct[0].baseline:.4f}"
+    assert page.tables["Splits"][1] == [data[0], direct[0].split, direct[0].speaks_for, baseline]
+    assert not re.search("baseline|recall", str(page.tables["Summary"]), re.IGNORECASE)
 
     (tmp_path / "figures" / "mine.png").touch()
     page = Page(report(tmp_path, metric="log_loss", confusion=0))
     losses = [float(row[2]) for row in page.tables["Summary"][1:]]
     assert losses[0] < losses[1]
-    kept = {f"figures/{path.name}" for path in (tmp_path / "figures").iterdir()}
-    assert kept == {*page.links[1:], "figures/mine.png"}
+    kept = {f"{it.parent.name}/{it.name}" for it in tmp_path.glob("[ft]*s/*")}
+    named = {name.replace(".pdf", end) for name in page.files for end in (".pdf", ".png", ".svg")}
+    assert kept == {*named, "figures/mine.png"}
 
 
 def test_gaps_are_shown_and_never_averaged_over(tmp_path, caplog):
@@ -98,10 +108,12 @@ def test_gaps_are_shown_and_never_averaged_over(tmp_path, caplog):
     page = Page(report(tmp_path, confusion=0))
     assert "8 of 18 results are failed, damaged or missing" in page.text
     assert "8 of 18" in caplog.text
-    assert "same resamples: cbf:9; cbf:12." in page.text
+    assert "has finished them: cbf:9; cbf:12." in page.text
     assert "finished no data set: angry." in page.text
     table = page.tables["Accuracy by data set"]
     assert (table[1][1], table[2][2], table[3][3]) == ("1 of 2 done", "1 of 2 done", "0 of 2 done")
+    lacking = {row[2] for row in page.tables["Results that are lacking"][1:]}
+    assert lacking == {"1 of 2: resample no. 0", "1 of 2: resample no. 1", "2 of 2"}
     only = tsckit.evaluate("nb", "cbf:15", using="resample:2").metrics["accuracy"]
     assert {row[0]: row[2] for row in page.tables["Summary"]}["nb"] == f"{only:.4f}"
     assert list(page.figures) == ["Accuracy against time"]

@@ -1,5 +1,7 @@
 """`tsc run` and `tsc report`."""
 
+from typing import Any
+
 import click
 
 import tsckit_experiments
@@ -52,18 +54,25 @@ def run(plan: str, out: str, jobs: int | None, scheduler: str | None) -> None:
     help="Draw confusion matrices for the N hardest data sets.",
 )
 @click.option(
+    "--published",
+    multiple=True,
+    type=click.Path(),
+    metavar="FILE",
+    help="Rank a tsml-eval table too, or a folder of those or of results files. Repeatable.",
+)
+@click.option(
+    "--only", multiple=True, metavar="NAME", help="Show only this classifier or sweep. Repeatable."
+)
+@click.option("--focus", metavar="NAME", help="Set this classifier against each of the others.")
+@click.option(
     "--tsml",
     type=click.Path(),
     metavar="FOLDER",
     help="Also write the predictions there, as tsml-eval's results files.",
 )
-def report(
-    folder: str, metric: str, better: str | None, alpha: float, confusion: int, tsml: str | None
-) -> None:
-    """Write DIR/report.html, its figures in DIR/figures, and every score in DIR/results.csv."""
-    page = tsckit_experiments.report(
-        folder, metric=metric, alpha=alpha, confusion=confusion, better=better
-    )
+def report(folder: str, tsml: str | None, **settings: Any) -> None:
+    """Write DIR/report.html, with its figures, its tables for LaTeX, and every score as CSV."""
+    page = tsckit_experiments.report(folder, **settings)
     if tsml is not None:
         tsckit_experiments.export_tsml(folder, tsml)
     click.echo(printable(str(page)))

@@ -7,7 +7,9 @@ from pathlib import Path
 from tsckit import OutputError
 
 FIGURE_MARK = "Drawn by tsckit"
+TABLE_MARK = "Table by tsckit"
 _HEAD_BYTES = 4096
+_PDF_TAIL_BYTES = 1 << 20
 _MARKS = re.compile(
     b"|".join(
         [
@@ -15,6 +17,7 @@ _MARKS = re.compile(
             rb"\Aevaluator,data,classifier,resample,status,.*data_fingerprint,cell,error\n",
             rb"\A.*,MILLISECONDS,(PREDICTIONS,)?Written by tsckit\.",
             rb"\A\s*<!DOCTYPE html>(?s:.*): tsckit report</title>",
+            rb"\A% " + TABLE_MARK.encode(),
             FIGURE_MARK.encode(),
         ]
     )
@@ -26,7 +29,10 @@ def is_ours(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return bool(_MARKS.search(file.read(_HEAD_BYTES) + file.readline(100 * _HEAD_BYTES)))
+        if (head := file.read(_HEAD_BYTES)).startswith(b"%PDF"):  # it names its creator last
+            file.seek(max(0, path.stat().st_size - _PDF_TAIL_BYTES))
+            return f"/Creator ({FIGURE_MARK})".encode() in file.read()
+        return bool(_MARKS.search(head + file.readline(100 * _HEAD_BYTES)))
 
 
 def require_replaceable(paths: Iterable[Path]) -> None:

@@ -39,6 +39,7 @@ class Plan(NamedTuple):
     """A plan. Its parts must be used with `folder` as the working directory.
 
     `name` is empty for a dict that has none. `file` is set if the plan is named after it.
+    `absent` names the optional classifiers that are not installed.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Plan(NamedTuple):
     data_sets: list[DataSet]
     evaluator: Evaluator | None
     timeout: float | None
+    absent: list[str]
 
 
 def load_plan(plan: PathLike | Mapping[str, Any]) -> Plan:
@@ -93,6 +95,7 @@ def _built(table: Mapping[str, Any], file: Path | None, folder: Path) -> Plan:
         data_sets=_each(table, "data", _data_sets),
         evaluator=evaluator,
         timeout=None if timeout is None else parse_duration(timeout),
+        absent=[it for it in _each(table, "classifiers", _absent_label) if it],
     )
 
 
@@ -122,6 +125,10 @@ def _absent(item: Mapping[str, Any]) -> str:
         return ""
     name = spec.partition(":")[0].strip()
     return "" if name in installed_names("classifier") else name
+
+
+def _absent_label(item: Mapping[str, Any]) -> Iterator[str]:
+    yield _absent(item) and (_text(item, "name") or _absent(item))
 
 
 def _archive(item: Mapping[str, Any]) -> dict[str, tuple[Path, Path]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -10,6 +10,9 @@ import numpy as np
 from tsckit.data import Floats
 from tsckit_experiments.reporting.naming import Sweep
 from tsckit_experiments.reporting.pairing import Observation, Pairing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class ScoreTable(NamedTuple):
@@ -20,7 +23,7 @@ class ScoreTable(NamedTuple):
     means: Floats
 
 
-@attrs.define
+@attrs.define(repr=False)
 class Comparison:
     """Everything that one evaluator scored. What differs only in its seeds counts as one.
 
@@ -35,6 +38,10 @@ class Comparison:
         seeds: The number of seeds of each classifier or data set that has several.
         records: Each classifier's settings and version, for each of its seeds.
         data_records: Those of each data set's `train` and any `test` source.
+        published: The classifiers whose results were read from other people's files.
+        notes: What was left out on request.
+        warnings: What must be known about the published results.
+        selection: The classifiers that were picked or added, on which files' names depend.
     """
 
     evaluator: str
@@ -47,6 +54,14 @@ class Comparison:
     seeds: dict[str, int] = attrs.field(factory=dict)
     records: dict[str, list[dict[str, Any]]] = attrs.field(factory=dict)
     data_records: dict[str, dict[str, Any]] = attrs.field(factory=dict)
+    published: list[str] = attrs.field(factory=list)
+    notes: list[str] = attrs.field(factory=list)
+    warnings: list[str] = attrs.field(factory=list)
+    selection: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.classifiers)} classifier(s) x {len(self.data_sets)} data set(s)"
+        return f"<Comparison under {self.evaluator}: {sizes}>"
 
     def observations(self) -> Iterator[tuple[str, str, int, Observation]]:
         """Each (classifier, data set, resample, observation). These names keep their seeds."""
@@ -84,3 +99,35 @@ class Comparison:
             [self.pairings[c, d].mean(score) for d in table.data_sets for c in table.classifiers],
             table.means.shape,
         )
+
+    # The modules that present a Comparison import this one, so they load when they are needed.
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each repeat, and a column for each score.
+
+        `data` and `classifier` are the report's names. `data_run` is the name of the data with its
+        seed, and `seed` is the classifier's. A repeat that is lacking has its `status`, and NaN.
+        """
+        from tsckit_experiments.reporting.notebook import frame
+
+        return frame(self)
+
+    def figures(
+        self,
+        *,
+        metric: str = "accuracy",
+        alpha: float = 0.05,
+        confusion: int = 6,
+        better: str | None = None,
+        focus: str | None = None,
+    ) -> "dict[str, Figure]":
+        """The figures that `report` draws with these settings, by the names of their files."""
+        from tsckit_experiments.reporting.notebook import figures
+        from tsckit_experiments.reporting.ranked_table import rank_each
+
+        return figures(rank_each([self], metric, alpha, better, focus)[0], confusion)
+
+    def _repr_html_(self) -> str:
+        from tsckit_experiments.reporting.notebook import html
+
+        return html(self)

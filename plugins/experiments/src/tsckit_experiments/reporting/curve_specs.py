@@ -48,7 +48,7 @@ def curves(comparison: Comparison) -> Iterator[FigureSpec]:
         }
         title = _KNOWN[curve][0] if curve in _KNOWN else score_title(curve)
         by = f" by {' and '.join(sweep.names)}" * bool(sweep.names)
-        pages = _grids(panels) if len(sweep.names) > 1 else _lists(list(panels.values()))
+        pages = _grids(sweep, panels) if len(sweep.names) > 1 else _lists(list(panels.values()))
         for start, page, columns in pages:
             content = {
                 "panels": page,
@@ -71,9 +71,11 @@ def _lists(panels: list[Panel]) -> Iterator[tuple[object, list[Panel], int]]:
         yield start, page, 2 if len(page) == 4 else min(3, len(page))
 
 
-def _grids(panels: dict[tuple[str, ...], Panel]) -> Iterator[tuple[object, list[Panel], int]]:
+def _grids(
+    sweep: Sweep, panels: dict[tuple[str, ...], Panel]
+) -> Iterator[tuple[object, list[Panel], int]]:
     """Likewise, with a column for each value of the last parameter, and a row for the others'."""
-    rows, columns = ([*dict.fromkeys(it[part] for it in panels)] for part in np.s_[:-1, -1:])
+    rows, columns = sweep.grid()
     for top, left in itertools.product(*(range(0, len(it), _GRID_SIDE) for it in (rows, columns))):
         across = columns[left : left + _GRID_SIDE]
         places = itertools.product(rows[top : top + _GRID_SIDE], across)

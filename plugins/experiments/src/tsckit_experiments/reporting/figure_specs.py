@@ -46,21 +46,23 @@ def critical_difference(ranked: RankedTable) -> Iterator[FigureSpec]:
         "no pair differs significantly (two-sided Wilcoxon signed-rank tests with Holm's "
         f"correction, at {alpha:g})."
     )
-    if n < (fewest := ranking.fewest_data_sets(len(names), alpha)):
-        caption += f" No difference can be significant with fewer than {fewest} data sets."
-    bars = ranking.cliques(ranked.tests, len(names), alpha)
+    if ranked.focus is not None:
+        caption += " This correction is over all pairs, so it is stricter than that of the table."
+    bars = ranking.cliques(ranked.all_tests, len(names), alpha)
     content = {"names": names, "ranks": ranked.ranks, "cliques": bars}
     yield FigureSpec("ranks", "Critical difference", caption, content, (ranked.score,))
 
 
 def scatter_plots(ranked: RankedTable) -> Iterator[FigureSpec]:
-    """All the pairs of a few classifiers; of many, the best against each of the others."""
+    """All the pairs of a few classifiers; of many, or with a focus, one against the others."""
     names, data_sets, means = ranked.table
     if not ranked.has_pairs or len(data_sets) < 2:
         return
     pairs = list(itertools.combinations(range(len(names)), 2))
     caption = "Each point is a data set; wins, ties and losses are those of the vertical axis."
-    if len(names) > _MOST_CLASSIFIERS_FOR_ALL_PAIRS:
+    if ranked.focus is not None:
+        pairs = [(ranked.focus, other) for other in range(len(names)) if other != ranked.focus]
+    elif len(names) > _MOST_CLASSIFIERS_FOR_ALL_PAIRS:
         pairs = pairs[: len(names) - 1]
         caption += " The best-ranked classifier is set against each of the others."
     for start in range(0, len(pairs), MOST_PANELS):
@@ -76,25 +78,28 @@ def scatter_plots(ranked: RankedTable) -> Iterator[FigureSpec]:
             f"Pairwise {ranked.score.replace('_', ' ')}",
             caption,
             content,
-            (ranked.score, start),
+            (ranked.score, start, *ranked.focus_name),
         )
 
 
 def score_against_time(ranked: RankedTable) -> Iterator[FigureSpec]:
     """What each classifier's score costs."""
-    if (
-        not ranked.has_pairs
-        or not np.isfinite(ranked.seconds).all()
-        or not (ranked.seconds > 0).all()
-    ):
+    if not ranked.has_pairs:
         return
     names, data_sets, means = ranked.table
+    points = {
+        name: (seconds, mean)
+        for name, seconds, mean in zip(names, ranked.seconds, means.mean(0), strict=True)
+        if name not in ranked.comparison.published
+    }
+    if len(points) < 2 or not all(0 < seconds < math.inf for seconds, _ in points.values()):
+        return
     quantity = score_title(ranked.score)
     caption = "Times are wall times, taken while other cells may have been running."
     if len(data_sets) > 1:
         caption = f"Means over {len(data_sets)} data sets, geometric for time. {caption}"
     content = {
-        "points": dict(zip(names, zip(ranked.seconds, means.mean(0), strict=True), strict=True)),
+        "points": points,
         "classifiers": ranked.comparison.classifiers,
         "quantity": quantity,
     }

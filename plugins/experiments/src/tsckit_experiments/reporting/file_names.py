@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+from tsckit.toolkit import fingerprint
+from tsckit_experiments.reporting.comparison import Comparison
+
 _LONGEST = 80
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # by Windows
 
@@ -23,3 +26,10 @@ class FileNames:
             name = f"{base}-{(copies := copies + 1)}"
         self._taken.add(name.lower())
         return name
+
+
+def stable_name(comparison: Comparison, kind: str, title: str, subject: tuple[object, ...]) -> str:
+    """The name of a figure's or table's file. It depends on what that shows, and on no other."""
+    meaning = fingerprint([comparison.evaluator, kind, title, subject, *comparison.selection])
+    words = FileNames().new(f"{title} {comparison.evaluator}".lower().replace(".", "-"))
+    return f"{words}-{meaning[:8]}"

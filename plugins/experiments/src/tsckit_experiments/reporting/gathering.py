@@ -2,7 +2,8 @@
 
 import collections
 import contextlib
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tsckit import Result, StateError
@@ -11,17 +12,36 @@ from tsckit.toolkit import PathLike
 from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.naming import Names, find_sweeps, name_parts
 from tsckit_experiments.reporting.pairing import OK, Observation, Pairing, Repeat
+from tsckit_experiments.reporting.published import read_published
+from tsckit_experiments.reporting.selection import selected
 
 
-def compare(folder: PathLike) -> list[Comparison]:
-    """Read a results folder: one Comparison for each evaluator that was used."""
+def compare(
+    folder: PathLike,
+    *,
+    published: PathLike | Iterable[PathLike] = (),
+    only: str | Iterable[str] = (),
+) -> list[Comparison]:
+    """Read a results folder: one Comparison for each evaluator that was used.
+
+    Args:
+        folder: The results folder.
+        published: tsml-eval's tables, or folders of them or of tsml results files, to add.
+        only: The classifiers to keep. By default, all.
+    """
     results = ResultsFolder(folder)
     by_evaluator = collections.defaultdict(list)
     for planned in results.slots():
         by_evaluator[planned.evaluator].append(planned)
     if not by_evaluator:
         raise StateError(f"{folder} has no results yet")
-    return [_gathered(results, name, cells) for name, cells in by_evaluator.items()]
+    found = [_gathered(results, name, cells) for name, cells in by_evaluator.items()]
+    return selected(found, read_published(as_list(published)), as_list(only))
+
+
+def as_list(given: Any) -> list[Any]:
+    """One name or path, or several, as a list."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given or ())
 
 
 def _gathered(results: ResultsFolder, evaluator: str, cells: Sequence[PlannedCell]) -> Comparison:
@@ -120,6 +140,10 @@ def _add(
         scores = dict(zip(planned.resamples, each if whole else [overall], strict=False))
     for n in wanted:
         known[repeat(n)] = Observation(names, planned, OK, scores.get(n, {}), cell.seed)
+    if cell.result.split:
+        pairing.splits[cell.result.split] = cell.result.speaks_for
+    if cell.result.baseline is not None:
+        pairing.baselines.append(cell.result.baseline)
     pairing.runs.append(cell.result.curves)
     pairing.n_scored.add(cell.result.n_scored / max(len(each), 1))
 

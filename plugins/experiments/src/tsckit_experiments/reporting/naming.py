@@ -31,6 +31,11 @@ class Sweep(NamedTuple):
         settings = zip(self.names, values, strict=True)
         return ", ".join(f"{name}={value}" for name, value in settings if name != without)
 
+    def grid(self) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
+        """Its rows and columns: the values of all names but the last, and those of the last."""
+        rows = dict.fromkeys(values[:-1] for values in self.members)
+        return list(rows), list(dict.fromkeys(values[-1:] for values in self.members))
+
 
 def name_parts(labels: Mapping[str, str], records: Mapping[str, Any]) -> Names:
     """Name each key. `records` has the settings of those for which some cell has run."""

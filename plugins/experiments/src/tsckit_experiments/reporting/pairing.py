@@ -40,7 +40,7 @@ class Observation(NamedTuple):
     reason: str = ""
 
 
-@attrs.define
+@attrs.define(repr=False)
 class Pairing:
     """One classifier on one data set.
 
@@ -50,6 +50,8 @@ class Pairing:
         confusion: The counts over all repeats, or None unless each can be counted exactly once.
         runs: The curves of each finished cell.
         n_scored: The numbers of cases that its resamples scored.
+        splits: How its training and test cases were chosen, and what data the scores speak for.
+        baselines: For each cell, the accuracy of always answering the commonest class.
     """
 
     observations: dict[Repeat, Observation] = attrs.field(factory=dict)
@@ -57,6 +59,11 @@ class Pairing:
     confusion: Array | None = None
     runs: list[dict[str, Array]] = attrs.field(factory=list)
     n_scored: set[float] = attrs.field(factory=set)
+    splits: dict[str, str] = attrs.field(factory=dict)
+    baselines: list[float] = attrs.field(factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Pairing: {self.n_done} of {len(self.observations)} repeats done>"
 
     @property
     def n_done(self) -> int:

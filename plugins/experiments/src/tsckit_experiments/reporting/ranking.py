@@ -19,7 +19,10 @@ _INVERTED = re.compile(r"(^|_)(neg|negative|minus|inverse|per)_")
 
 
 class PairTest(NamedTuple):
-    """Two columns compared over the data sets; wins and losses are those of the first."""
+    """Two columns compared over the data sets; wins and losses are those of the first.
+
+    `favours` is 1 if the signed ranks lean to the first, -1 if to the second, and else 0.
+    """
 
     first: int
     second: int
@@ -28,6 +31,7 @@ class PairTest(NamedTuple):
     losses: int
     p: float
     adjusted_p: float
+    favours: int
 
 
 def lower_is_better(score: str, better: str | None = None) -> bool:
@@ -59,29 +63,37 @@ def _ranks(values: Floats) -> Floats:
     return np.asarray((theirs < mine).sum(axis=-1) + ((theirs == mine).sum(axis=-1) + 1) / 2)
 
 
-def pair_tests(signed_means: Floats) -> list[PairTest]:
-    """Two-sided Wilcoxon signed-rank tests of all pairs of columns, with Holm's correction."""
-    pairs = list(itertools.combinations(range(signed_means.shape[1]), 2))
+def pair_tests(signed_means: Floats, focus: int | None = None) -> list[PairTest]:
+    """Two-sided Wilcoxon signed-rank tests, with Holm's correction over those that are made.
+
+    They are of all pairs of columns, or of the one in focus against each of the others.
+    """
+    columns = range(signed_means.shape[1])
+    pairs = list(itertools.combinations(columns, 2))
+    if focus is not None:
+        pairs = [(focus, other) for other in columns if other != focus]
     gaps = [(signed_means[:, a] - signed_means[:, b]).round(DECIMALS) for a, b in pairs]
-    p = np.array([_wilcoxon(gap) for gap in gaps])
+    p, leanings = zip(*map(_wilcoxon, gaps), strict=True)
+    adjusted = holm(np.array(p)).tolist()
     return [
-        PairTest(a, b, int(sum(gap > 0)), int(sum(gap == 0)), int(sum(gap < 0)), raw, adjusted)
-        for (a, b), gap, raw, adjusted in zip(
-            pairs, gaps, p.tolist(), holm(p).tolist(), strict=True
-        )
+        PairTest(a, b, int(sum(gap > 0)), int(sum(gap == 0)), int(sum(gap < 0)), raw, held, sign)
+        for (a, b), gap, raw, held, sign in zip(pairs, gaps, p, adjusted, leanings, strict=True)
     ]
 
 
-def _wilcoxon(gaps: Floats) -> float:
+def _wilcoxon(gaps: Floats) -> tuple[float, int]:
+    """The p-value, and the sign of the sum of the signed ranks."""
+    unequal = gaps[gaps != 0]
     if len(gaps) > _MOST_GAPS_ENUMERATED and gaps.any():
         from scipy import stats
 
-        return float(stats.wilcoxon(gaps).pvalue)
+        total = np.sign(unequal) @ stats.rankdata(abs(unequal))
+        return float(stats.wilcoxon(gaps).pvalue), int(np.sign(total))
     # SciPy tries every pattern of signs here too, but takes half a second a pair if there are ties.
-    gaps = gaps[gaps != 0]
-    ranks = _ranks(abs(gaps))
-    signs = 1 - 2 * (np.arange(2 ** len(gaps))[:, None] >> np.arange(len(gaps)) & 1)
-    return float(np.mean(abs(signs @ ranks) >= abs(np.sign(gaps) @ ranks)))
+    ranks = _ranks(abs(unequal))
+    total = np.sign(unequal) @ ranks
+    signs = 1 - 2 * (np.arange(2 ** len(unequal))[:, None] >> np.arange(len(unequal)) & 1)
+    return float(np.mean(abs(signs @ ranks) >= abs(total))), int(np.sign(total))
 
 
 def holm(p: Floats) -> Floats:
@@ -105,6 +117,6 @@ def cliques(tests: list[PairTest], n: int, alpha: float) -> list[tuple[int, int]
     return runs
 
 
-def fewest_data_sets(n_classifiers: int, alpha: float) -> int:
-    """How many data sets an exact test needs before even a clean sweep is significant."""
-    return math.ceil(math.log2(2 * math.comb(n_classifiers, 2) / alpha))
+def fewest_data_sets(n_tests: int, alpha: float) -> int:
+    """How many data sets exact tests need before even a clean sweep is significant."""
+    return math.ceil(math.log2(2 * n_tests / alpha))

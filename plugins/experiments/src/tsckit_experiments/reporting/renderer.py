@@ -1,24 +1,27 @@
-"""Draws figures in child processes: side by side, and out of reach of the user's matplotlib."""
+"""Draws figures in child processes: side by side, and without loading matplotlib in this one."""
 
 import functools
 import importlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tsckit import atomic_write, resolve_threads
-from tsckit.toolkit import fingerprint
 from tsckit_experiments.ownership import require_replaceable
 from tsckit_experiments.processes.pool import ChildPool
+from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.figure_specs import FigureSpec
-from tsckit_experiments.reporting.file_names import FileNames
+from tsckit_experiments.reporting.file_names import stable_name
 
-FIGURE_SUFFIXES = ("png", "svg")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FIGURE_SUFFIXES = ("pdf", "png", "svg")
 _MOST_PROCESSES = 4
 
 
 class PendingFigure(NamedTuple):
-    """A figure that is being saved as `name`.png and `name`.svg. `svg` gives the latter."""
+    """A figure that is being saved as `name` with each suffix. `svg` gives that file."""
 
     spec: FigureSpec
     name: str
@@ -42,11 +45,9 @@ class FigureRenderer:
         self._children.close()
         self._threads.shutdown()
 
-    def submit(self, evaluator: str, spec: FigureSpec) -> PendingFigure:
-        """Start on a figure. Its name depends on what it shows, and on no other figure."""
-        meaning = fingerprint([evaluator, spec.kind, spec.title, spec.subject])[:8]
-        words = FileNames().new(f"{spec.title} {evaluator}".lower().replace(".", "-"))
-        self.names.add(name := f"{words}-{meaning}")
+    def submit(self, comparison: Comparison, spec: FigureSpec) -> PendingFigure:
+        """Start on a figure."""
+        self.names.add(name := figure_name(comparison, spec))
         require_replaceable(self._folder / f"{name}.{suffix}" for suffix in FIGURE_SUFFIXES)
         return PendingFigure(spec, name, self._threads.submit(self._save, spec, name))
 
@@ -59,8 +60,22 @@ class FigureRenderer:
         return files["svg"]
 
 
+def figure_name(comparison: Comparison, spec: FigureSpec) -> str:
+    """The name of its files, without a suffix."""
+    return stable_name(comparison, spec.kind, spec.title, spec.subject)
+
+
+def drawn(spec: FigureSpec) -> "Figure":
+    """The figure, drawn in this process. matplotlib's settings are left as they were."""
+    from tsckit_experiments.reporting.figures.style import own_settings
+
+    module = importlib.import_module(f"{__package__}.figures.{spec.kind}")
+    with own_settings():
+        figure: Figure = module.draw(**spec.content)
+    return figure
+
+
 def _render(spec: FigureSpec) -> dict[str, bytes]:
     from tsckit_experiments.reporting.figures.style import rendered
 
-    module = importlib.import_module(f"{__package__}.figures.{spec.kind}")
-    return rendered(module.draw(**spec.content))
+    return rendered(drawn(spec))

@@ -2,16 +2,21 @@
 
 import collections
 import math
+import statistics
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tsckit.toolkit import format_spec
+from tsckit.toolkit import format_value
 from tsckit.units import format_duration
 from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.figure_specs import score_title
+from tsckit_experiments.reporting.naming import Sweep, without_seeds
 from tsckit_experiments.reporting.pairing import OK, Pairing
 from tsckit_experiments.reporting.ranked_table import RankedTable
 
 _MOST_RESAMPLES_LISTED = 10
+# The columns that fit across A4, beside the headings of the rows.
+_MOST_PRINTED, _MOST_PRINTED_WITH_SPREAD = 9, 6
 
 
 class TableEntry(NamedTuple):
@@ -24,12 +29,31 @@ class TableEntry(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Rows of entries, each led by its heading."""
+    """Rows of entries, each led by its heading.
+
+    `subject` is whatever else tells it from the tables of the same title, and `file` has its LaTeX.
+    """
 
     title: str
     caption: str
     head: list[str]
     rows: list[list[TableEntry]]
+    subject: tuple[str, ...] = ()
+    file: str = ""
+
+    def parts(self) -> "list[Table]":
+        """The table in as many blocks of columns as a sheet of paper needs."""
+        spread = any(entry.aside for row in self.rows for entry in row)
+        n = len(self.head) - 1
+        blocks = math.ceil(n / (_MOST_PRINTED_WITH_SPREAD if spread else _MOST_PRINTED))
+        width = math.ceil(n / blocks)
+        return [
+            self._replace(
+                head=[self.head[0], *self.head[at : at + width]],
+                rows=[[row[0], *row[at : at + width]] for row in self.rows],
+            )
+            for at in range(1, n + 1, width)
+        ]
 
 
 def _number(value: float, form: str = ".4f", style: str = "") -> TableEntry:
@@ -67,6 +91,9 @@ def ranks_table(ranked: RankedTable) -> Table | None:
             "Time is the geometric mean for training and predicting."
         )
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    for row in rows:
+        if row[0].text in comparison.published:
+            row[:] = [TableEntry("n/a") if it.style == "gap" else it for it in row]
     return Table("Summary", caption, list(columns), rows)
 
 
@@ -79,7 +106,13 @@ def scores_table(ranked: RankedTable) -> Table:
         best = math.nan
         if ranked.has_pairs and data in ranked.table.data_sets:
             best = ranked.sign * ranked.signed_means[ranked.table.data_sets.index(data)].max()
-        rows.append([TableEntry(data), *(_mean_and_spread(it, score, best) for it in pairings)])
+        entries = [
+            TableEntry("n/a")
+            if name in comparison.published and not it.observations
+            else _mean_and_spread(it, score, best)
+            for name, it in zip(comparison.classifiers, pairings, strict=True)
+        ]
+        rows.append([TableEntry(data), *entries])
     counts = sorted({len(it.observations) for it in comparison.pairings.values()} - {0})
     caption = "The best of each complete row is in bold." * ranked.has_pairs
     if counts != [1]:
@@ -99,6 +132,47 @@ def _mean_and_spread(pairing: Pairing, score: str, best: float) -> TableEntry:
     return entry._replace(aside=f"± {spread:.4f}") if math.isfinite(spread) else entry
 
 
+def grid_tables(ranked: RankedTable) -> Iterator[Table]:
+    """Each sweep over two parameters or more, with a column for each value of the last."""
+    comparison, (classifiers, data_sets, means) = ranked.comparison, ranked.table
+    for sweep in comparison.sweeps:
+        entries = {
+            (name, data): _mean_and_spread(comparison.pairings[name, data], ranked.score, math.nan)
+            for name in comparison.classifiers
+            for data in sweep.members.values()
+        }
+        yield from _grid_table(ranked, sweep, entries, "data", "")
+    if data_sets:
+        overall = dict(zip(classifiers, map(_number, means.mean(axis=0)), strict=True))
+        entries = {("", name): entry for name, entry in overall.items()}
+        caption = f" Means over {len(data_sets)} data sets." * (len(data_sets) > 1)
+        for sweep in comparison.classifier_sweeps:
+            yield from _grid_table(ranked, sweep, entries, "classifier", caption)
+
+
+def _grid_table(
+    ranked: RankedTable,
+    sweep: Sweep,
+    entries: dict[tuple[str, str], TableEntry],
+    kind: str,
+    caption: str,
+) -> Iterator[Table]:
+    """`entries` is by the name that leads a block of rows, if any, and by the sweep's member."""
+    downs, across = sweep.grid()
+    if len(downs) < 2 or len(across) < 2:
+        return
+    rows = []
+    for leader in dict.fromkeys(leader for leader, _ in entries):
+        for down in downs:
+            title = sweep.title(down + across[0], without=sweep.names[-1])
+            members = (sweep.members.get(down + column, "") for column in across)
+            cells = [entries.get((leader, it), TableEntry("n/a")) for it in members]
+            rows.append([TableEntry(f"{leader}: {title}" if leader else title), *cells])
+    head = ["Setting", *(f"{sweep.names[-1]}={value}" for (value,) in across)]
+    title = f"{score_title(ranked.score)} by {' and '.join(sweep.names)}"
+    yield Table(title, f"{sweep.base}.{caption}", head, rows, (sweep.base, kind))
+
+
 def tests_table(ranked: RankedTable) -> Table | None:
     """A row per pair of classifiers."""
     names = ranked.table.classifiers
@@ -114,43 +188,93 @@ def tests_table(ranked: RankedTable) -> Table | None:
     ]
     head = ["Classifier", "Against", "Wins", "Ties", "Losses", "p", "Holm's p"]
     caption = (
-        "Two-sided Wilcoxon signed-rank tests over the data sets. "
+        "Two-sided Wilcoxon signed-rank tests over the data sets, with Holm's correction over the "
+        "rows. "
         f"Differences that are significant at {ranked.alpha:g} are in bold."
     )
-    return Table("Pairwise tests", caption, head, rows) if rows else None
+    return Table("Pairwise tests", caption, head, rows, ranked.focus_name) if rows else None
 
 
 def gaps_table(comparison: Comparison) -> Table | None:
     """The results that were asked for and are not there."""
     gaps = collections.defaultdict(list)
+    asked: collections.Counter[tuple[str, str]] = collections.Counter()
     for classifier, data, resample, seen in comparison.observations():
+        asked[classifier, data] += 1
         if seen.status != OK:
             gaps[classifier, data, seen.status, seen.reason].append(resample)
     rows = []
     for (classifier, data, status, reason), resamples in gaps.items():
-        listed = ", ".join(map(str, resamples[:_MOST_RESAMPLES_LISTED]))
-        listed += f", … ({len(resamples)} in all)" * (len(resamples) > _MOST_RESAMPLES_LISTED)
+        numbers = ", ".join(map(str, resamples[:_MOST_RESAMPLES_LISTED]))
+        numbers += ", …" * (len(resamples) > _MOST_RESAMPLES_LISTED)
+        listed = f"{len(resamples)} of {asked[classifier, data]}"
+        if len(resamples) < asked[classifier, data]:
+            listed += f": resample{'s' * (len(resamples) > 1)} no. {numbers}"
         headline, _, detail = reason.partition("\n")
         texts = [TableEntry(text, style="text") for text in (classifier, data, listed, status)]
         rows.append([*texts, TableEntry(headline, style="text", aside=detail.strip())])
-    head = ["Classifier", "Data set", "Resamples", "Status", "Reason"]
+    head = ["Classifier", "Data set", "Lacking", "Status", "Reason"]
     caption = "Running the plan again computes just these."
     return Table("Results that are lacking", caption, head, rows) if rows else None
 
 
-def settings_table(comparison: Comparison) -> Table:
-    """Each classifier's full settings and version."""
-    rows = [
-        [
-            TableEntry(name),
-            TableEntry(
-                format_spec(record["name"], record["params"]).replace(",", ", "), style="text"
-            ),
-            TableEntry(_software(record), style="text"),
-        ]
-        for name, (record, *_) in comparison.records.items()
-    ]
-    return Table("Settings", "", ["Classifier", "Parameters", "Software"], rows)
+def splits_table(comparison: Comparison) -> Table | None:
+    """How each data set was split, and the accuracy that needs no learning."""
+    rows = []
+    for data in comparison.data_sets:
+        pairings = [comparison.pairings[name, data] for name in comparison.classifiers]
+        splits = sorted({split for pairing in pairings for split in pairing.splits.items()})
+        baselines = max((pairing.baselines for pairing in pairings), key=len)
+        if splits or baselines:
+            baseline = _number(statistics.fmean(baselines)) if baselines else TableEntry("n/a")
+            texts = ("; ".join(dict.fromkeys(it[part] for it in splits)) for part in (0, 1))
+            rows.append(
+                [TableEntry(data), *(TableEntry(it, style="text") for it in texts), baseline]
+            )
+    caption = (
+        "The baseline is the accuracy of always answering the commonest class that was scored."
+    )
+    return (
+        Table("Splits", caption, ["Data set", "Split", "Speaks for", "Baseline"], rows)
+        if rows
+        else None
+    )
+
+
+def settings_table(comparison: Comparison) -> Table | None:
+    """Each classifier's full settings, seeds and version."""
+    rows = []
+    for name, records in comparison.records.items():
+        seeds: list[Any] = []
+        first, *_ = (without_seeds(it, seeds) if len(records) > 1 else it for it in records)
+        text = _spec_text(first)
+        if seeds:
+            text += f"; seeds {', '.join(format_value(seed) for _, seed in seeds)}"
+        texts = (TableEntry(it, style="text") for it in (text, _software(first)))
+        rows.append([TableEntry(name), *texts])
+    return Table("Settings", "", ["Classifier", "Parameters", "Software"], rows) if rows else None
+
+
+def _spec_text(record: dict[str, Any]) -> str:
+    """A bridge keeps the parameters of its library's class in a dict, which is spread out."""
+    params = dict(record["params"])
+    if isinstance(params.get("settings"), dict):
+        params |= params.pop("settings")
+    return f"{record['name']} with {_pairs_text(params)}" if params else str(record["name"])
+
+
+def _pairs_text(values: dict[Any, Any]) -> str:
+    return ", ".join(f"{key}={_value_text(value)}" for key, value in values.items())
+
+
+def _value_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value_text, value))}]"
+    if not isinstance(value, dict):
+        return format_value(value)
+    if "name" in value and isinstance(value.get("params"), dict):
+        return f"({_spec_text(value)})"
+    return f"{{{_pairs_text(value)}}}"
 
 
 def _software(record: dict[str, Any]) -> str:

@@ -76,6 +76,7 @@ def run(
         with _scratch_folder(folder, name) as scratch:
             cells = [task.planned for group in groups for task in group.tasks]
             folder.write_plan(name, cells)
+            _list_absent(folder.plan_path(name).with_suffix(".absent"), loaded.absent)
             to_do = _still_to_do(folder, groups)
             n_to_do = sum(len(group.tasks) for group in to_do)
             ended = _compute(loaded, to_do, scratch, jobs, scheduler)
@@ -96,6 +97,14 @@ def _file_plan_name(plan: Plan, folder: ResultsFolder) -> str:
     with tsckit.atomic_write(note, sync=False) as file:
         file.write(os.fsencode(origin))
     return plan.name
+
+
+def _list_absent(path: Path, names: list[str]) -> None:
+    """The report says which classifiers a plan left out."""
+    path.unlink(missing_ok=True)
+    if names:
+        with tsckit.atomic_write(path, sync=False) as file:
+            file.write("\n".join(names).encode(errors="replace"))
 
 
 def _dict_plan_name(groups: Sequence[TaskGroup]) -> str:

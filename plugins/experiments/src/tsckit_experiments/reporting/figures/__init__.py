@@ -1,4 +1,4 @@
-"""The report's figures, one module each. Only child processes import them.
+"""The report's figures, one module each. They load only when one is drawn.
 
 They may use `style` and matplotlib, and nothing else of this plugin.
 """

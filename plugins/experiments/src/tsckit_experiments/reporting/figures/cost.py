@@ -3,7 +3,12 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from tsckit_experiments.reporting.figures.style import PAGE_WIDTH, marker_style, wrapped
+from tsckit_experiments.reporting.figures.style import (
+    PAGE_WIDTH,
+    ReportFigure,
+    marker_style,
+    wrapped,
+)
 
 
 def draw(points: dict[str, tuple[float, float]], classifiers: list[str], quantity: str) -> Figure:
@@ -11,7 +16,7 @@ def draw(points: dict[str, tuple[float, float]], classifiers: list[str], quantit
     labels = [wrapped(name, 30) for name in points]
     legend_height = sum(0.2 + 0.15 * label.count("\n") for label in labels)
     size = (PAGE_WIDTH - 1, max(3.0, legend_height + 0.3))
-    figure = Figure(figsize=size, layout="constrained")
+    figure = ReportFigure(size)
     axes = figure.add_subplot()
     keys = [
         axes.plot(*point, linestyle="", markersize=7, **marker_style(classifiers.index(name)))[0]

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tsckit.data import Floats
-from tsckit_experiments.reporting.figures.style import COLOURS, PAGE_WIDTH, wrapped
+from tsckit_experiments.reporting.figures.style import COLOURS, PAGE_WIDTH, ReportFigure, wrapped
 
 # Heights in inches, measured down from the axis.
 _PER_BAR = 0.11
@@ -21,7 +21,7 @@ def draw(names: list[str], ranks: Floats, cliques: list[tuple[int, int]]) -> Fig
     step = 0.07 + _PER_LINE * max(label.count("\n") + 1 for label in labels)
     top = 0.12 + _PER_BAR * len(cliques) + step / 2
     depth = top + step * (on_left - 0.5)
-    figure = Figure(figsize=(PAGE_WIDTH if n > 3 else 5.5, depth + 0.55), layout="constrained")
+    figure = ReportFigure((PAGE_WIDTH if n > 3 else 5.5, depth + 0.55))
     axes = figure.add_subplot()
     margin = 0.11 * (n - 1)  # room for the ranks
     axes.set(xlim=(1 - margin, n + margin), ylim=(depth, 0), yticks=[])

@@ -1,11 +1,12 @@
 """What the figures share: the look, users' text made safe, grids, and rendering."""
 
+import contextlib
 import io
 import math
 import re
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,30 +23,55 @@ _MARKERS = "osD^vP<X>p*h"
 _FONTS_FOR_OTHER_SCRIPTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
 _LONGEST_TEXT = 64
 
-matplotlib.rcdefaults()
-matplotlib.rcParams.update(
-    {
-        "font.family": [
-            "sans-serif",
-            *sorted({*_FONTS_FOR_OTHER_SCRIPTS} & {*font_manager.get_font_names()}),
-        ],
-        "font.size": 8.5,
-        "text.parse_math": False,  # a $ in a label is a dollar
-        "axes.titlesize": 8.5,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.axisbelow": True,
-        "axes.formatter.useoffset": False,
-        "figure.labelsize": 9,
-        "xtick.labelsize": 8,
-        "ytick.labelsize": 8,
-        "grid.color": "#e4e4e4",
-        "grid.linewidth": 0.6,
-        "legend.frameon": False,
-        "svg.fonttype": "none",
-        "svg.hashsalt": "tsckit",
-    }
-)
+_SETTINGS: Any = {
+    "font.family": [
+        "sans-serif",
+        *sorted({*_FONTS_FOR_OTHER_SCRIPTS} & {*font_manager.get_font_names()}),
+    ],
+    "font.size": 8.5,
+    "text.parse_math": False,  # a $ in a label is a dollar
+    "axes.titlesize": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "figure.labelsize": 9,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "grid.color": "#e4e4e4",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.fonttype": "none",
+    "svg.hashsalt": "tsckit",
+}
+
+
+def own_settings() -> contextlib.AbstractContextManager[None]:
+    """A block in which matplotlib has its defaults and the report's settings, not the user's."""
+    return matplotlib.style.context(["default", _SETTINGS])
+
+
+class ReportFigure(Figure):
+    """A figure that keeps its look: matplotlib makes ticks and finds fonts only as it draws."""
+
+    def __init__(self, size: tuple[float, float]) -> None:
+        super().__init__(figsize=size, layout="constrained")
+
+    def draw(self, renderer: Any) -> None:
+        """Draw it, on a screen or for a file."""
+        with matplotlib.rc_context(_SETTINGS):
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Save it, as any figure."""
+        with matplotlib.rc_context(_SETTINGS):
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot has been used."""
+        self.savefig(png := io.BytesIO(), format="png")
+        return png.getvalue()
 
 
 def line_style(position: int, *, dashed: bool = False) -> dict[str, Any]:
@@ -82,7 +108,7 @@ def grid(
     n: int, columns: int, size: tuple[float, float], **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
     """A figure of that size with `n` panels, in rows. The lowest in each column has tick labels."""
-    figure = Figure(figsize=size, layout="constrained")
+    figure = ReportFigure(size)
     panels = list(figure.subplots(math.ceil(n / columns), columns, squeeze=False, **sharing).flat)
     for unused in panels[n:]:
         unused.remove()
@@ -108,7 +134,7 @@ def panels_with_legend(
 
 def rendered(figure: Figure) -> dict[str, bytes]:
     """The content of the figure's files, by suffix."""
-    png, svg = io.BytesIO(), io.BytesIO()
+    png, svg, pdf = io.BytesIO(), io.BytesIO(), io.BytesIO()
     figure.savefig(
         png,
         format="png",
@@ -118,4 +144,5 @@ def rendered(figure: Figure) -> dict[str, bytes]:
     )
     figure.set_layout_engine(None)  # the layout is settled, and costs as much as the drawing
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": FIGURE_MARK})
-    return {"png": png.getvalue(), "svg": svg.getvalue()}
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": FIGURE_MARK})
+    return {"pdf": pdf.getvalue(), "png": png.getvalue(), "svg": svg.getvalue()}

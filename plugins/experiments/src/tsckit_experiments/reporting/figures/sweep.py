@@ -1,6 +1,7 @@
 """A score against a swept parameter."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,7 +28,7 @@ def draw(
     quantity: str,
 ) -> Figure:
     """Each panel is a title, and for some of the `lines` the (mean, spread) at each value."""
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         # Hollow marks of different shapes show through each other where lines are equal.
         name: line_style(position, dashed=True)
         | marker_style(position)
