@@ -19,7 +19,7 @@ from tsckit_experiments.reporting import tables
 from tsckit_experiments.reporting.ranked_table import rank_each
 
 MODELS = [f"sklearn:RandomForestClassifier, n_estimators={n}" for n in range(101, 113)]
-DATA = [f"DistalPhalanxOutlineAgeGroup{number:02}" for number in range(48)]
+DATA = [f"D{number:02}DistalPhalanxOutlineAgeGroup" for number in range(48)]
 SCORES = np.random.default_rng(0).permutation(9000)[: 12 * 48].reshape(12, 48) / 10**4 + 0.05
 
 
@@ -92,7 +92,7 @@ def test_printing_on_a4_loses_no_column_or_heading(large_page, tmp_path):
                 continue
             # A row's columns are known only from the headings above it, on its own sheet.
             numbers, above = re.findall(r"(?<![\d.])1[01]\d\b", above)[-6:] or numbers, ""
-            data = int(re.search(r"(\d\d) +0\.\d{4}", line)[1])
+            data = int(re.search(r"D(\d\d)", line)[1])
             printed |= {
                 (int(n) - 101, data): float(it) for n, it in zip(numbers, means, strict=True)
             }

@@ -16,7 +16,7 @@ from tsckit_experiments.reporting.ranked_table import RankedTable
 
 _MOST_RESAMPLES_LISTED = 10
 # The columns that fit across A4, beside the headings of the rows.
-_MOST_PRINTED, _MOST_PRINTED_WITH_SPREAD = 9, 6
+_MOST_PRINTED, _MOST_PRINTED_WITH_SPREAD = 8, 6
 
 
 class TableEntry(NamedTuple):

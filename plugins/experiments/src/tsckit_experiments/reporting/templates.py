@@ -1,7 +1,11 @@
 """Fills the HTML templates. Every text is escaped."""
 
 import base64
+import re
 from typing import Any
+
+# Where a long name may go on to another line.
+_BREAKS = re.compile(r"(?<=[:,/])(?=\w)|(?<=[a-z])(?=[A-Z=])")
 
 
 def filled(template: str, **values: Any) -> str:
@@ -16,4 +20,5 @@ def filled(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["pieces"] = _BREAKS.split
     return environment.get_template(f"{template}.html.jinja").render(values)
