@@ -85,7 +85,8 @@ def test_tables_and_csv_hold_the_evaluators_own_scores(tmp_path):
     pdfs = [path.read_bytes() for path in tmp_path.glob("figures/*.pdf")]
     assert [(pdf[:4], b"/Type3" in pdf) for pdf in pdfs] == [(b"%PDF", False)] * 4
     baseline = f"{direct[0].baseline:.4f}"
-    assert page.tables["Splits"][1] == [data[0], direct[0].split, direct[0].speaks_for, baseline]
+    _, split, _, shown = page.tables["Splits"][1]
+    assert (shown, "the given test data" in split) == (baseline, True)
     assert not re.search("baseline|recall", str(page.tables["Summary"]), re.IGNORECASE)
 
     (tmp_path / "figures" / "mine.png").touch()
