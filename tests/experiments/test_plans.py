@@ -116,7 +116,7 @@ def test_cells_of_one_resample_equal_a_run_of_them_all(tmp_path):
     assert run(plan, tmp_path, jobs=1).n_computed == 4
     [pairing] = compare(tmp_path)[0].pairings.values()
     direct = tsckit.evaluate(Moody(), "cbf:30", using="resample:n=4,first=2")
-    assert list(pairing.observations) == [2, 3, 4, 5]
+    assert [repeat.resample for repeat in pairing.observations] == [2, 3, 4, 5]
     assert pairing.values("log_loss") == [each["log_loss"] for each in direct.resamples]
     assert pairing.confusion.tolist() == direct.confusion.tolist()
 

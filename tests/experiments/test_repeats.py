@@ -58,7 +58,7 @@ def test_seeds_of_a_source_are_repeats_in_tables_and_tests(streams):
 def test_curves_are_means_with_bands_in_the_sweeps_grid(streams):
     spec = next(curve_specs.curves(compare(streams)[0]))
     titles = [f"features={f}, classes={c}" for f in (2, 5) for c in (2, 3, 4)]
-    assert ([title for title, _ in spec.content["panels"]], spec.content["columns"]) == (titles, 3)
+    assert ([title for title, *_ in spec.content["panels"]], spec.content["columns"]) == (titles, 3)
     line = spec.content["panels"][4][1]["nb"]
     each = np.array([it.curves["cumulative_accuracy"] for it in direct()])
     assert line.y == pytest.approx(each.mean(axis=0))

@@ -188,7 +188,7 @@ def test_file_names_are_distinct_even_where_case_is_ignored():
 
 def test_long_streams_are_drawn_with_larger_chunks(tmp_path):
     tsckit.evaluate("nb", "rbf:30050", out=tmp_path)
-    _, chunks = curve_specs.curves(compare(tmp_path)[0])
+    _, chunks, *_ = curve_specs.curves(compare(tmp_path)[0])
     rows, accuracy, _ = chunks.content["panels"][0][1]["nb"]
     direct = tsckit.evaluate("nb", "rbf:30050", using="prequential:chunk=300").curves
     assert "300 rows" in chunks.caption

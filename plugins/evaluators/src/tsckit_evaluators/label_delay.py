@@ -77,7 +77,8 @@ class LabelDelay:
         return due
 
     def _newest_labels(self, rows: Batch, head: int) -> Codes:
-        labels = np.concatenate([np.full(1 + head, self._newest, np.int32), rows.y[head + 1 :: 2]])
+        labels: Codes = np.full(1 + head, self._newest, np.int32)
+        labels = np.append(labels, rows.y[head + 1 :: 2])
         if not (counted := is_learnt(rows)[head + 1 :: 2]).all():
             kept = np.append(np.ones(1 + head, bool), counted)
             labels = labels[kept][kept.cumsum() - 1]

@@ -4,19 +4,22 @@ import contextlib
 import itertools
 import math
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import tsckit
-from tsckit import Classifier, Evaluator, ParameterError, Source, TsckitError
+from tsckit import Classifier, Evaluator, ParameterError, Source, TsckitError, rules
 from tsckit.results import resample_numbers
 from tsckit.toolkit import PathLike, format_value, installed_names, suggest_name
 from tsckit.units import parse_duration
 from tsckit_experiments.plans.archives import archive_pairs
 
 MOST_CELLS = 1_000_000
+_SEED_STEP = 1000  # so that parts seeded 1, 2, ... never take each other's seeds in a later repeat
+_ROW_SEED = re.compile(r"(\w+__)?(instance_)?seed")
 
 
 class LabelledClassifier(NamedTuple):
@@ -116,7 +119,7 @@ def _count(item: Mapping[str, Any]) -> Iterator[int]:
     if "folder" in item:
         yield len(_archive(item))
     else:
-        yield 0 if _absent(item) else math.prod(map(len, _sweep(item).values()))
+        yield 0 if _absent(item) else math.prod(map(len, _sweep(item).values())) * _seeds(item)
 
 
 def _absent(item: Mapping[str, Any]) -> str:
@@ -155,7 +158,7 @@ def _data_sets(item: Mapping[str, Any]) -> Iterator[DataSet]:
         for name, paths in _archive(item).items():
             yield DataSet(name, tsckit.source(paths[0]), tsckit.source(paths[1]))
         return
-    _allow_only(item, "spec train test name sweep folder")
+    _allow_only(item, "spec train test name sweep seeds folder")
     if "spec" in item and "train" in item:
         raise ParameterError("give either spec or train, which mean the same")
     spec = item["spec"] if "spec" in item else _required(item, "train")
@@ -166,7 +169,33 @@ def _data_sets(item: Mapping[str, Any]) -> Iterator[DataSet]:
         as_written = values and isinstance(spec, str)
         base = _text(item, "name") or (spec if as_written else _title(train))
         sweep = (base, " and ".join(values), ", ".join(_settings(values))) if values else None
-        yield DataSet(", ".join([base, *_settings(values)]), train, test, sweep)
+        label = ", ".join([base, *_settings(values)])
+        if "seeds" not in item:
+            yield DataSet(label, train, test, sweep)
+            continue
+        if not (seeds := _row_seeds(train)):
+            raise ParameterError(f"{train.title} has no seed, so seeds cannot make repeats of it")
+        for repeat in range(_seeds(item)):
+            seed = next(iter(seeds.values())) + _SEED_STEP * repeat
+            parts = _reseeded(train, repeat), test and _reseeded(test, repeat)
+            yield DataSet(f"{label}, seed={seed}", *parts, sweep)
+
+
+def _seeds(item: Mapping[str, Any]) -> int:
+    if not (rule := rules.integer(1)).accepts(seeds := item.get("seeds", 1)):
+        raise ParameterError(f"seeds must be {rule.wanted}, not {seeds!r}")
+    return int(seeds)
+
+
+def _row_seeds(source: Source) -> dict[str, int]:
+    """The seeds of a source's rows and of its parts' rows. Those of its concept are left out."""
+    params = source.get_params().items()
+    return {key: it for key, it in params if _ROW_SEED.fullmatch(key) and it is not None}
+
+
+def _reseeded(source: Source, repeat: int) -> Source:
+    seeds = {key: seed + _SEED_STEP * repeat for key, seed in _row_seeds(source).items()}
+    return tsckit.source(source, **seeds)
 
 
 def _source(spec: Any, values: Mapping[str, Any]) -> Source:

@@ -67,6 +67,7 @@ def _gathered(results: ResultsFolder, evaluator: str, cells: Sequence[PlannedCel
         order = sorted(pairing.observations, key=lambda it: (places[it[0]], places[it[2]], it[1]))
         pairing.observations = {repeat: pairing.observations[repeat] for repeat in order}
         pairing.runs.reverse()
+        pairing.streams.reverse()
     return found
 
 
@@ -145,6 +146,8 @@ def _add(
     if cell.result.baseline is not None:
         pairing.baselines.append(cell.result.baseline)
     pairing.runs.append(cell.result.curves)
+    if cell.result.cost_curves:
+        pairing.streams.append(cell.result)
     pairing.n_scored.add(cell.result.n_scored / max(len(each), 1))
 
 

@@ -49,6 +49,7 @@ class Pairing:
         classes: The labels of `confusion`.
         confusion: The counts over all repeats, or None unless each can be counted exactly once.
         runs: The curves of each finished cell.
+        streams: The results that are of a stream, for their drifts and their costs.
         n_scored: The numbers of cases that its resamples scored.
         splits: How its training and test cases were chosen, and what data the scores speak for.
         baselines: For each cell, the accuracy of always answering the commonest class.
@@ -58,6 +59,7 @@ class Pairing:
     classes: tuple[str, ...] = ()
     confusion: Array | None = None
     runs: list[dict[str, Array]] = attrs.field(factory=list)
+    streams: list[Result] = attrs.field(factory=list)
     n_scored: set[float] = attrs.field(factory=set)
     splits: dict[str, str] = attrs.field(factory=dict)
     baselines: list[float] = attrs.field(factory=list)

@@ -34,6 +34,7 @@ def figures(ranked: RankedTable, most_confusions: int) -> Iterator[FigureSpec]:
     """Every figure. That of the tests comes last, so that others are drawn while SciPy loads."""
     yield from sweep_specs.score_against_parameters(ranked)
     yield from curve_specs.curves(ranked.comparison)
+    yield from curve_specs.drift_events(ranked.comparison)
     yield from figure_specs.scatter_plots(ranked)
     yield from figure_specs.score_against_time(ranked)
     yield from figure_specs.confusion_matrices(ranked.comparison, most_confusions)
