@@ -7,6 +7,7 @@ import os
 # Experiments come last, since Dask leaves threads capped.
 PARTS = [
     "core",
+    "quartet",
     "boss",
     "streams",
     "generators",

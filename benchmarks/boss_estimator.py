@@ -6,7 +6,7 @@ Run `python -m benchmarks.boss_estimator [--quick]`. It needs Linux.
 import sys
 
 from benchmarks.boss import archive, generated
-from tests.boss.growth import measure
+from tests.growth import measure
 
 MB = 2**20
 SETS = ["Chinatown", "OSULeaf", "PhalangesOutlinesCorrect", "ACSF1"]

@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.boss import archive, generated
 from benchmarks.harness import best_time
-from tests.boss.growth import measure
+from tests.growth import measure
 from tsckit.units import format_duration, format_size
 from tsckit_boss import RBOSS
 

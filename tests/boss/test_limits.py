@@ -10,7 +10,7 @@ import pytest
 
 import tsckit
 from tests.boss.cases import waves
-from tests.boss.growth import measure
+from tests.growth import measure
 from tsckit.units import parse_size
 from tsckit_boss import BOSS, RBOSS, estimate
 from tsckit_boss.estimating import memory

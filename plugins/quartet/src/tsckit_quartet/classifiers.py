@@ -15,7 +15,7 @@ from tsckit_quartet.fitting.planning import Design, ForestDesign, HeadDesign
 _BIASES, _GROUPS = rules.integer(84, 1_000_000), rules.integer(1, 4096)
 _BIASES_HELP = "Biases for the series, and as many for its difference. Each gives four features."
 _GROUPS_HELP = "Groups of eight kernels at each dilation, for the series and for its difference."
-_MOST_EQUATIONS = 10_000
+_MOST_EQUATIONS = 7000  # two matrices of this size take 400MB
 
 
 @define

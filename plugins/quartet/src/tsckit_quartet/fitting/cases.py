@@ -12,6 +12,7 @@ from tsckit.toolkit import CancelToken, Stratified
 from tsckit_quartet.arrays import slices
 
 FOLDS = 5
+_FEWEST_OF_A_CLASS = 32  # in a sample, or a very rare class could not be learnt
 _VALUES_AT_ONCE = 2**16
 _LIGHTEST = 1e-12  # beside its class's heaviest case, a lighter one counts as absent
 
@@ -76,10 +77,15 @@ class Cases:
         return attrs.evolve(self, rows=rows, y=y, weights=weights, groups=groups)
 
     def sample(self, size: int, seed: int) -> Self:
-        """At most `size` cases, from every class and from the whole input, in their order."""
+        """At most `size` cases, in their order: a few of every class, and the rest in proportion."""
         if size >= len(self):
             return self
-        return self.take(np.sort(Stratified(self.y, seed).sample(size)))
+        shuffled = Stratified(self.y, seed)
+        fewest = min(_FEWEST_OF_A_CLASS, size // (4 * self.classes))
+        is_assured = shuffled.first(np.full(self.classes, fewest))
+        order = shuffled.sample(size)
+        chosen = np.concatenate([np.flatnonzero(is_assured), order[~is_assured[order]]])
+        return self.take(np.sort(chosen[:size]))
 
     def blocks(self) -> list[Array]:
         """The positions in `data` of a few cases at a time."""

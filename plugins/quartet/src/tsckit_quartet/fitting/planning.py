@@ -15,6 +15,7 @@ from tsckit.toolkit import free_memory
 from tsckit.units import format_size
 from tsckit_quartet.arrays import round_up
 from tsckit_quartet.features.quantiles import QuantileRecipe
+from tsckit_quartet.features.rocket import KERNELS
 from tsckit_quartet.features.transform import DRAWN_VALUES, Recipe
 from tsckit_quartet.fitting.cases import FOLDS
 from tsckit_quartet.kernel._kernels import CLASS_STEP, LANES
@@ -197,8 +198,8 @@ class Plan:
         fixed = _FIXED + _SCIPY * self.has_heads + problem.extra_bytes + _PER_CASE * problem.cases
         sample = 8 * self.sample_cases * math.prod(self.shape)
         widest = max(member.size(*self.shape) for member in members)
-        drawing = 4 * max(DRAWN_VALUES, 84 * self.shape[1]) * self.has_heads
-        each_thread = thread_bytes(self.shape, widest, problem.classes) + drawing
+        drawing = _PER_THREAD + 4 * max(DRAWN_VALUES, KERNELS * self.shape[1]) * self.has_heads
+        each_thread = max(thread_bytes(self.shape, widest, problem.classes), drawing)
         working = max(map(self._working_bytes, members))
         return fixed + answers + sample + sum(self.member_bytes()) + working + threads * each_thread
 
@@ -241,8 +242,8 @@ class Plan:
 def thread_bytes(shape: tuple[int, int], widest: int, classes: int) -> int:
     """One thread's memory: a block of cases in all its views, and one vector of their features."""
     values = math.prod(shape)
-    block = cases_per_block(*shape) * (64 * values + 64 * classes)
-    return _PER_THREAD + block + 4 * LANES * (4 * values + 6 * shape[1] + widest)
+    block = cases_per_block(*shape) * (48 * values + 64 * classes)
+    return _PER_THREAD + block + 4 * LANES * (4 * values + 4 * shape[1] + widest)
 
 
 def choose_plan(design: Design, problem: Problem, limit: int | None) -> Plan:

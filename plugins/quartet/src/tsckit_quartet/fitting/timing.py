@@ -1,6 +1,7 @@
 """Fits within limits, and predicts the cost of a fit. Both time small fits on this machine."""
 
 import bisect
+import contextlib
 import math
 import time
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from tsckit_quartet.model.state import array_bytes
 
 _FIRST_CASES = 32
 _MOST_GROWTH = 30  # how far the time of one fit is trusted to predict another's
+_LEAST_GROWTH = 1.2  # in the cases
 _SPENT_SHARE = 0.75  # of the time that is left, on the next fit
 _RESERVE_SHARE, _RESERVE_SECONDS = 0.03, 0.03  # for stopping, and for freeing the memory
 _PROBE_OPERATIONS = 5e10
@@ -69,19 +71,13 @@ def fit_within(job: Job, limit: float, started: float) -> Ensemble:
     deadline = started + limit * (1 - _RESERVE_SHARE) - _RESERVE_SECONDS
     best, plan = None, job.plan(job.most_cases(0))
     _load_libraries(plan)
-    while (
-        best is None
-        or plan.problem.cases > 1.2 * best[0].problem.cases
-        or (best[0].problem.cases < plan.problem.cases == len(job.cases))
-    ):
-        began = time.perf_counter()
-        try:
+    with contextlib.suppress(Cancelled):
+        while best is None or _is_worth_fitting(plan.problem.cases, best[0].problem.cases, job):
+            began = time.perf_counter()
             best = plan, job.run(plan, deadline - began)
-        except Cancelled:
-            break
-        now = time.perf_counter()
-        growth = min(_MOST_GROWTH, _SPENT_SHARE * (deadline - now) / (now - began))
-        plan = job.plan(job.most_cases(growth * plan.operations()))
+            now = time.perf_counter()
+            growth = min(_MOST_GROWTH, _SPENT_SHARE * (deadline - now) / (now - began))
+            plan = job.plan(job.most_cases(growth * plan.operations()))
     if best is None:
         raise LimitError(
             f"the time limit of {format_duration(limit)} is too short to fit even "
@@ -101,6 +97,10 @@ def estimate(job: Job, limit: float | None) -> Estimate:
     model_bytes = _scaled_bytes(model, probe, whole)
     peak = whole.peak_bytes(job.threads_for(whole))
     return Estimate(peak, model_bytes, min(seconds, limit or math.inf))
+
+
+def _is_worth_fitting(count: int, fitted: int, job: Job) -> bool:
+    return count > fitted and (count == len(job.cases) or count > _LEAST_GROWTH * fitted)
 
 
 def _scaled_bytes(model: Ensemble, probe: Plan, whole: Plan) -> int:

@@ -28,7 +28,6 @@ def status(key):
 
 def main(spec, path, predict):
     import tsckit
-    import tsckit_boss
 
     with np.load(path) as data:
         X, y = data["X"], data["y"]
@@ -42,7 +41,7 @@ def main(spec, path, predict):
         model.predict(X[: int(predict)])
     found["predict_bytes"] = status("VmHWM") - before
     del model
-    print(json.dumps(found | {"estimate": tsckit_boss.estimate(spec, X, y)._asdict()}))
+    print(json.dumps(found | {"estimate": tsckit.estimate(spec, X, y)._asdict()}))
 
 
 if __name__ == "__main__":
