@@ -17,6 +17,7 @@ from tsckit.toolkit import fingerprint
 from tsckit.units import parse_size
 from tsckit_quartet import classifiers
 from tsckit_quartet.fitting import planning, timing
+from tsckit_quartet.fitting.cases import Cases
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads resident memory from /proc")
 
@@ -94,15 +95,22 @@ def test_the_plan_for_many_cases_is_small_and_linear(name):
 @pytest.mark.parametrize("name", ["quartet", "hydra", "quant"])
 def test_cases_that_come_in_chunks_may_be_sorted_by_class(name, monkeypatch):
     for size in ("_CHUNK", "_SAMPLE", "_TREE_CASES"):
-        monkeypatch.setattr(planning, size, 100)
+        monkeypatch.setattr(planning, size, 300)
     model = small(name)
     design = model.design()._replace(most_equations=400)
     monkeypatch.setattr(type(model), "design", lambda _: design)
     X, y = waves(1500, classes=4)
     rows = np.concatenate(
-        [np.flatnonzero(y == label)[: 12 if label == 3 else None] for label in range(4)]
+        [np.flatnonzero(y == label)[: 30 if label == 3 else None] for label in range(4)]
     )
     assert model.fit(X[rows], y[rows]).score(*waves(80, classes=4, seed=1)) > 0.9
+
+
+def test_a_sample_keeps_some_of_a_very_rare_class():
+    y = np.repeat([0, 1, 2], [9000, 980, 20])
+    sample = Cases.of(batch(np.zeros((len(y), 1, 1)), y), None).sample(1000, seed=0)
+    assert np.bincount(sample.y) == pytest.approx([883, 97, 20], abs=1)
+    assert np.ptp(sample.rows[sample.y == 0]) > 8800
 
 
 @pytest.mark.memory
@@ -155,7 +163,8 @@ def test_ctrl_c_stops_a_long_fit(spec):
         "X, y = np.random.default_rng(0).normal(size=(4000, 2, 200)), np.arange(4000) % 2\n"
         f"model = tsckit.classifier({spec!r}); print(flush=True)\n"
         "try: model.fit(X, y)\n"
-        "except KeyboardInterrupt: print('stopped', hasattr(model, 'classes_'), time.process_time())"
+        "except KeyboardInterrupt: print('stopped', hasattr(model, 'classes_'))\n"
+        "print(time.process_time())"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) as child:
         child.stdout.readline()

@@ -77,7 +77,7 @@ class Cases:
         return attrs.evolve(self, rows=rows, y=y, weights=weights, groups=groups)
 
     def sample(self, size: int, seed: int) -> Self:
-        """At most `size` cases, in their order: a few of every class, and the rest in proportion."""
+        """At most `size` cases, in their order: a few of every class, the rest in proportion."""
         if size >= len(self):
             return self
         shuffled = Stratified(self.y, seed)
