@@ -50,6 +50,7 @@ def test_the_listing_says_who_supplies_what(install):
             "sources": ["sines"],
             "evaluators": [],
             "commands": [],
+            "adapters": [],
             "error": None,
         }
     ]

@@ -7,6 +7,7 @@ from typing import Any, overload
 
 import attrs
 
+from tsckit import rules
 from tsckit.api.save_load import load, model_to_state
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
@@ -53,7 +54,8 @@ def evaluate(  # type: ignore[misc]
         out: A results folder in which to keep the results and predictions, for `tsc report`.
         sink: Called with the predictions as they are made.
     """
-    single = isinstance(classifiers, str) or not isinstance(classifiers, Sequence)
+    # An ensemble may be a sequence of its members.
+    single = rules.classifier.accepts(classifiers) or not isinstance(classifiers, Sequence)
     given: Any = [classifiers] if single else classifiers
     if not given:
         raise ParameterError("name at least one classifier")

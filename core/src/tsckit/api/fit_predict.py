@@ -25,7 +25,7 @@ _MOST_PROBABILITIES = 2**17  # held at once, so that many classes take no more m
 
 
 def fit(
-    classifier: str | Classifier, data: Any, output: PathLike | None = None, *, groups: Any = None
+    classifier: Any, data: Any, output: PathLike | None = None, *, groups: Any = None
 ) -> Classifier:
     """Train a fresh copy of a classifier on a source, and save it if there is an output.
 

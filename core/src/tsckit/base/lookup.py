@@ -13,11 +13,12 @@ from tsckit.base.source import MemorySource, Source
 from tsckit.config.params import bare_key
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import Batch
-from tsckit.discovery.catalogue import known_names
+from tsckit.discovery.catalogue import known_distribution, known_names
 from tsckit.discovery.hookspecs import Entry
 from tsckit.discovery.registry import NAME, installed
 from tsckit.errors import ParameterError, PluginError, suggest_name
 from tsckit.specs import Spec, parse_spec
+from tsckit.terminal.notices import notify
 
 BASES: dict[str, type[Part]] = {
     "classifier": Classifier,
@@ -27,9 +28,12 @@ BASES: dict[str, type[Part]] = {
 _Class = TypeVar("_Class", bound=type[Part])
 
 
-def classifier(spec: str | Classifier, /, **params: Any) -> Classifier:
-    """Build a classifier from a spec such as `rboss:time_limit=30s`; keywords add to it."""
-    built: Classifier = build("classifier", spec, params)
+def classifier(spec: Any, /, **params: Any) -> Classifier:
+    """Build a classifier from a spec such as `rboss:time_limit=30s`; keywords add to it.
+
+    It also takes an object of another library, if a plugin has an adapter for that.
+    """
+    built: Classifier = build("classifier", _adapted("classifier", spec), params)
     return built
 
 
@@ -47,8 +51,10 @@ def evaluator(spec: Any, /, **params: Any) -> Evaluator:
 def source(spec: Any, /, **params: Any) -> Source:
     """Build a source from a spec, a path, `-`, a DataFrame, a Batch, `X` or a pair `(X, y)`.
 
-    With the last three, `groups=` says what each case belongs to, such as a person.
+    With the last three, `groups=` says what each case belongs to, such as a person. It also
+    takes an object of another library, if a plugin has an adapter for that.
     """
+    spec = _adapted("source", spec)
     if isinstance(spec, list | np.ndarray | Batch):
         spec = (spec,)
     if isinstance(spec, tuple):
@@ -66,6 +72,23 @@ def source(spec: Any, /, **params: Any) -> Source:
         return _file(spec, params)
     built: Source = build("source", spec, params)
     return built
+
+
+def _adapted(kind: str, value: Any) -> Any:
+    """The part that a plugin makes of another library's object, or else the value as it is."""
+    if isinstance(value, str | os.PathLike | Part | Batch | np.ndarray):
+        return value
+    for name, supplied in sorted(installed().of_kind("adapter").items()):
+        try:
+            adapt = supplied.load()
+        except PluginError as error:  # which must not stop the use of arrays
+            notify(str(error))
+            continue
+        if isinstance(part := adapt(kind, value), BASES[kind]):
+            return part
+        if part is not None:
+            raise PluginError(f"the adapter {name!r} must give a {kind} or None, not {part!r}")
+    return value
 
 
 def _names_a_source(text: str) -> bool:
@@ -88,8 +111,8 @@ def build(kind: str, spec: object, params: dict[str, Any]) -> Any:
         return spec.clone().set_params(**params) if params else spec
     if not isinstance(spec, str):
         library = type(spec).__module__.partition(".")[0]
-        bridged = f'; name it as "{library}:{type(spec).__name__}"'
-        hint = bridged if library in known_names(kind) else ""
+        home = None if library in installed().of_kind(kind) else known_distribution(kind, library)
+        hint = f"; {library}'s objects need {home}" if home else ""
         raise ParameterError(f"expected a spec or a tsckit {kind} object, not {spec!r}{hint}")
     parsed = parse_spec(spec)
     return load_class(kind, parsed.name).from_spec(parsed, params)

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from tsckit.base.classifier import Classifier, without_labels
+from tsckit.base.river_interface import RiverInterface
 from tsckit.data.alignment import recode
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import UNLABELLED, Array, Batch, Codes
@@ -19,7 +20,7 @@ from tsckit.errors import DataError
 _PIECE = 16_384
 
 
-class OnlineClassifier(Classifier):
+class OnlineClassifier(Classifier, RiverInterface):
     """Write `_start`, `_learn` and `_predict_proba`; override `_test_then_train` for speed.
 
     Classes are indexed in declared order, then by first appearance. `schema_.classes` grows only
@@ -118,6 +119,13 @@ class OnlineClassifier(Classifier):
     def predict_one(self, x: Any) -> Any:
         """The label of one row; None before any class."""
         return self.predict(self.__one_row(x)).item(0) if self.__sklearn_is_fitted__() else None
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """The probability of each label for one row; empty before any class."""
+        if not self.__sklearn_is_fitted__():
+            return {}
+        proba = self.predict_proba(self.__one_row(x))[0]
+        return dict(zip(self.classes_.tolist(), proba.tolist(), strict=True))
 
     def __sklearn_is_fitted__(self) -> bool:
         return len(vars(self).get("labels_", ())) > 0

@@ -69,6 +69,13 @@ class Part(abc.ABC):  # noqa: B024 (its subclasses have the abstract methods)
         _refuse_unknown(owner, list(params), self.get_params())
         return self
 
+    def plain_settings(self) -> dict[str, Any]:
+        """Plain values that stand for some settings in saved files and in a result's identity.
+
+        Override it for a setting that is an object. To be loaded, it must accept the plain value.
+        """
+        return {}
+
     def outputs(self) -> list[Path]:
         """The files that the settings ask this part, or one nested in it, to write."""
         inner = (path for _, part in nested_parts(self) for path in part.outputs())
@@ -122,7 +129,7 @@ def plain_params(part: Part, nested: Callable[[Part], Any] | None = None) -> dic
     `nested` converts each part among them. By default that gives its name and its own settings.
     """
     nested = nested or (lambda inner: (inner.name, plain_params(inner)))
-    params = part.get_params(deep=False)
+    params = part.get_params(deep=False) | part.plain_settings()
     return {key: replace_parts(_plain(value), nested) for key, value in params.items()}
 
 

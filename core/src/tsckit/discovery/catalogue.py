@@ -18,7 +18,7 @@ BUILT_IN_COMMANDS = [
 
 _PLUGINS = {
     "boss": {"classifier": "boss rboss"},
-    "bridges": {"classifier": "aeon river sklearn"},
+    "bridges": {"classifier": "aeon river sklearn", "adapter": "bridges"},
     "evaluators": {"evaluator": "cv holdout prequential resample saved"},
     "experiments": {"command": "report run"},
     "files": {"source": "file ucr", "command": "export"},

@@ -13,7 +13,7 @@ import nothing slow. If two plugins offer one name, one keeps it and the other i
 clash; its other names still work.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import pluggy
@@ -25,11 +25,11 @@ hookimpl = pluggy.HookimplMarker("tsckit")
 
 
 class Entry(NamedTuple):
-    """A name, its one-line summary, and the class itself or a lazy `"module:attribute"`."""
+    """A name, its one-line summary, and the class or function, or a lazy `"module:attribute"`."""
 
     name: str
     summary: str
-    target: str | type
+    target: str | Callable[..., object]
 
 
 @hookspec
@@ -50,3 +50,12 @@ def tsckit_evaluators() -> Iterable[Entry] | None:
 @hookspec
 def tsckit_commands() -> Iterable[Entry] | None:
     """Offer click commands as subcommands of `tsc`. A built-in command keeps its name."""
+
+
+@hookspec
+def tsckit_adapters() -> Iterable[Entry] | None:
+    """Offer functions `adapt(kind, value)`, which make a part of another library's object.
+
+    They are loaded only when a classifier or source is given as an object that is not a part, and
+    asked in the order of their names. One that does not know the object returns None.
+    """

@@ -19,6 +19,7 @@ HOOKS = {
     "source": "tsckit_stream_sources",
     "evaluator": "tsckit_evaluators",
     "command": "tsckit_commands",
+    "adapter": "tsckit_adapters",
 }
 NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 CORE = "tsckit-core"

@@ -20,6 +20,7 @@ from tsckit.results.planning import (
 from tsckit.results.provenance import (
     clear_caches,
     installed_version,
+    value_digest,
 )
 from tsckit.results.recording import recording
 
@@ -37,5 +38,6 @@ __all__ = [
     "recording",
     "resample_numbers",
     "source_digest",
+    "value_digest",
     "write_cell",
 ]

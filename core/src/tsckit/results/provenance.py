@@ -74,6 +74,14 @@ def code_digest(value: object, own: list[str]) -> tuple[str, dict[str, str]]:
     return digest[:DIGEST_LENGTH], {name: it.source for name, it in packages.items()}
 
 
+def value_digest(value: object) -> str:
+    """A hash of tuples of plain values, classes and functions, with the code that they lead to.
+
+    Installed libraries count only by the names used. Any other object counts by its pickle.
+    """
+    return code_digest(value, [])[0]
+
+
 def _package_of(value: object) -> str:
     name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
     return str(name).partition(".")[0]
@@ -115,7 +123,8 @@ class _Reach:
         if not isinstance(value, type | FunctionType):
             held = ("fget", "func", "__func__", "__wrapped__")  # by properties and decorators
             return [type(value), _pickled(value), *(getattr(value, it, None) for it in held)]
-        if value.__module__ not in self._modules:
+        # A name does not tell apart the lambdas of a module, or the closures of a function.
+        if value.__module__ not in self._modules and "<" not in value.__qualname__:
             return [value.__module__, value.__qualname__]
         if isinstance(value, type):  # Python's own notes on a class include its line number
             inside = [it for name, it in vars(value).items() if callable(it) or name[:2] != "__"]

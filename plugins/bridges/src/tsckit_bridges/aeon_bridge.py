@@ -3,7 +3,6 @@
 from typing import Any
 
 import tsckit
-from tsckit import Batch
 from tsckit_bridges.bridge import ArrayBridge
 
 
@@ -15,14 +14,14 @@ class AeonBridge(ArrayBridge):
     base = "aeon.classification:BaseClassifier"
 
     def _input(self, model: Any) -> tsckit.Input:
-        return tsckit.Input(
-            "series",
-            multivariate=model.get_tag("capability:multivariate"),
-            unequal=model.get_tag("capability:unequal_length"),
-            missing=model.get_tag("capability:missing_values"),
-        )
+        return aeon_input(model)
 
-    def _features(self, data: Batch) -> Any:
-        if data.lengths is None or (data.lengths == data.X.shape[2]).all():
-            return super()._features(data)
-        return [case[:, :length].copy() for case, length in zip(data.X, data.lengths, strict=True)]
+
+def aeon_input(model: Any) -> tsckit.Input:
+    """What a classifier or transformer of aeon's takes."""
+    return tsckit.Input(
+        "series",
+        multivariate=model.get_tag("capability:multivariate", False, False),
+        unequal=model.get_tag("capability:unequal_length", False, False),
+        missing=model.get_tag("capability:missing_values", False, False),
+    )

@@ -1,9 +1,10 @@
-"""What the bridges share: finding a library's classifier by name, and passing settings on."""
+"""What the bridges share: building a library's classifier from a name or from the user's object."""
 
 import abc
 import contextlib
 import importlib.util
 import inspect
+import pkgutil
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Self
@@ -13,8 +14,13 @@ import numpy as np
 import tsckit
 from tsckit import Batch, ParameterError, PluginError, param, rules
 from tsckit.data import Array, Floats
-from tsckit.toolkit import Spec, format_spec, suggest_name
+from tsckit.toolkit import Spec, format_spec, format_value, suggest_name
+from tsckit_bridges import objects
 from tsckit_bridges.discovery import exported_classes
+
+_NAME_OR_OBJECT = rules.text._replace(
+    wanted="text, or in Python the library's object", accepts=rules.classifier.accepts
+)
 
 
 @tsckit.define
@@ -28,8 +34,8 @@ class Bridge(tsckit.Classifier):
     base: ClassVar[str]
     seed_name: ClassVar[str] = "random_state"
 
-    estimator: str = param(
-        tsckit.REQUIRED, "The name of the library's class.", rules.text, bare=True
+    estimator: Any = param(
+        tsckit.REQUIRED, "The name of the library's class.", _NAME_OR_OBJECT, bare=True
     )
     random_state: int | None = param(0, "Its seed, if it takes one.", rules.seed)
     settings: dict[str, Any] | None = param(
@@ -42,6 +48,27 @@ class Bridge(tsckit.Classifier):
     @abc.abstractmethod
     def _input(self, model: Any) -> tsckit.Input:
         """What the library's classifier takes."""
+
+    @classmethod
+    def _is_classifier(cls, model: Any) -> bool:
+        return isinstance(model, pkgutil.resolve_name(cls.base))
+
+    @classmethod
+    def around(cls, model: Any) -> Self:
+        """A bridge that holds an untrained copy of the library's object."""
+        name = type(model).__name__
+        if not cls._is_classifier(model):
+            raise ParameterError(f"{cls.distribution} does not take this {name} for a classifier")
+        try:
+            model = objects.fresh(model)
+        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+            raise ParameterError(
+                f"this {name} cannot be copied from its settings: {error}. A constructor must keep "
+                "each argument in an attribute of the same name"
+            ) from error
+        seed = getattr(model, cls.seed_name, None)
+        values = {"estimator": model, "random_state": seed if rules.integer().accepts(seed) else 0}
+        return cls.from_spec(Spec(cls.library, None, {}), values)
 
     @classmethod
     def from_spec(cls, spec: Spec, values: Mapping[str, Any]) -> Self:
@@ -58,15 +85,62 @@ class Bridge(tsckit.Classifier):
     @property
     def name(self) -> str:
         """The library and the class."""
-        return f"{self.library}:{self.estimator}"
+        return f"{self.library}:{self.estimator if self._named else type(self.estimator).__name__}"
 
     @property
     def spec(self) -> str:
         """The library, the class and its settings."""
         seed = {} if self.random_state == 0 else {"random_state": self.random_state}
-        return format_spec(self.library, {"": self.estimator, **seed, **(self.settings or {})}, "")
+        if self._named:
+            values = {"": self.estimator, **seed, **(self.settings or {})}
+            return format_spec(self.library, values, "")
+        shown = not seed or getattr(self.estimator, self.seed_name, None) is not None
+        more = "" if shown else f",random_state={format_value(self.random_state)}"
+        return f"{self.library}:{objects.as_text(self._object())}{more}"
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self._named else f"<{self.spec}>"
+
+    def set_params(self, **params: Any) -> Self:
+        """Change settings, and return self. Those of an object are named as its library does."""
+        if not self._named and "estimator" not in params:
+            theirs = {
+                k: params.pop(k) for k in list(params) if k not in ("random_state", "settings")
+            }
+            seeded = getattr(self.estimator, self.seed_name, None) is not None
+            if seeded and "random_state" in params:
+                theirs[self.seed_name] = params["random_state"]
+            self.estimator = objects.changed(self.estimator, theirs)
+            self._build()
+        return super().set_params(**params)
+
+    def plain_settings(self) -> dict[str, Any]:
+        """An object counts by its settings and code, and not by what it has learnt."""
+        if self._named:
+            return {}
+        return {"estimator": f"{objects.as_text(self.estimator)} {objects.digest(self.estimator)}"}
+
+    @property
+    def _named(self) -> bool:
+        return isinstance(self.estimator, str)
+
+    def _object(self) -> Any:
+        return objects.changed(self.estimator, self.settings) if self.settings else self.estimator
 
     def _build(self, **defaults: Any) -> Any:
+        """A new, seeded classifier of the library. `defaults` are for one that is named."""
+        with self._blaming_the_library():
+            if self._named:
+                model = self._from_name(defaults)
+            else:
+                model = objects.fresh(self._object(), self._seed())
+            self.takes = self._input(model)
+        return model
+
+    def _seed(self) -> int | None:
+        return None if self.random_state is None else tsckit.resolve_seed(self.random_state)
+
+    def _from_name(self, defaults: dict[str, Any]) -> Any:
         if importlib.util.find_spec(self.library) is None:
             raise PluginError(f"{self.spec} needs its library: pip install {self.distribution}")
         known = exported_classes(self.package, self.base, self.estimator)
@@ -91,17 +165,14 @@ class Bridge(tsckit.Classifier):
                 )
         if self.random_state is not None and self.seed_name in accepted:
             settings.setdefault(self.seed_name, self.random_state)
-        with self._blaming_the_library():
-            model = known[self.estimator](**settings)
-            self.takes = self._input(model)
-        return model
+        return known[self.estimator](**settings)
 
     def _for_library(self, value: Any) -> Any:
         """A nested classifier as the library's own object. One with the default seed gets ours."""
         if type(value) in (list, tuple):
             return type(value)(map(self._for_library, value))
         if not isinstance(value, tsckit.Classifier):
-            return value
+            return objects.fresh(value, self._seed())
         if isinstance(value, Bridge) and value.library == self.library:
             seed = self.random_state if value.random_state in (0, None) else value.random_state
             return value.clone().set_params(random_state=seed)._build()
@@ -152,7 +223,10 @@ class ArrayBridge(Bridge):
     """A classifier with scikit-learn's `fit`, `predict` and perhaps `predict_proba`."""
 
     def _features(self, data: Batch) -> Any:
-        return data.X.copy()  # the library may keep it, or write to it
+        """A copy, since the library may keep it, or write to it."""
+        if data.X.ndim == 2 or data.lengths is None or (data.lengths == data.X.shape[2]).all():
+            return data.X.copy()
+        return [case[:, :length].copy() for case, length in zip(data.X, data.lengths, strict=True)]
 
     def _fit(self, data: Batch) -> None:
         self.model_ = self._build()
@@ -180,3 +254,12 @@ class ArrayBridge(Bridge):
         order = np.argsort(targets)
         codes: Array = order[np.searchsorted(targets[order], labels)]
         return codes
+
+
+def cells_of(data: Batch) -> Array:
+    """A table as objects, with text for its nominal values and NaN for what is missing."""
+    cells = data.X.astype(object)
+    for column, texts in data.schema.nominal.items():
+        codes = np.nan_to_num(data.X[:, column], nan=-1).astype(int)
+        cells[:, column] = np.array([*texts, np.nan], dtype=object)[codes]
+    return cells

@@ -11,17 +11,24 @@ def tsckit_classifiers() -> list[tsckit.Entry]:
     return [
         tsckit.Entry(
             "sklearn",
-            "Any scikit-learn classifier, as in sklearn:RandomForestClassifier.",
+            "A scikit-learn classifier, as in sklearn:RandomForestClassifier.",
             "tsckit_bridges.sklearn_bridge:SklearnBridge",
         ),
         tsckit.Entry(
             "aeon",
-            "Any aeon classifier, as in aeon:MiniRocketClassifier.",
+            "An aeon classifier, as in aeon:MiniRocketClassifier.",
             "tsckit_bridges.aeon_bridge:AeonBridge",
         ),
         tsckit.Entry(
             "river",
-            "Any river classifier, as in river:ARFClassifier.",
+            "A river classifier, as in river:ARFClassifier.",
             "tsckit_bridges.river_bridge:RiverBridge",
         ),
     ]
+
+
+@tsckit.hookimpl
+def tsckit_adapters() -> list[tsckit.Entry]:
+    """Offer to take the libraries' objects."""
+    summary = "The classifiers of scikit-learn, aeon and river, and river's streams, as objects."
+    return [tsckit.Entry("bridges", summary, "tsckit_bridges.adapter:adapt")]

@@ -9,7 +9,7 @@ import numpy as np
 import tsckit
 from tsckit import Batch
 from tsckit.data import Array, Floats
-from tsckit_bridges.bridge import Bridge
+from tsckit_bridges.bridge import Bridge, cells_of
 
 
 class RiverBridge(tsckit.OnlineClassifier, Bridge):
@@ -19,9 +19,16 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
     seed_name = "seed"
     base = "river.base:Classifier"
 
+    @classmethod
+    def _is_classifier(cls, model: Any) -> bool:
+        return super()._is_classifier(_last_step(model))
+
     def _input(self, model: Any) -> tsckit.Input:
-        weighted = "w" in inspect.signature(model.learn_one).parameters
-        nominal = "nominal_attributes" in inspect.signature(type(model)).parameters
+        weighted = "w" in inspect.signature(_last_step(model).learn_one).parameters
+        # An object may hold an encoder, so it is left to refuse text itself.
+        nominal = (
+            not self._named or "nominal_attributes" in inspect.signature(type(model)).parameters
+        )
         return tsckit.Input("table", nominal=nominal, missing=True, weights=weighted)
 
     def _start(self) -> None:
@@ -33,11 +40,7 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
         """Missing values are left out, as river expects."""
         named = self.shape_.rank == 2 and self.schema_.columns
         names = named or range(data.X.shape[1])
-        cells = data.X.astype(object)
-        for column, texts in data.schema.nominal.items():
-            codes = np.nan_to_num(data.X[:, column], nan=-1).astype(int)
-            cells[:, column] = np.array([*texts, np.nan], dtype=object)[codes]
-        for row in cells.tolist():
+        for row in cells_of(data).tolist():
             yield {name: cell for name, cell in zip(names, row, strict=True) if cell == cell}
 
     def _classes(self) -> dict[Any, int]:
@@ -87,3 +90,9 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
         votes[votes.sum(axis=1) == 0] = 1
         proba: Floats = votes / votes.sum(axis=1, keepdims=True)
         return proba
+
+
+def _last_step(model: Any) -> Any:
+    while hasattr(model, "_last_step"):
+        model = model._last_step
+    return model

@@ -1,5 +1,6 @@
 """scikit-learn's classifiers; those with `partial_fit` are online."""
 
+import importlib
 from collections.abc import Mapping
 from typing import Any, Self, cast
 
@@ -9,11 +10,14 @@ import tsckit
 from tsckit import Batch
 from tsckit.data import Array, Floats
 from tsckit.toolkit import Spec
-from tsckit_bridges.bridge import ArrayBridge
+from tsckit_bridges.aeon_bridge import aeon_input
+from tsckit_bridges.bridge import ArrayBridge, cells_of
+from tsckit_bridges.objects import comes_from, held_objects
 
 # scikit-learn must know every class at its first row. A class that appears within this many rows
 # restarts the learner on the rows so far; a later one cannot be learnt.
 REPLAYED_ROWS = 10_000
+_READERS_OF_TEXT = ("sklearn.compose", "sklearn.preprocessing._encoders")
 
 
 class SklearnBridge(ArrayBridge):
@@ -31,14 +35,45 @@ class SklearnBridge(ArrayBridge):
             return cast(Self, OnlineSklearnBridge(**bridge.get_params(deep=False)))
         return bridge
 
+    @classmethod
+    def _is_classifier(cls, model: Any) -> bool:
+        from sklearn.base import is_classifier
+
+        # The tag is lost if a user's class names BaseEstimator before ClassifierMixin.
+        return super()._is_classifier(model) or bool(is_classifier(model))
+
     def _input(self, model: Any) -> tsckit.Input:
         from sklearn.utils import get_tags, validation
 
+        weights = validation.has_fit_parameter(model, "sample_weight")
+        held = [] if self._named else list(held_objects(model))
+        first = next((it for it in held if not _passes_input_on(it)), None)
+        if comes_from(first, "aeon"):
+            return aeon_input(first)
+        if isinstance(first, tsckit.Classifier) and first.takes.kind == "series":
+            return tsckit.Input("series", multivariate=first.takes.multivariate)
         return tsckit.Input(
             "table",
-            missing=get_tags(model).input_tags.allow_nan,
-            weights=validation.has_fit_parameter(model, "sample_weight"),
+            nominal=any(comes_from(it, module) for it in held for module in _READERS_OF_TEXT),
+            # The tags of a pipeline do not show an imputer, so it is left to refuse NaN itself.
+            missing=len(held) > 1 or get_tags(model).input_tags.allow_nan,
+            weights=weights,
         )
+
+    def _features(self, data: Batch) -> Any:
+        """A frame for an object that may pick columns by name or type, or encode text."""
+        if not self.takes.nominal:
+            return super()._features(data)
+        if not (names := self.shape_.rank == 2 and self.schema_.columns):
+            return cells_of(data) if data.schema.nominal else super()._features(data)
+        pandas = importlib.import_module("pandas")
+        return pandas.DataFrame(cells_of(data), columns=list(names)).infer_objects()
+
+
+def _passes_input_on(model: Any) -> bool:
+    """Whether the input goes as it is to the first estimator that this one holds."""
+    reads_series = comes_from(model, "aeon") or isinstance(model, tsckit.Classifier)
+    return not reads_series and len(list(held_objects(model))) > 1
 
 
 class OnlineSklearnBridge(tsckit.OnlineClassifier, SklearnBridge):
