@@ -52,7 +52,12 @@ def drain(terminal):
 
 
 @pytest.mark.parametrize(
-    ("spec", "source"), [("ht", "rbf:n=100000"), ("rboss:ensemble_size=30", "cbf:n=200")]
+    ("spec", "source"),
+    [
+        ("ht", "rbf:n=100000"),
+        ("arf:n_jobs=2", "rbf:n=10000"),
+        ("rboss:ensemble_size=30", "cbf:n=200"),
+    ],
 )
 def test_a_fork_while_another_thread_predicts_on_a_terminal(spec, source):
     ours, theirs = pty.openpty()

@@ -19,6 +19,8 @@ from tsckit.checks.samples import sample
 SPECS = [
     "nb",
     "ht",
+    "hat",
+    "arf",
     "boss",
     "rboss:ensemble_size=10",
     "mcnn:steps=10,filters=32,moving_average=[],n_jobs=1",
@@ -28,9 +30,12 @@ SPECS = [
 ]
 EARLY = {"check_do_not_raise_errors_in_init_or_set_params": "a bad setting is refused at once"}
 SERIES = EARLY | {"check_n_features_in_after_fitting": "the error speaks of lengths, not features"}
+TREES = EARLY | {"check_sample_weight_equivalence_on_dense_data": "the order of rows matters"}
 EXPECTED_FAILURES = {
     "nb": {},
-    "ht": EARLY | {"check_sample_weight_equivalence_on_dense_data": "the order of rows matters"},
+    "ht": TREES,
+    "hat": TREES,
+    "arf": TREES,
     "boss": SERIES,
     "rboss": SERIES,
     "mcnn": SERIES,

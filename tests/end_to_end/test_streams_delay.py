@@ -11,7 +11,7 @@ import tsckit
 from tsckit.data.batch import texts_of
 
 SHARED = os.environ.get("TSCKIT_TEST_DATA")
-MOA_CASES = ["ht_weather_0", "ht_weather_29", "nb_electricity_47"]
+MOA_CASES = ["ht_weather_0", "ht_weather_29", "nb_electricity_47", "hat_weather_999"]
 
 
 def predictions(spec, source, delay):
@@ -34,7 +34,8 @@ def test_every_prediction_is_moas(name):
 
 
 @pytest.mark.parametrize(
-    ("spec", "rows"), [("ht", 9000), ("nb", 9000), ("river:HoeffdingTreeClassifier", 300)]
+    ("spec", "rows"),
+    [("ht", 9000), ("nb", 9000), ("arf", 6000), ("river:HoeffdingTreeClassifier", 300)],
 )
 def test_a_delayed_run_equals_the_plain_loop(spec, rows):
     data = tsckit.source(f"join:before=(sea),after=(sea:function=3,seed=2),position=4000,n={rows}")

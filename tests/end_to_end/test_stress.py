@@ -19,6 +19,8 @@ from tsckit.checks.samples import sample
 SPECS = [
     "nb",
     "ht:grace_period=5,tau=0.9",
+    "hat:grace_period=5,tau=0.9",
+    "arf:trees=3,grace_period=5,tau=0.9",
     "boss",
     "rboss:ensemble_size=10",
     "mcnn:steps=1,filters=32,moving_average=[],n_jobs=1",

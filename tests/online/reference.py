@@ -84,11 +84,12 @@ class Unit:
     """The weight that counts as one row."""
 
     def __init__(self):
-        self.weights, self.size = [], 1.0
+        self.weights, self.size, self.heaviest, self.total = [], 1.0, 0.0, 0.0
 
     def learn(self, w):
         self.weights.append(w)
-        self.size = min(1.0, max(self.weights), 4 * total(self.weights) / len(self.weights))
+        self.heaviest, self.total = max(self.heaviest, w), self.total + w
+        self.size = min(1.0, self.heaviest, 4 * self.total / len(self.weights))
 
 
 class Normal:
@@ -202,7 +203,7 @@ class Bayes:
         votes = self.votes(row)
         if any(votes) and all(map(math.isfinite, votes)):
             return argmax(votes)
-        return argmax(self.log_votes(row))
+        return argmax([round(vote, 12) for vote in self.log_votes(row)])  # so that ties are ties
 
     def scored_answer(self, row):
         """What an adaptive leaf keeps score with."""
@@ -257,9 +258,11 @@ def branches_of(shares, count):
 
 
 class Tree:
-    def __init__(self, nominal, settings):
-        self.nominal, self.settings, self.unit = nominal, settings, Unit()
-        self.root, self.n_nodes = Node(nominal, self.unit), 1
+    node_type = Node
+
+    def __init__(self, nominal, settings, unit=None):
+        self.nominal, self.settings, self.unit = nominal, settings, unit or Unit()
+        self.root, self.n_nodes = self.node_type(nominal, self.unit), 1
 
     def reach(self, row):
         node = self.root
@@ -271,20 +274,28 @@ class Tree:
 
     def predict(self, row):
         node = self.reach(row)
+        return node.predict(row) if self.asks_bayes(node) else argmax(node.weights)
+
+    def asks_bayes(self, node):
         bayes = {
             "mc": False,
             "nb": total(node.weights) >= self.settings["nb_threshold"] * self.unit.size,
             "adaptive": node.majority_hits <= node.bayes_hits,
         }[self.settings["leaf"]]
-        return node.predict(row) if bayes and node.feature is None else argmax(node.weights)
+        return bayes and node.feature is None
 
     def learn(self, row, label, w):
         leaf = self.reach(row)
         if leaf.feature is not None:
             if math.isnan(row[leaf.feature]):
                 return
-            leaf = leaf.children.setdefault(int(row[leaf.feature]), Node(self.nominal, self.unit))
+            empty = self.node_type(self.nominal, self.unit)
+            leaf = leaf.children.setdefault(int(row[leaf.feature]), empty)
             self.n_nodes += 1
+        self.teach(leaf, row, label, w)
+
+    def teach(self, leaf, row, label, w):
+        """Whether the leaf has split or started afresh."""
         leaf.majority_hits += w * (bool(leaf.weights) and argmax(leaf.weights) == label)
         leaf.bayes_hits += w * (leaf.scored_answer(row) == label)
         leaf.learn(row, label, w)
@@ -293,6 +304,7 @@ class Tree:
             leaf.last = total(leaf.weights)
             if sum(map(bool, leaf.weights)) > 1:
                 self.attempt(leaf, len(row))
+        return leaf.feature is not None or not leaf.has_learnt
 
     def merit(self, leaf, branches):
         sizes = [total(branch) for branch in branches]
@@ -338,7 +350,8 @@ class Tree:
         elif feature is not None and convincing and merit > NO_MERIT:
             leaf.feature, leaf.branch_of = feature, test
             leaf.children = {
-                b: Node(self.nominal, self.unit, weights) for b, weights in enumerate(branches)
+                b: self.node_type(self.nominal, self.unit, weights)
+                for b, weights in enumerate(branches)
             }
             self.n_nodes += len(branches)
 

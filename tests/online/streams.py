@@ -53,3 +53,10 @@ def awkward(seed, rows=500):
     if weights is not None and seed % 2:
         weights = weights**3 * 1e-4
     return as_stream(X, y, nominal, weights)
+
+
+def drifting(seed, rows=1200):
+    """An awkward stream whose classes change places twice."""
+    batch = awkward(seed, rows)
+    moved = (batch.y + np.arange(rows) * 3 // rows) % len(batch.schema.classes)
+    return batch.replace(y=np.where(batch.y < 0, -1, moved).astype(np.int32))

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.online import reference
-from tests.online.streams import CPU_LEVELS, as_stream, awkward, blobs
-from tsckit_online import HoeffdingTree, NaiveBayes
+from tests.online import reference, reference_drift
+from tests.online.streams import CPU_LEVELS, as_stream, awkward, blobs, drifting
+from tsckit_online import AdaptiveRandomForest, HoeffdingAdaptiveTree, HoeffdingTree, NaiveBayes
 
 
 def eager_settings(seed):
@@ -53,6 +53,48 @@ def test_tree(monkeypatch, seed):
     expected = reference.run(plain, batch)
     model = run_on_every_level(monkeypatch, HoeffdingTree(**settings), batch, expected)
     assert model.size.nodes == plain.n_nodes
+
+
+def offered(kind, settings):
+    return {key: value for key, value in settings.items() if key in kind().get_params()}
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_adaptive_tree(monkeypatch, seed):
+    batch = drifting(seed, rows=1500)
+    settings = offered(HoeffdingAdaptiveTree, eager_settings(seed))
+    settings["grace_period"] *= 1 if seed % 2 else 12  # so that some alternates are compared
+    plain = reference_drift.AdaptiveTree(batch.schema.nominal, settings)
+    expected = reference.run(plain, batch)
+    model = run_on_every_level(monkeypatch, HoeffdingAdaptiveTree(**settings), batch, expected)
+    assert model.size.nodes == reference_drift.count_nodes(plain.root)
+    assert model.drift_rows().tolist() == sorted(plain.drifts)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_forest(monkeypatch, seed):
+    batch = drifting(seed, rows=600)
+    model = AdaptiveRandomForest(
+        **offered(AdaptiveRandomForest, eager_settings(seed)),
+        trees=2,
+        max_features=1 + seed % 5 * 2,
+        poisson_mean=[1, 6][seed % 2],
+        warning_delta=0.5 if seed % 4 else None,
+        drift_delta=0.05,
+        weighted_votes=seed % 3 > 0,
+        random_state=seed,
+    ).set_params(binary_splits=seed % 7 > 0, grace_period=50)
+    plain = reference_drift.Forest(batch.schema, model.get_params(), reference.Unit())
+    expected = np.array(reference.run(plain, batch))
+    answers = model.clone().test_then_train_codes(batch)
+    assert (expected.max(axis=1) - expected[np.arange(len(batch)), answers]).max() < 1e-3
+    model = run_on_every_level(monkeypatch, model, batch, answers.tolist())
+    assert model.size.nodes == sum(member.tree.n_nodes for member in plain.members)
+    assert model.drift_rows().tolist() == sorted(plain.drifts)
+    assert model.warning_rows().tolist() == sorted(plain.warnings)
+    some = batch.take(slice(50))
+    expected = list(map(plain.predict, some.X.tolist()))
+    np.testing.assert_allclose(model.predict_proba(some), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("scale", [1e-31, 1e-27, 1e25, 1e27, 1e-158, 1e-170, 1e160])

@@ -8,7 +8,7 @@ from tests.online.streams import as_stream, blobs
 from tsckit_online import HoeffdingTree, NaiveBayes
 
 
-@pytest.fixture(params=["ht", "eager ht", "nb"])
+@pytest.fixture(params=["ht", "eager ht", "nb", "hat", "arf:trees=3,max_features=1.0"])
 def model(request):
     if request.param == "eager ht":
         return HoeffdingTree(grace_period=20, delta=0.1, tau=0.2)
@@ -28,7 +28,9 @@ def test_a_column_that_was_constant_or_empty_changes_no_answer(model, seen, new)
     model.fit(np.insert(X, 2, seen, axis=1), y)
     later = np.insert(X, 2, new, axis=1)
     assert (model.predict(later) == plain.predict(X)).all()
-    np.testing.assert_allclose(model.predict_proba(later), plain.predict_proba(X), atol=1e-12)
+    found, expected = model.predict_proba(later), plain.predict_proba(X)
+    rough = model.name == "arf"  # its probabilities come from rough logarithms
+    np.testing.assert_allclose(found, expected, atol=1e-3 if rough else 1e-12)
 
 
 def test_classes_ruled_out_by_different_columns_compete_on_the_others():
@@ -61,8 +63,10 @@ def test_equal_weights_below_1_are_no_weights(model, weight):
     X[:, 3] = (y + (X[:, 3] > 0)) % 3
     plain, batch = model.clone(), as_stream(X, y, {3: 3}, np.full(600, weight))
     expected = plain.test_then_train(batch.replace(weights=None))
-    assert (model.test_then_train(batch) == expected).all()
-    np.testing.assert_allclose(model.predict_proba(batch), plain.predict_proba(batch), atol=1e-9)
+    resamples = model.name in ("hat", "arf")  # then rounding may break a tie, or move a split
+    assert (model.test_then_train(batch) != expected).sum() <= resamples
+    found, expected = model.predict_proba(batch), plain.predict_proba(batch)
+    np.testing.assert_allclose(found, expected, atol=1e-3 if resamples else 1e-9)
 
 
 @pytest.mark.parametrize("kind", ["random", "rising", "one heavy", "by class"])
@@ -75,7 +79,8 @@ def test_every_route_learns_the_same_from_small_weights(model, kind, tmp_path):
         "by class": np.where(y, 1e-4, 9e-4),
     }[kind]
     whole = model.clone().fit(X, y, weights)
-    assert whole.score(X, y) > 0.95
+    resampled = (model.name, kind) == ("hat", "one heavy")  # which makes that row heavier still
+    assert whole.score(X, y) > (0.9 if resampled else 0.95)
     for rows in np.split(np.arange(200), [1, 2, 9, 150]):
         tsckit.save(model.partial_fit(X[rows], y[rows], None, weights[rows]), tmp_path / "model")
         model = tsckit.load(tmp_path / "model")

@@ -1,4 +1,4 @@
-"""What both classifiers promise, through their Python interface."""
+"""What all the classifiers promise, through their Python interface."""
 
 import copy
 import pickle
@@ -10,14 +10,14 @@ import pytest
 import tsckit
 from tests.online.streams import as_stream, awkward, blobs
 from tsckit.data.labels import label_array
-from tsckit_online import HoeffdingTree, NaiveBayes
+from tsckit_online import NaiveBayes
 
 
-@pytest.fixture(params=["ht", "nb"])
+@pytest.fixture(params=["ht", "nb", "hat", "arf:trees=3"])
 def model(request):
     if request.param == "nb":
         return NaiveBayes()
-    return HoeffdingTree(grace_period=20, delta=0.1, tau=0.2)
+    return tsckit.classifier(request.param, grace_period=20, delta=0.1, tau=0.2)
 
 
 def saved(model):
@@ -71,6 +71,8 @@ def named(row):
 
 
 def test_dicts_may_hold_text_lack_keys_and_come_in_any_order(model):
+    if model.name == "arf":
+        model.set_params(max_features=2)  # one of the two is noise
     random = np.random.default_rng(0)
     rows = [[f"c{random.integers(1 + i // 50)}", random.normal()] for i in range(300)]
     y = [colour in ("c0", "c2") for colour, _ in rows]
@@ -223,7 +225,7 @@ def test_too_many_classes_are_refused(model):
     assert not hasattr(model, "classes_")
 
 
-@pytest.mark.parametrize("name", ["nb", "ht"])
+@pytest.mark.parametrize("name", ["nb", "ht", "hat", "arf:trees=1"])
 @pytest.mark.parametrize("row", [0, 70_001])
 def test_an_infinity_deep_in_a_large_array_teaches_nothing(name, row):
     random = np.random.default_rng(0)

@@ -26,7 +26,7 @@ _PLUGINS = {
     "mcnn": {"classifier": "mcnn"},
     "plots": {"command": "plot"},
     "quartet": {"classifier": "quartet minirocket multirocket hydra mrhydra quant"},
-    "online": {"classifier": "ht nb"},
+    "online": {"classifier": "arf hat ht nb"},
 }
 _HOMES = {
     (kind, name): plugin

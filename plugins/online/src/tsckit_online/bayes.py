@@ -1,19 +1,21 @@
 """Naive Bayes."""
 
 from tsckit import define
+from tsckit.data import Floats
 from tsckit.toolkit import format_table
+from tsckit_online._engine import TreeEngine
 from tsckit_online.learner import CompiledLearner
 
 
 @define
-class NaiveBayes(CompiledLearner):
+class NaiveBayes(CompiledLearner[TreeEngine]):
     """A normal distribution per class and numeric feature, and smoothed counts per nominal one.
 
     Its memory does not grow with the number of rows.
     """
 
-    def _growth(self) -> None:
-        return None
+    def _make_engine(self, nominal: bytes, saved: Floats | None) -> TreeEngine:
+        return TreeEngine(nominal, None, saved)
 
     def describe(self) -> str:
         """The weight learnt for each class."""

@@ -1,9 +1,11 @@
 """Walks a tree, without recursion, to measure it or to write it as rules."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tsckit import Schema
+from tsckit.units import format_size
 from tsckit_online._engine import Engine
 
 _DEEPEST_INDENT = 100
@@ -34,22 +36,30 @@ class _Visit(NamedTuple):
     branch: int
 
 
-def _walk(engine: Engine) -> Iterator[_Visit]:
+def _walk(engine: Engine, tree: int = 0) -> Iterator[_Visit]:
     waiting: list[tuple[int, int, _Node | None, int]] = [(0, 0, None, 0)]
     while waiting:
         index, depth, parent, branch = waiting.pop()
-        node = _Node(*engine.node(index))
+        node = _Node(*engine.node(index, tree))
         yield _Visit(node, depth, parent, branch)
         below = [(child, depth + 1, node, way) for way, child in enumerate(node.children) if child]
         waiting += reversed(below)
 
 
-def measure(engine: Engine) -> TreeSize:
-    """Count what the tree holds."""
-    leaves = [(visit.node.kind, visit.depth) for visit in _walk(engine) if not visit.node.children]
-    active = sum(kind == "active" for kind, _ in leaves)
-    deepest = max((depth for _, depth in leaves), default=0)
-    return TreeSize(engine.n_nodes, len(leaves), active, deepest, engine.n_bytes)
+def measure(engine: Engine, tree: int = 0) -> TreeSize:
+    """Count what one of the engine's trees holds. Alternates count only in the bytes."""
+    nodes = [(visit.node.kind, visit.depth) for visit in _walk(engine, tree)]
+    kinds = Counter(kind for kind, _ in nodes)
+    leaves, deepest = kinds["active"] + kinds["inactive"], max(depth for _, depth in nodes)
+    return TreeSize(len(nodes), leaves, kinds["active"], deepest, engine.tree_bytes(tree))
+
+
+def summary(size: TreeSize) -> str:
+    """The size in words."""
+    return (
+        f"{size.nodes:,} nodes, {size.leaves:,} leaves ({size.active_leaves:,} active), "
+        f"depth {size.depth}, {format_size(size.bytes)}"
+    )
 
 
 def rule_lines(engine: Engine, schema: Schema) -> Iterator[str]:

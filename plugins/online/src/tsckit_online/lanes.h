@@ -28,6 +28,23 @@ typedef double lanes8 __attribute__((vector_size(64), aligned(8)));
     typedef unsigned long long bits_ __attribute__((vector_size(sizeof(vector)))); \
     (__typeof__((vector) + 0))((((bits_)(vector) >> (shift)) & (keep)) | (put)); })
 
+/* Each lane is values[its index]. Built in registers: a load of what was stored lane by lane stalls. */
+#define lanes_gather(like, values, indexes) ({ \
+    const double *from_ = (values); \
+    const int *at_ = (indexes); \
+    __builtin_choose_expr(sizeof(like) == 16, ((lanes2){from_[at_[0]], from_[at_[1]]}), \
+    __builtin_choose_expr(sizeof(like) == 32, \
+        ((lanes4){from_[at_[0]], from_[at_[1]], from_[at_[2]], from_[at_[3]]}), \
+        ((lanes8){from_[at_[0]], from_[at_[1]], from_[at_[2]], from_[at_[3]], \
+                  from_[at_[4]], from_[at_[5]], from_[at_[6]], from_[at_[7]]}))); })
+
+#define lanes_top(vector) ({ \
+    __auto_type all_ = (vector); \
+    double top_ = all_[0]; \
+    for (unsigned lane_ = 1; lane_ < sizeof all_ / sizeof top_; lane_++) \
+        top_ = all_[lane_] > top_ ? all_[lane_] : top_; \
+    top_; })
+
 #define lanes_pair(value) ((lanes2){value, value})
 #define lanes_divide(above, below) ((above) / (below))
 #define lanes_first(vector) ((vector)[0])

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 
 
 cdef extern from "lanes.h" nogil:
@@ -18,6 +18,8 @@ cdef extern from "lanes.h" nogil:
     double smaller "lanes_smaller"(double a, double b)  # b if either is NaN
     double larger "lanes_larger"(double a, double b)
     double rebit "lanes_rebit"(double vector, int shift, uint64_t keep, uint64_t put)
+    double gather "lanes_gather"(double like, const double* values, const int32_t* indexes)
+    double top_lane "lanes_top"(double vector)
     double pair_of "lanes_pair"(double value)
     double divide "lanes_divide"(double above, double below)  # where `/` would insert a cast
     double first_lane "lanes_first"(double vector)
@@ -47,3 +49,13 @@ cdef inline lanes rough_log(lanes x) noexcept nogil:
         + mantissa * (2.113833351 - mantissa * 1.455194772)
         + mantissa * mantissa * mantissa * (0.440502739 - mantissa * 0.055459314)
     )
+
+
+cdef inline lanes rough_exp(lanes x) noexcept nogil:
+    """The exponential of a number that is not positive, within 1e-7. Below -32 counts as -32."""
+    x = larger(x, -32.0)
+    x = x * 0.015625
+    x = 1.0 + x * (1.0 + x * (0.5 + x * (0.16666666666666666 + x * 0.041666666666666664)))
+    for _ in range(6):
+        x = x * x
+    return x

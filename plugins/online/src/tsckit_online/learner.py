@@ -1,8 +1,8 @@
-"""What the two classifiers share: driving the compiled engine."""
+"""What the classifiers share: driving the compiled engine."""
 
 import abc
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -15,8 +15,10 @@ _STATE_KEY = "tape"  # fixed by format 1
 _FREE_TEXTS = 100_000  # nominal values, whose texts take about as much as Python itself
 _TEXT_BYTES = 400  # measured: a short text, in the indexes of the reader and the model
 
+AnyEngine = TypeVar("AnyEngine", bound=Engine)
 
-class CompiledLearner(OnlineClassifier):
+
+class CompiledLearner(OnlineClassifier, Generic[AnyEngine]):
     """A call with one plain row goes straight to the engine; all else is the base class's.
 
     Attributes:
@@ -26,13 +28,20 @@ class CompiledLearner(OnlineClassifier):
 
     takes = Input("table", missing=True, nominal=True, weights=True)
     finds_infinities = True
+    _per_tree = ""  # words for a message
 
     @abc.abstractmethod
-    def _growth(self) -> dict[str, Any] | None:
-        """The engine's settings for growing a tree, or None for a single Naive Bayes leaf."""
+    def _make_engine(self, nominal: bytes, saved: Floats | None) -> AnyEngine:
+        """An engine with the present settings. `nominal` has a flag for each column."""
+
+    def _threads(self, data: Batch) -> int:
+        return 1
+
+    def model_bytes(self) -> int:
+        """The memory that the model takes, as its `memory_limit` counts it; 0 before any row."""
+        return self.engine_.n_bytes if hasattr(self, "engine_") else 0
 
     def _check_input(self, schema: Schema, shape: Shape) -> None:
-        self._growth()  # which refuses settings that clash
         if len(schema.classes) > MOST_CLASSES:
             raise DataError(
                 f"{self.name} takes at most {MOST_CLASSES:,} classes, but there are "
@@ -50,11 +59,12 @@ class CompiledLearner(OnlineClassifier):
 
     def _start(self) -> None:
         engine = self._new_engine()
-        least = 2 * engine.leaf_bytes(max(len(self.labels_), 2))
+        least = engine.least_memory(max(len(self.labels_), 2))
         if engine.memory_limit < least:
             raise LimitError(
                 f"{self.name}: memory_limit={format_size(engine.memory_limit)} cannot hold two "
-                f"leaves of {self.shape_.length:,} features; give at least {format_size(least)}"
+                f"leaves of {self.shape_.length:,} features{self._per_tree}; "
+                f"give at least {format_size(least + least // 20)}"
             )
         self._use(engine)
 
@@ -68,11 +78,11 @@ class CompiledLearner(OnlineClassifier):
 
     def _predict(self, data: Batch) -> Codes:
         answers = np.empty(len(data), dtype=np.int32)
-        self._current_engine().run(data.X, answers=answers)
+        self._current_engine().run(data.X, answers=answers, threads=self._threads(data))
         return answers
 
     def _predict_proba(self, data: Batch) -> Floats:
-        return self._current_engine().probabilities(data.X)
+        return self._current_engine().probabilities(data.X, self._threads(data))
 
     def predict(self, X: Any) -> Array:
         """The predicted label of each row, as given in training."""
@@ -127,14 +137,14 @@ class CompiledLearner(OnlineClassifier):
         nominal[list(self.schema_.nominal)] = True
         return nominal.tobytes()
 
-    def _new_engine(self, saved: Floats | None = None) -> Engine:
-        return Engine(self._nominal_flags(), self._growth(), saved)
+    def _new_engine(self, saved: Floats | None = None) -> AnyEngine:
+        return self._make_engine(self._nominal_flags(), saved)
 
-    def _use(self, engine: Engine) -> None:
+    def _use(self, engine: AnyEngine) -> None:
         engine.reserve_classes(len(self.labels_))
         self.engine_, self.rows_ = engine, SingleRows(engine, self.schema_, self.labels_)
 
-    def _current_engine(self) -> Engine:
+    def _current_engine(self) -> AnyEngine:
         """The engine, suited to any classes and nominal columns that are new since it last ran."""
         if self.rows_.schema is not self.schema_:
             engine = self.engine_
@@ -147,7 +157,7 @@ class CompiledLearner(OnlineClassifier):
         engine = self._current_engine()
         self._check_texts(engine.memory_limit)
         had_room = not engine.limit_reached
-        engine.run(data.X, data.y, data.weights, answers)
+        engine.run(data.X, data.y, data.weights, answers, self._threads(data))
         if had_room and engine.limit_reached:
             notify(
                 f"{self.name} has reached its memory_limit of {format_size(engine.memory_limit)}; "

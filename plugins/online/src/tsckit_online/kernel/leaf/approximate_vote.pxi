@@ -24,8 +24,8 @@ cdef inline double rough_log_of(double x) noexcept nogil:
     return first_lane(rough_log(pair))
 
 
-cdef inline double prior_cost(double weight) noexcept nogil:
-    return COST_OFFSET - 2 * rough_log_of(weight)
+cdef inline double prior_cost(const Tree* t, double weight) noexcept nogil:
+    return COST_OFFSET - 2 * rough_log_of(weight * t.per_unit)
 
 
 cdef inline void derive_costs(
@@ -58,28 +58,38 @@ cdef inline void derive_costs(
 cdef inline double numbers_cost(
     Variant variant, double* block, const lanes* numbers
 ) noexcept nogil:
-    cdef lanes distance, term, cost
+    """Added up in the same order whatever the width of a vector, as a forest's votes need."""
+    cdef lanes[4] costs  # a group of them
+    cdef lanes distance, term
     cdef double* cell
-    cdef size_t v
-    cost = spread(numbers[0], -0.0)  # unlike +0, the compiler need not add it
-    for v in range(variant.n_vectors):
-        cell = vector_cell(block, v, numbers)
-        distance = numbers[v] - (<lanes*>(cell + MEAN))[0]
-        term = distance * (<lanes*>(cell + PRECISION))[0] * distance
-        term = term + (<lanes*>(cell + LOG_SCALE))[0]
-        # NaN is a missing value, or a hit on a mean with no spread. Both have likelihood 1.
-        cost = choose(term == term, cost + term, cost)
-    return sum_lanes(cost)
+    cdef size_t group, part, v, parts = GROUP // lane_count(numbers)
+    for part in range(parts):
+        costs[part] = spread(numbers[0], -0.0)  # unlike +0, the compiler need not add it
+    for group in range((variant.n_vectors + parts - 1) // parts):
+        for part in range(parts):
+            v = group * parts + part
+            if part == 0 or v < variant.n_vectors:
+                cell = block + group * GROUP_SIZE + part * lane_count(numbers)
+                distance = numbers[v] - (<lanes*>(cell + MEAN))[0]
+                term = distance * (<lanes*>(cell + PRECISION))[0] * distance
+                term = term + (<lanes*>(cell + LOG_SCALE))[0]
+                # NaN is a missing value, or a hit on a mean with no spread: likelihood 1.
+                costs[part] = choose(term == term, costs[part] + term, costs[part])
+    if parts == 4:
+        costs[0], costs[1] = costs[0] + costs[2], costs[1] + costs[3]
+    if parts >= 2:
+        costs[0] = costs[0] + costs[1]
+    return sum_lanes(costs[0])
 
 
-cdef inline double readings_cost(const Model* m, double* block) noexcept nogil:
+cdef inline double readings_likelihood(const Tree* t, double* block) noexcept nogil:
     cdef double likelihood = 1
     cdef const Counts* seen
     cdef Py_ssize_t k
-    for k in range(m.n_readings):
-        seen = counts_in(m, block) + m.readings[k].index
-        likelihood *= (count_of(seen, m.readings[k].category) + m.unit) * seen.inverse
-    return -2 * rough_log_of(likelihood)
+    for k in range(t.scratch.n_readings):
+        seen = counts_in(t, block) + t.scratch.readings[k].index
+        likelihood *= (count_of(seen, t.scratch.readings[k].category) + t.unit) * seen.inverse
+    return likelihood
 
 
 cdef inline bint is_decisive(double cost, double lead, double peak, double error) noexcept nogil:
@@ -88,7 +98,7 @@ cdef inline bint is_decisive(double cost, double lead, double peak, double error
 
 
 cdef inline int32_t approximate_vote(
-    const Model* m, Variant variant, Lag lag, const Node* leaf, const lanes* numbers
+    const Tree* t, Variant variant, Lag lag, const Node* leaf, const lanes* numbers
 ) noexcept nogil:
     """The winner for the row that has been read, or UNSURE."""
     # Ranked without branches, as integers: a cost's bits with the class in the lowest of them.
@@ -96,21 +106,21 @@ cdef inline int32_t approximate_vote(
     cdef const ClassRecord* record
     cdef double cost, rival
     cdef Py_ssize_t c
-    for c in range(m.n_classes):
+    for c in range(t.n_classes):
         record = &leaf.classes[c]
         cost = record.prior_cost + numbers_cost(variant, record.block, numbers)
         if variant.has_nominal:
-            cost += readings_cost(m, record.block)
+            cost -= 2 * rough_log_of(readings_likelihood(t, record.block))
         key = bits_of(cost) & -MAX_CLASSES | c
         second = min(second, max(best, key))
         best = min(best, key)
         peak = max(peak, bits_of(record.peak))
     cost = double_of(best)
     rival = double_of(second)
-    if not variant.is_tree:
+    if not variant.grows:
         rival = rival * (1 - lag.doubt) - lag.doubt * (lag.base + double_of(peak))
-    if rarely(m.extreme or not is_decisive(
-        cost - COST_OFFSET, rival - cost, double_of(peak), m.cost_error
+    if rarely(t.extreme or not is_decisive(
+        cost - COST_OFFSET, rival - cost, double_of(peak), t.layout.cost_error
     )):
         return UNSURE
     return best & MAX_CLASSES - 1

@@ -1,23 +1,34 @@
 # Learning a row at a leaf. The stored statistics are exact: they round as MOA's do.
 
-cdef inline void read_row(
-    Model* m, Variant variant, const double* row, bint overrun, lanes* numbers
+cdef inline void read_features(
+    Tree* t, Variant variant, const Features* features, const double* row, lanes* numbers
 ) noexcept nogil:
-    """Fills Model.numbers and Model.readings. With `overrun`, a group may be read past the row."""
+    """Fills Scratch.numbers and Scratch.readings. Adding the padding also turns -0 into 0."""
+    cdef const double* padding = t.layout.padding + t.layout.most_numeric - features.n_numeric
     cdef Py_ssize_t k, count = 0, category
-    cdef size_t v, ahead = <size_t>row + BLOCK_ROWS * m.n_features * sizeof(double)
-    if overrun and not variant.has_nominal:
-        for v in range(variant.n_vectors):
-            numbers[v] = (<const lanes*>row)[v] + (<lanes*>m.padding)[v]
-            prefetch(<const void*>(ahead + v * sizeof(lanes)), 0, 2)
+    cdef size_t v
+    for v in range(variant.n_vectors):
+        numbers[v] = gather(numbers[v], row, features.columns + v * lane_count(numbers))
+        numbers[v] = numbers[v] + (<const lanes*>padding)[v]
+    if variant.has_nominal:
+        for k in range(features.n_nominal):
+            category = category_of(row[features.columns[features.n_numeric + k]])
+            t.scratch.readings[count] = Reading(k, category)
+            count += category >= 0
+        t.scratch.n_readings = count
+
+
+cdef inline void read_row(
+    Tree* t, Variant variant, const double* row, bint overrun, lanes* numbers
+) noexcept nogil:
+    """Reads all the features. With `overrun`, a group may be read past the row."""
+    cdef size_t v, ahead = <size_t>row + BLOCK_ROWS * t.layout.width * sizeof(double)
+    if variant.has_nominal or rarely(not overrun):
+        read_features(t, variant, t.layout.all, row, numbers)
         return
-    for k in range(m.n_numeric):
-        m.numbers[k] = row[m.columns[k]] + 0.0  # as above, this turns -0 into 0
-    for k in range(m.n_nominal):
-        category = category_of(row[m.columns[m.n_numeric + k]])
-        m.readings[count] = Reading(k, category)
-        count += category >= 0
-    m.n_readings = count
+    for v in range(variant.n_vectors):
+        numbers[v] = (<const lanes*>row)[v] + (<lanes*>t.layout.padding)[v]
+        prefetch(<const void*>(ahead + v * sizeof(lanes)), 0, 2)
 
 
 cdef inline void add_weight(Node* node, int32_t label, double weight) noexcept nogil:
@@ -48,7 +59,7 @@ cdef inline void learn_numbers(
         (<lanes*>(cell + WEIGHT))[0] = weight
         (<lanes*>(cell + MEAN))[0] = mean
         (<lanes*>(cell + SQUARES))[0] = squares
-        if variant.is_tree:
+        if variant.grows:
             (<lanes*>(cell + LOW))[0] = smaller(x, (<lanes*>(cell + LOW))[0])
             (<lanes*>(cell + HIGH))[0] = larger(x, (<lanes*>(cell + HIGH))[0])
 
@@ -70,29 +81,29 @@ cdef void learn_extreme(double* cell, double x, double w) noexcept nogil:
     cell[WEIGHT], cell[MEAN], cell[SQUARES] = weight, mean, squares
 
 
-cdef rare_int learn_extremes(const Model* m, double* block, double w) noexcept nogil:
+cdef rare_int learn_extremes(const Tree* t, double* block, double w) noexcept nogil:
     cdef Py_ssize_t k
     cdef double* cell
     cdef double x
-    for k in range(m.n_numeric):
-        cell, x = cell_of(block, k), m.numbers[k]
+    for k in range(t.layout.most_numeric):
+        cell, x = cell_of(block, k), t.scratch.numbers[k]
         if x == x:
             learn_extreme(cell, x, w)
-            if m.is_tree:
+            if t.grows:
                 cell[LOW], cell[HIGH] = min(x, cell[LOW]), max(x, cell[HIGH])
     return 0
 
 
-cdef inline int learn_readings(Model* m, Node* leaf, double* block, double weight) noexcept nogil:
+cdef inline int learn_readings(Tree* t, Node* leaf, double* block, double weight) noexcept nogil:
     cdef Py_ssize_t k, category
     cdef Counts* seen
-    for k in range(m.n_readings):
-        seen = counts_in(m, block) + m.readings[k].index
-        category = m.readings[k].category
-        if rarely(category >= seen.length) and extend_counts(m, leaf, seen, category + 1) < 0:
+    for k in range(t.scratch.n_readings):
+        seen = counts_in(t, block) + t.scratch.readings[k].index
+        category = t.scratch.readings[k].category
+        if rarely(category >= seen.length) and extend_counts(t, leaf, seen, category + 1) < 0:
             return -1
         seen.weights[category] += weight
-        set_total(seen, seen.total + weight, m.unit)
+        set_total(seen, seen.total + weight, t.unit)
     return 0
 
 
@@ -120,15 +131,26 @@ cdef inline double z_score(const double* cell, double deviation, double x) noexc
     return (x - cell[MEAN]) / deviation
 
 
-cdef bint is_unused(const Model* m, Py_ssize_t feature) noexcept nogil:
-    """Whether a numeric feature is in no split, and no leaf has seen a value of it."""
+cdef bint has_seen(const Node* leaf, Py_ssize_t column) noexcept nogil:
+    """Whether an active leaf has statistics of a numeric column."""
+    cdef const Features* features = leaf.features
+    cdef Py_ssize_t c, j = min(column, features.count - 1)
+    while j and features.ids[j] > column:
+        j -= 1
+    for c in range(leaf.length if leaf.bytes and features.ids[j] == column else 0):
+        if cell_of(leaf.classes[c].block, features.places[j])[WEIGHT] > 0:
+            return True
+    return False
+
+
+cdef bint is_unused(const Tree* t, Py_ssize_t column) noexcept nogil:
+    """Whether a numeric column is in no split, and no leaf has seen a value of it."""
     cdef const Node* node
-    cdef Py_ssize_t index, c
-    for index in range(m.n_nodes):
-        node = &m.nodes[index]
-        if not is_leaf(node) and node.feature == feature:
+    cdef Py_ssize_t index
+    for index in range(t.n_nodes):
+        node = &t.nodes[index]
+        if node.kind == ACTIVE_LEAF and has_seen(node, column):
             return False
-        for c in range(node.length if node.kind == ACTIVE_LEAF else 0):
-            if cell_of(node.classes[c].block, m.places[feature])[WEIGHT] > 0:
-                return False
+        if node.kind != FREED and not is_leaf(node) and node.feature == column:
+            return False
     return True

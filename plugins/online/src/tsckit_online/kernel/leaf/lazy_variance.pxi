@@ -10,19 +10,18 @@ cdef inline Lag no_lag() noexcept nogil:
     return Lag(0, 0, 0)
 
 
-cdef Lag choose_lag(const Model* m, const Rows* rows) noexcept nogil:
+cdef Lag choose_lag(const Tree* t, const Rows* rows) noexcept nogil:
     """Balances deriving because a variance has moved against deriving because a lead is short."""
-    cdef double total = total_weight(m, m.nodes), fraction
-    if rows.count < m.n_classes + 4 or not rows.labels:
+    cdef double total = total_weight(t, t.nodes), fraction
+    if rows.count < t.n_classes + 4 or not rows.labels:
         return no_lag()
     if not rows.answers:
         return Lag(INFINITY, 0, 0)
-    if rows.weights or m.unit < 1 or not 2000 * m.n_classes < total < INFINITY:
+    if rows.weights or t.unit < 1 or not 2000 * t.n_classes < total < INFINITY:
         return no_lag()
-    fraction = min(pow(total / m.n_classes, -2.0 / 3), 1.0 / (m.n_numeric + 1))
-    return Lag(
-        fraction, 2.02 * fraction, m.n_numeric + 1 + 2 * log(total + rows.count) - COST_OFFSET
-    )
+    fraction = min(pow(total / t.n_classes, -2.0 / 3), 1.0 / (t.layout.most_numeric + 1))
+    cdef double base = t.layout.most_numeric + 1 + 2 * log(total + rows.count) - COST_OFFSET
+    return Lag(fraction, 2.02 * fraction, base)
 
 
 cdef inline bint would_drift(
@@ -46,8 +45,8 @@ cdef inline bint would_drift(
     return sum_lanes(excess) > 0
 
 
-cdef inline void catch_up(const Model* m, Variant variant, const lanes* like) noexcept nogil:
+cdef inline void catch_up(const Tree* t, Variant variant, const lanes* like) noexcept nogil:
     cdef Py_ssize_t c
-    for c in range(m.n_classes):
-        if m.nodes.classes[c].block != m.blank:
-            derive_costs(variant, &m.nodes.classes[c], m.unit, like)
+    for c in range(t.n_classes):
+        if t.nodes.classes[c].block != t.layout.blank:
+            derive_costs(variant, &t.nodes.classes[c], t.unit, like)

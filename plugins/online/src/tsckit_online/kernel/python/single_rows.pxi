@@ -88,7 +88,7 @@ cdef class SingleRows:
     cdef bint read(self, x, int rank, double* row) except -1:
         cdef Py_ssize_t j, width = len(self.categories)
         if type(x) is ndarray:
-            return not self.engine.model.n_nominal and read_floats(x, rank, row, width)
+            return not self.engine.layout.most_nominal and read_floats(x, rank, row, width)
         if type(x) is dict:
             return len(self.columns) == width and self.read_named(x, row)
         if not (type(x) is list or type(x) is tuple) or len(x) != width:
