@@ -79,7 +79,7 @@ def test_drifts_size_and_speed_are_drawn_with_the_true_drift(study):
 
     panels = {spec.title: spec.content["panels"][0] for spec in curve_specs.curves(comparison)}
     assert [panel[2] for panel in panels.values()] == [changes] * 4
-    assert panels["Model size"][1]["Watcher"].y.tolist() == [1024, 2048, 3072, 4096, 5000]
+    assert panels["Model size"][1]["Watcher"].y == pytest.approx([1024, 2048, 3072, 4096, 5000])
     page = report(study, confusion=0).read_text()
     assert all(title in page for title in ("Drifts found", "Model size", "Rows per second"))
 

@@ -79,8 +79,9 @@ def curves(comparison: Comparison) -> Iterator[FigureSpec]:
                 "smooth": curve != _CHUNKS,
                 "unit": costs[curve][2] if cost else None,
             }
+            opening = known.get(curve, ())[1:]
             caption = f"{sweep.base}. " * bool(sweep.base) + _caption(
-                curve, page, known.get(curve, ())[1:]
+                curve, page, opening, cost=cost
             )
             subject = (sweep.base, start, *[curve] * (curve not in _KNOWN))
             yield FigureSpec("curves", title + by, caption.strip(), content, subject)
@@ -137,14 +138,15 @@ def _grids(
             yield (top, left), page, len(across)
 
 
-def _caption(curve: str, page: list[Panel], opening: tuple[str, ...]) -> str:
+def _caption(curve: str, page: list[Panel], opening: tuple[str, ...], *, cost: bool) -> str:
     lines = [line for _, drawn, _ in page for line in drawn.values()]
     sentences = [*opening]
     if curve == _CHUNKS:
         sizes = sorted({int(line.x[0]) for line in lines})
         sentences.append(f"A chunk is {' or '.join(f'{n:,}' for n in sizes)} rows.")
     if any(line.spread is not None for line in lines):
-        sentences.append("Lines are means over the repeats, and bands one standard deviation.")
+        means = "geometric means" if cost else "means"
+        sentences.append(f"Lines are {means} over the repeats, and bands one standard deviation.")
     if any(changes for *_, changes in page):
         sentences.append(_TRUE_DRIFTS)
     return " ".join([*sentences, *_equal_lines(page)])
@@ -174,7 +176,10 @@ def _lines(comparison: Comparison, data: str, curve: str, *, cost: bool) -> dict
 
 
 def mean_line(pairing: Pairing, curve: str, *, cost: bool = False) -> Line | None:
-    """A curve over all the repeats, as far as the shortest goes. None unless each has it."""
+    """A curve over all the repeats, as far as the shortest goes. None unless each has it.
+
+    A cost's mean and spread are geometric.
+    """
     runs = [result.cost_curves for result in pairing.streams] if cost else pairing.runs
     if not pairing.complete or not all(len(run.get(curve, ())) for run in runs):
         return None
@@ -185,7 +190,11 @@ def mean_line(pairing: Pairing, curve: str, *, cost: bool = False) -> Line | Non
         return lines[0] if lines else None
     x = min(lines, key=lambda line: line.x[-1]).x
     each = np.array([np.interp(x, line.x, line.y) for line in lines])
-    with np.errstate(invalid="ignore", over="ignore"):
+    with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+        if cost:
+            return Line(
+                x, np.exp(np.log(each).mean(axis=0)), np.exp(np.log(each).std(axis=0, ddof=1))
+            )
         return Line(x, each.mean(axis=0), each.std(axis=0, ddof=1))
 
 

@@ -34,7 +34,7 @@ def draw(
 ) -> Figure:
     """Each panel is a title, the (x, y, spread) of some classifiers, and the stream's changes.
 
-    A quantity with a `unit`, even an empty one, may span powers of ten, and is drawn in them.
+    A quantity with a `unit`, even an empty one, gets a log scale, and its spread is a factor.
     """
     few = len(classifiers) <= _MOST_LINES_DASHED
     styles = {
@@ -47,7 +47,7 @@ def draw(
     figure, axes = panels_with_legend(len(panels), columns, styles, sharey=same_scale)
     for panel, (title, lines, changes) in zip(axes, panels, strict=True):
         for turn, (name, line) in enumerate(lines.items()):
-            _draw_line(panel, line, (turn + 0.5) / len(lines), styles[name])
+            _draw_line(panel, line, (turn + 0.5) / len(lines), styles[name], log=unit is not None)
         along_a_stream(panel, title, changes, columns)
         if unit is None:
             panel.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
@@ -72,17 +72,16 @@ def along_a_stream(panel: Axes, title: str, changes: Changes, columns: int) -> N
 
 def _in_powers_of_ten(panel: Axes, unit: str) -> None:
     panel.set_yscale("log")
-    panel.relim()  # which goes by the lines alone, as a band may reach down to 0
-    panel.margins(y=0.15)
     panel.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
     panel.yaxis.set_major_formatter(EngFormatter(unit, sep=""))
     panel.yaxis.set_minor_locator(NullLocator())
 
 
-def _draw_line(panel: Axes, line: Line, offset: float, style: dict[str, Any]) -> None:
+def _draw_line(panel: Axes, line: Line, offset: float, style: dict[str, Any], *, log: bool) -> None:
     """Each line has its marks at places of its own, so it shows even under an equal line."""
     x, y, spread = line
     step = math.ceil(len(x) / _MARKS_PER_LINE)
     panel.plot(x, y, markevery=(int(offset * step), step), **style)
     if spread is not None:
-        panel.fill_between(x, y - spread, y + spread, color=style["color"], alpha=0.15, linewidth=0)
+        low, high = (y / spread, y * spread) if log else (y - spread, y + spread)
+        panel.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
