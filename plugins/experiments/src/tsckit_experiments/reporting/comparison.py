@@ -1,6 +1,7 @@
 """Classifiers x data sets x repeats, gaps included."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -99,6 +100,13 @@ class Comparison:
             [self.pairings[c, d].mean(score) for d in table.data_sets for c in table.classifiers],
             table.means.shape,
         )
+
+    def split(self, data: str) -> tuple[str, str]:
+        """How a data set was split, and what its scores speak for. Old results say neither."""
+        splits = [it for c in self.classifiers for it in self.pairings[c, data].splits.items()]
+        # A plan has a cell for each resample, and each knows only of itself.
+        names = dict.fromkeys(re.sub(r"^1 resample\b", "resamples", name) for name, _ in splits)
+        return " and ".join(names), " or ".join(dict.fromkeys(it for _, it in splits if it))
 
     # The modules that present a Comparison import this one, so they load when they are needed.
 

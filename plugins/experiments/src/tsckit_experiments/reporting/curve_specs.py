@@ -10,11 +10,12 @@ import numpy as np
 from tsckit.data import Array
 from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.figure_specs import MOST_PANELS, FigureSpec, score_title
-from tsckit_experiments.reporting.naming import Sweep
+from tsckit_experiments.reporting.naming import Sweep, listed
 from tsckit_experiments.reporting.pairing import Pairing
 
 _MOST_CHUNKS = 125
 _GRID_SIDE = 4
+_MOST_PANELS_NAMED = 2
 _CHUNKS = "chunk_accuracy"
 # The title and caption of each curve that is known.
 _KNOWN = {
@@ -162,8 +163,10 @@ def _equal_lines(page: list[Panel]) -> Iterator[str]:
             if len(names) > 1:
                 places.setdefault(tuple(names), []).append(title)
     for equal, titles in places.items():
-        where = "" if len(titles) == len(page) else f" for {'; '.join(titles)}"
-        yield f"The lines of {' and '.join(equal)} are equal{where}."
+        where = "" if len(titles) == len(page) else f" for {listed(titles)}"
+        if where and len(titles) > _MOST_PANELS_NAMED:
+            where = f" in {len(titles)} panels"
+        yield f"The lines of {listed(equal)} are equal{where}."
 
 
 def _lines(comparison: Comparison, data: str, curve: str, *, cost: bool) -> dict[str, Line]:

@@ -68,6 +68,7 @@ def _gathered(results: ResultsFolder, evaluator: str, cells: Sequence[PlannedCel
         pairing.observations = {repeat: pairing.observations[repeat] for repeat in order}
         pairing.runs.reverse()
         pairing.streams.reverse()
+        pairing.splits = dict(reversed(pairing.splits.items()))
     return found
 
 

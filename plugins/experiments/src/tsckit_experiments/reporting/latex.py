@@ -1,5 +1,6 @@
 """The report's tables for LaTeX. Each file is one `tabular`, and needs only booktabs."""
 
+import re
 import unicodedata
 
 from tsckit.toolkit import printable
@@ -16,10 +17,6 @@ _SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
     '"': r"\texttt{\char34}",
     "`": r"\textasciigrave{}",
     "±": r"$\pm$",
-    # After `\\` or a rule, these would be taken for its arguments.
-    "[": "{[}",
-    "(": "{(}",
-    "*": "{*}",
 }
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho"
 _GREEK += " varsigma sigma tau upsilon phi chi psi omega"
@@ -33,7 +30,9 @@ _LAST_LATIN = "\u017f"
 def escaped(text: str) -> str:
     """A user's text as LaTeX that prints it."""
     text = unicodedata.normalize("NFC", printable(text).replace("\n", " "))
-    return "".join(map(_character, text)).replace("--", "-{}-").replace("--", "-{}-")
+    text = "".join(map(_character, text))
+    # After `\\` or a rule, these would start its arguments; and hyphens would join as a dash.
+    return re.sub(r"^\s*(?=[\[(*])|(?<=-)(?=-)", "{}", text)
 
 
 def _character(character: str) -> str:

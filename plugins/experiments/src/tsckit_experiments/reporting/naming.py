@@ -2,7 +2,7 @@
 
 import collections
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tsckit.toolkit import fingerprint
@@ -104,3 +104,10 @@ def find_sweeps(labelled: Iterable[tuple[str, str | None, str]]) -> list[Sweep]:
             sweep = sweeps.setdefault((base, names), Sweep(base, names, {}))
             sweep.members[tuple(settings.values())] = name
     return list(sweeps.values())
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names in a sentence. They are quoted if some have commas of their own."""
+    if len(names) > 1 and any("," in name for name in names):
+        names = [f"“{name}”" for name in names]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]

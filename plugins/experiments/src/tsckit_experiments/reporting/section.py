@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tsckit_experiments.reporting import curve_specs, figure_specs, sweep_specs
 from tsckit_experiments.reporting.comparison import Comparison
 from tsckit_experiments.reporting.figure_specs import FigureSpec
+from tsckit_experiments.reporting.naming import listed
 from tsckit_experiments.reporting.pairing import OK
 from tsckit_experiments.reporting.ranked_table import RankedTable
 
@@ -52,7 +53,7 @@ def warnings(ranked: RankedTable) -> list[str]:
 def notes(comparison: Comparison) -> list[str]:
     """What else a reader may wonder about."""
     found = []
-    splits = {split for pairing in comparison.pairings.values() for split in pairing.splits.items()}
+    splits = {comparison.split(data) for data in comparison.data_sets} - {("", "")}
     if len(splits) == 1:
         [(split, speaks_for)] = splits
         found.append(f"Split: {split}." + f" It speaks for {speaks_for}." * bool(speaks_for))
@@ -61,9 +62,7 @@ def notes(comparison: Comparison) -> list[str]:
     for n in sorted(set(comparison.seeds.values())):
         names = [name for name, seeds in comparison.seeds.items() if seeds == n]
         whose = (
-            "each data set"
-            if len(names) > 1 and names == comparison.data_sets
-            else "; ".join(names)
+            "each data set" if len(names) > 1 and names == comparison.data_sets else listed(names)
         )
         found.append(f"The {n} seeds of {whose} count as repeats.")
     aliases = comparison.aliases.items()

@@ -1,6 +1,7 @@
 """Picks classifiers by name, and sets published results beside one's own."""
 
 import collections
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import attrs
@@ -97,7 +98,8 @@ def _narrowed(comparison: Comparison, chosen: set[str]) -> Comparison:
 
 
 def _why_not_comparable(comparison: Comparison, published: Mapping[str, Scores]) -> str:
-    if comparison.evaluator.partition(":")[0] not in ("resample", "holdout"):
+    name, _, settings = comparison.evaluator.partition(":")
+    if name not in ("resample", "holdout") or re.search(r"\bsplit=(?!random)", settings):
         return (
             f"{comparison.evaluator} does not use the archive's split, as resample and holdout do"
         )

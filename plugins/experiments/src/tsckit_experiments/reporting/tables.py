@@ -223,14 +223,11 @@ def splits_table(comparison: Comparison) -> Table | None:
     rows = []
     for data in comparison.data_sets:
         pairings = [comparison.pairings[name, data] for name in comparison.classifiers]
-        splits = sorted({split for pairing in pairings for split in pairing.splits.items()})
         baselines = max((pairing.baselines for pairing in pairings), key=len)
-        if splits or baselines:
+        if any(words := comparison.split(data)) or baselines:
             baseline = _number(statistics.fmean(baselines)) if baselines else TableEntry("n/a")
-            texts = ("; ".join(dict.fromkeys(it[part] for it in splits)) for part in (0, 1))
-            rows.append(
-                [TableEntry(data), *(TableEntry(it, style="text") for it in texts), baseline]
-            )
+            texts = (TableEntry(text, style="text") for text in words)
+            rows.append([TableEntry(data), *texts, baseline])
     caption = (
         "The baseline is the accuracy of always answering the commonest class that was scored."
     )

@@ -3,6 +3,7 @@
 import collections
 
 from tsckit_experiments.reporting import ranking
+from tsckit_experiments.reporting.naming import listed
 from tsckit_experiments.reporting.pairing import DECIMALS
 from tsckit_experiments.reporting.ranked_table import FEWEST_DATA_SETS_TO_TEST, RankedTable
 
@@ -25,10 +26,7 @@ def verdict(ranked: RankedTable) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        return f"{len(names)} of the others"
-    separator = "; " if any("," in name for name in names) else ", "
-    return f"{separator.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return f"{len(names)} of the others" if len(names) > _MOST_NAMED else listed(names)
 
 
 def _standing(ranked: RankedTable, subject: int, rival: int, where: str) -> str:

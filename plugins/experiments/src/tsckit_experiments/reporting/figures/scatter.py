@@ -18,7 +18,9 @@ def draw(
     """Pairs are columns of `means`, the first drawn upwards. `sign` is -1 if lower is better."""
     columns = min(3, len(pairs))
     side = min(3.6, PAGE_WIDTH / columns)
-    size = (side * columns, (side + 0.1) * math.ceil(len(pairs) / columns) + 0.15)
+    labels = [wrapped(name, int(side * 12)) for name in names]
+    label_room = 0.15 * max(labels[second].count("\n") for _, second in pairs)
+    size = (side * columns, (side + 0.15 + label_room) * math.ceil(len(pairs) / columns) + 0.25)
     figure, axes = grid(len(pairs), columns, size)
     for panel, (first, second) in zip(axes, pairs, strict=True):
         y, x = both = means[:, [first, second]].T
@@ -32,9 +34,9 @@ def draw(
             counts.append(these.sum())
         panel.set(xlim=limits, ylim=limits, aspect="equal")
         panel.set_title("wins {}, ties {}, losses {}".format(*counts))
-        panel.set_xlabel(wrapped(names[second], int(side * 12)))
-        panel.set_ylabel(wrapped(names[first], int(side * 12)))
+        panel.set_xlabel(labels[second])
+        panel.set_ylabel(labels[first])
         for axis in (panel.xaxis, panel.yaxis):
-            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
+            axis.set_major_locator(MaxNLocator(7 - columns, steps=[1, 2, 5]))
     figure.suptitle(quantity, fontsize=9, fontweight="bold")
     return figure

@@ -29,10 +29,10 @@ def draw(
 ) -> Figure:
     """Each panel is a title, and for some of the `lines` the (mean, spread) at each value."""
     styles: dict[str, dict[str, Any]] = {
-        # Hollow marks of different shapes show through each other where lines are equal.
+        # Hollow marks of different shapes and sizes show through each other where lines are equal.
         name: line_style(position, dashed=True)
         | marker_style(position)
-        | {"linewidth": 1.2, "markersize": 5, "markerfacecolor": "none"}
+        | {"linewidth": 1.2, "markersize": 9.5 - 2 * (position % 4), "markerfacecolor": "none"}
         for position, name in enumerate(lines)
         if any(name in drawn for _, drawn in panels)
     }
