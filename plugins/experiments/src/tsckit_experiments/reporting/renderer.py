@@ -1,6 +1,7 @@
 """Draws figures in child processes: side by side, and without loading matplotlib in this one."""
 
 import functools
+import gc
 import importlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 FIGURE_SUFFIXES = ("pdf", "png", "svg")
 _MOST_PROCESSES = 4
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class PendingFigure(NamedTuple):
@@ -78,4 +80,6 @@ def drawn(spec: FigureSpec) -> "Figure":
 def _render(spec: FigureSpec) -> dict[str, bytes]:
     from tsckit_experiments.reporting.figures.style import rendered
 
+    # Drawing makes many objects and little garbage, so looking for it often only costs time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return rendered(drawn(spec))

@@ -38,5 +38,5 @@ def draw(
         panel.set_ylabel(labels[first])
         for axis in (panel.xaxis, panel.yaxis):
             axis.set_major_locator(MaxNLocator(7 - columns, steps=[1, 2, 5]))
-    figure.suptitle(quantity, fontsize=9, fontweight="bold")
+    figure.suptitle(quantity, fontsize=9)
     return figure

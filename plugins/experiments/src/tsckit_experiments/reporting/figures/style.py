@@ -11,6 +11,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from tsckit.toolkit import printable
 from tsckit_experiments.ownership import FIGURE_MARK
@@ -134,6 +135,9 @@ def panels_with_legend(
 
 def rendered(figure: Figure) -> dict[str, bytes]:
     """The content of the figure's files, by suffix."""
+    if hasattr(Text, "set_fontfeatures"):  # from matplotlib 3.11, a ligature embeds a font twice
+        for text in figure.findobj(Text):
+            text.set_fontfeatures(["-liga"])
     png, svg, pdf = io.BytesIO(), io.BytesIO(), io.BytesIO()
     figure.savefig(
         png,
