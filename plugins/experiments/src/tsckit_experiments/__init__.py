@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from tsckit import lazy_exports
 
 if TYPE_CHECKING:
-    from tsckit_experiments.reporting.comparison import Comparison as Comparison
-    from tsckit_experiments.reporting.gathering import compare as compare
+    from tsckit_experiments.reporting.comparison import Comparison as Comparison, compare as compare
     from tsckit_experiments.reporting.page import report as report
     from tsckit_experiments.reporting.tsml_export import export_tsml as export_tsml
     from tsckit_experiments.running.runner import Summary as Summary, run as run
@@ -18,8 +17,7 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "reporting.comparison": "Comparison",
-            "reporting.gathering": "compare",
+            "reporting.comparison": "Comparison compare",
             "reporting.page": "report",
             "reporting.tsml_export": "export_tsml",
             "running.runner": "Summary run",

@@ -147,7 +147,9 @@ def _classifiers(item: Mapping[str, Any]) -> Iterator[LabelledClassifier]:
         return
     for values in _swept(item):
         classifier = tsckit.classifier(spec, **values)
-        base = _text(item, "name") or (spec if isinstance(spec, str) else tsckit.classifier(spec).spec)
+        base = _text(item, "name") or (
+            spec if isinstance(spec, str) else tsckit.classifier(spec).spec
+        )
         if classifier.get_params(deep=False).get("random_state", 0) is None:
             classifier = tsckit.classifier(classifier, random_state=0)
         yield LabelledClassifier(", ".join([base, *_settings(values)]), classifier)

@@ -1,114 +1,51 @@
-"""Classifiers x data sets x repeats, gaps included."""
+"""A results folder for programs and notebooks: data frames, HTML and matplotlib's figures."""
 
 import math
-import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import attrs
-import numpy as np
 
-from tsckit.data import Floats
-from tsckit_experiments.reporting.naming import Sweep
-from tsckit_experiments.reporting.pairing import Observation, Pairing
+from tsckit import TsckitError, rules
+from tsckit.toolkit import PathLike
+from tsckit_experiments.reporting import section, tables
+from tsckit_experiments.reporting.comparison_data import ComparisonData
+from tsckit_experiments.reporting.gathering import gather
+from tsckit_experiments.reporting.ranked_table import rank_each, require_valid
+from tsckit_experiments.reporting.renderer import drawn, figure_name
+from tsckit_experiments.reporting.selection import selected
+from tsckit_experiments.reporting.templates import filled
+from tsckit_experiments.reporting.verdict import verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_ROWS_SHOWN = 30
+_COLUMNS = (
+    "evaluator",
+    "data",
+    "classifier",
+    "resample",
+    "data_run",
+    "seed",
+    "published",
+    "status",
+)
 
-class ScoreTable(NamedTuple):
-    """Mean scores, data sets x classifiers, with no gap."""
 
-    classifiers: list[str]
-    data_sets: list[str]
-    means: Floats
-
-
-@attrs.define(repr=False)
-class Comparison:
+class Comparison(ComparisonData):
     """Everything that one evaluator scored. What differs only in its seeds counts as one.
 
     Attributes:
         evaluator: Its spec.
         classifiers: Their names, in the order of the plans.
         data_sets: Likewise.
-        pairings: By (classifier, data set); empty where none was asked for.
-        sweeps: The sweeps over data sets.
-        classifier_sweeps: Those over classifiers.
-        aliases: Further names for the same classifier or data, and the name that is used.
-        seeds: The number of seeds of each classifier or data set that has several.
-        records: Each classifier's settings and version, for each of its seeds.
-        data_records: Those of each data set's `train` and any `test` source.
         published: The classifiers whose results were read from other people's files.
-        notes: What was left out on request.
-        warnings: What must be known about the published results.
-        selection: The classifiers that were picked or added, on which files' names depend.
     """
-
-    evaluator: str
-    classifiers: list[str]
-    data_sets: list[str]
-    pairings: dict[tuple[str, str], Pairing]
-    sweeps: list[Sweep] = attrs.field(factory=list)
-    classifier_sweeps: list[Sweep] = attrs.field(factory=list)
-    aliases: dict[str, str] = attrs.field(factory=dict)
-    seeds: dict[str, int] = attrs.field(factory=dict)
-    records: dict[str, list[dict[str, Any]]] = attrs.field(factory=dict)
-    data_records: dict[str, dict[str, Any]] = attrs.field(factory=dict)
-    published: list[str] = attrs.field(factory=list)
-    notes: list[str] = attrs.field(factory=list)
-    warnings: list[str] = attrs.field(factory=list)
-    selection: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         sizes = f"{len(self.classifiers)} classifier(s) x {len(self.data_sets)} data set(s)"
         return f"<Comparison under {self.evaluator}: {sizes}>"
-
-    def observations(self) -> Iterator[tuple[str, str, int, Observation]]:
-        """Each (classifier, data set, resample, observation). These names keep their seeds."""
-        for pairing in self.pairings.values():
-            for repeat, observation in pairing.observations.items():
-                yield *observation.names, repeat.resample, observation
-
-    def score_names(self) -> list[str]:
-        """The metrics, and the timings, which end in `_seconds`."""
-        return list(dict.fromkeys(name for *_, it in self.observations() for name in it.scores))
-
-    def table(self, score: str = "accuracy") -> ScoreTable:
-        """The part that can be compared fairly.
-
-        It has the classifiers that finished some data set, and the data sets on which all of those
-        have that score for the same resamples and the same seeds of the data.
-        """
-        classifiers = [
-            classifier
-            for classifier in self.classifiers
-            if any(self.pairings[classifier, data].complete for data in self.data_sets)
-        ]
-        rows = {}
-        for data in self.data_sets:
-            pairings = [self.pairings[classifier, data] for classifier in classifiers]
-            means = [pairing.mean(score) for pairing in pairings]
-            if len({it.samples for it in pairings}) == 1 and all(map(math.isfinite, means)):
-                rows[data] = means
-        shape = (len(rows), len(classifiers))
-        return ScoreTable(classifiers, list(rows), np.reshape(list(rows.values()), shape))
-
-    def means(self, table: ScoreTable, score: str) -> Floats:
-        """Another score, for the same data sets and classifiers."""
-        return np.reshape(
-            [self.pairings[c, d].mean(score) for d in table.data_sets for c in table.classifiers],
-            table.means.shape,
-        )
-
-    def split(self, data: str) -> tuple[str, str]:
-        """How a data set was split, and what its scores speak for. Old results say neither."""
-        splits = [it for c in self.classifiers for it in self.pairings[c, data].splits.items()]
-        # A plan has a cell for each resample, and each knows only of itself.
-        names = dict.fromkeys(re.sub(r"^1 resample\b", "resamples", name) for name, _ in splits)
-        return " and ".join(names), " or ".join(dict.fromkeys(it for _, it in splits if it))
-
-    # The modules that present a Comparison import this one, so they load when they are needed.
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row for each repeat, and a column for each score.
@@ -116,9 +53,22 @@ class Comparison:
         `data` and `classifier` are the report's names. `data_run` is the name of the data with its
         seed, and `seed` is the classifier's. A repeat that is lacking has its `status`, and NaN.
         """
-        from tsckit_experiments.reporting.notebook import frame
+        try:
+            import pandas as pd
+        except ImportError as error:
+            raise TsckitError("to_frame needs pandas: pip install pandas") from error
 
-        return frame(self)
+        scores = self.score_names()
+        rows = [
+            [
+                *(self.evaluator, data, classifier, repeat.resample),
+                *(seen.names[1], seen.seed, seen.planned is None, seen.status),
+                *(seen.scores.get(name, math.nan) for name in scores),
+            ]
+            for (classifier, data), pairing in self.pairings.items()
+            for repeat, seen in pairing.observations.items()
+        ]
+        return pd.DataFrame(rows, columns=[*_COLUMNS, *scores])
 
     def figures(
         self,
@@ -130,12 +80,35 @@ class Comparison:
         focus: str | None = None,
     ) -> "dict[str, Figure]":
         """The figures that `report` draws with these settings, by the names of their files."""
-        from tsckit_experiments.reporting.notebook import figures
-        from tsckit_experiments.reporting.ranked_table import rank_each
-
-        return figures(rank_each([self], metric, alpha, better, focus)[0], confusion)
+        require_valid("confusion", confusion, rules.integer())
+        [ranked] = rank_each([self], metric, alpha, better, focus)
+        return {figure_name(self, it): drawn(it) for it in section.figures(ranked, confusion)}
 
     def _repr_html_(self) -> str:
-        from tsckit_experiments.reporting.notebook import html
+        [ranked] = rank_each([self])
+        whole = [it for it in (tables.ranks_table(ranked), tables.scores_table(ranked)) if it]
+        most = _MOST_ROWS_SHOWN
+        return filled(
+            "notebook",
+            heading=section.heading(self),
+            verdict=verdict(ranked),
+            warnings=section.warnings(ranked),
+            tables=[(it._replace(rows=it.rows[:most]), len(it.rows[most:])) for it in whole],
+        )
 
-        return html(self)
+
+def compare(
+    folder: PathLike,
+    *,
+    published: PathLike | Iterable[PathLike] = (),
+    only: str | Iterable[str] = (),
+) -> list[Comparison]:
+    """Read a results folder: one Comparison for each evaluator that was used.
+
+    Args:
+        folder: The results folder.
+        published: tsml-eval's tables, or folders of them or of tsml results files, to add.
+        only: The classifiers to keep. By default, all.
+    """
+    found = selected(gather(folder), published, only)
+    return [Comparison(**attrs.asdict(it, recurse=False)) for it in found]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from tsckit import atomic_write
 from tsckit.toolkit import csv_row
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 
 
-def write_csv(comparisons: Sequence[Comparison], path: Path) -> None:
+def write_csv(comparisons: Sequence[ComparisonData], path: Path) -> None:
     """Rows with no result are there too, with their status and empty scores."""
     scores = list(dict.fromkeys(name for item in comparisons for name in item.score_names()))
     head = ["evaluator", "data", "classifier", "resample", "status"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsckit.data import Array
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 from tsckit_experiments.reporting.figure_specs import MOST_PANELS, FigureSpec, score_title
 from tsckit_experiments.reporting.naming import Sweep, listed
 from tsckit_experiments.reporting.pairing import Pairing
@@ -47,7 +47,7 @@ Changes = list[tuple[float, float, float]]  # the start, middle and end of each 
 Panel = tuple[str, dict[str, Line], Changes]
 
 
-def curves(comparison: Comparison) -> Iterator[FigureSpec]:
+def curves(comparison: ComparisonData) -> Iterator[FigureSpec]:
     """Each curve for each sweep, and for the remaining streams, with a panel per stream."""
     runs = [run for pairing in comparison.pairings.values() for run in pairing.runs]
     names = dict.fromkeys([*_KNOWN, *(name for run in runs for name in run if name != "rows")])
@@ -88,7 +88,7 @@ def curves(comparison: Comparison) -> Iterator[FigureSpec]:
             yield FigureSpec("curves", title + by, caption.strip(), content, subject)
 
 
-def drift_events(comparison: Comparison) -> Iterator[FigureSpec]:
+def drift_events(comparison: ComparisonData) -> Iterator[FigureSpec]:
     """Where the classifiers that look for drifts found them, with a panel per stream."""
     panels = []
     for data in comparison.data_sets:
@@ -109,7 +109,7 @@ def drift_events(comparison: Comparison) -> Iterator[FigureSpec]:
         yield FigureSpec("drifts", "Drifts found", caption, content, (start,))
 
 
-def _changes(comparison: Comparison, data: str, *, scored: bool) -> Changes:
+def _changes(comparison: ComparisonData, data: str, *, scored: bool) -> Changes:
     """A stream's true drifts, counted in its rows, or only in those that were `scored`."""
     results = (it for c in comparison.classifiers for it in comparison.pairings[c, data].streams)
     if (result := next(results, None)) is None:
@@ -169,7 +169,7 @@ def _equal_lines(page: list[Panel]) -> Iterator[str]:
         yield f"The lines of {listed(equal)} are equal{where}."
 
 
-def _lines(comparison: Comparison, data: str, curve: str, *, cost: bool) -> dict[str, Line]:
+def _lines(comparison: ComparisonData, data: str, curve: str, *, cost: bool) -> dict[str, Line]:
     pairings = {name: comparison.pairings[name, data] for name in comparison.classifiers}
     lines = {
         name: line for name, it in pairings.items() if (line := mean_line(it, curve, cost=cost))

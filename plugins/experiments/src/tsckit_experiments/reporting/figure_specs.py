@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsckit_experiments.reporting import ranking
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 from tsckit_experiments.reporting.ranked_table import RankedTable
 
 MOST_PANELS = 12
@@ -106,7 +106,7 @@ def score_against_time(ranked: RankedTable) -> Iterator[FigureSpec]:
     yield FigureSpec("cost", f"{quantity} against time", caption, content, (ranked.score,))
 
 
-def confusion_matrices(comparison: Comparison, most: int) -> Iterator[FigureSpec]:
+def confusion_matrices(comparison: ComparisonData, most: int) -> Iterator[FigureSpec]:
     """Those of the hardest data sets, with a panel per classifier that finished."""
     drawable = {}
     for data in comparison.data_sets:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from tsckit.toolkit import fingerprint
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 
 _LONGEST = 80
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # by Windows
@@ -28,7 +28,9 @@ class FileNames:
         return name
 
 
-def stable_name(comparison: Comparison, kind: str, title: str, subject: tuple[object, ...]) -> str:
+def stable_name(
+    comparison: ComparisonData, kind: str, title: str, subject: tuple[object, ...]
+) -> str:
     """The name of a figure's or table's file. It depends on what that shows, and on no other."""
     meaning = fingerprint([comparison.evaluator, kind, title, subject, *comparison.selection])
     words = FileNames().new(f"{title} {comparison.evaluator}".lower().replace(".", "-"))

@@ -1,56 +1,38 @@
-"""Gathers a results folder into a Comparison for each evaluator."""
+"""Gathers a results folder into a comparison for each evaluator."""
 
 import collections
 import contextlib
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tsckit import Result, StateError
 from tsckit.results import Cell, PlannedCell, ResultsFolder
 from tsckit.toolkit import PathLike
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 from tsckit_experiments.reporting.naming import Names, find_sweeps, name_parts
 from tsckit_experiments.reporting.pairing import OK, Observation, Pairing, Repeat
-from tsckit_experiments.reporting.published import read_published
-from tsckit_experiments.reporting.selection import selected
 
 
-def compare(
-    folder: PathLike,
-    *,
-    published: PathLike | Iterable[PathLike] = (),
-    only: str | Iterable[str] = (),
-) -> list[Comparison]:
-    """Read a results folder: one Comparison for each evaluator that was used.
-
-    Args:
-        folder: The results folder.
-        published: tsml-eval's tables, or folders of them or of tsml results files, to add.
-        only: The classifiers to keep. By default, all.
-    """
+def gather(folder: PathLike) -> list[ComparisonData]:
+    """Everything in a results folder, by evaluator."""
     results = ResultsFolder(folder)
     by_evaluator = collections.defaultdict(list)
     for planned in results.slots():
         by_evaluator[planned.evaluator].append(planned)
     if not by_evaluator:
         raise StateError(f"{folder} has no results yet")
-    found = [_gathered(results, name, cells) for name, cells in by_evaluator.items()]
-    return selected(found, read_published(as_list(published)), as_list(only))
+    return [_gathered(results, name, cells) for name, cells in by_evaluator.items()]
 
 
-def as_list(given: Any) -> list[Any]:
-    """One name or path, or several, as a list."""
-    return [given] if isinstance(given, str | os.PathLike) else list(given or ())
-
-
-def _gathered(results: ResultsFolder, evaluator: str, cells: Sequence[PlannedCell]) -> Comparison:
+def _gathered(
+    results: ResultsFolder, evaluator: str, cells: Sequence[PlannedCell]
+) -> ComparisonData:
     model_records, data_records = _records(results, cells)
     models = _names([(it.classifier_key, it.classifier) for it in cells], model_records)
     data = _names([(it.data_key, it.data) for it in cells], data_records)
     classifiers, data_sets = (list(dict.fromkeys(it.shares.values())) for it in (models, data))
     pairings = {(c, d): Pairing() for d in data_sets for c in classifiers}
-    found = Comparison(evaluator, classifiers, data_sets, pairings)
+    found = ComparisonData(evaluator, classifiers, data_sets, pairings)
     _describe(found, cells, models, data)
     for key, name in models.shares.items():
         if key in model_records:
@@ -94,7 +76,9 @@ def _names(keys_and_labels: list[tuple[str, str]], records: dict[str, Any]) -> N
     return name_parts(labels, records)
 
 
-def _describe(found: Comparison, cells: Sequence[PlannedCell], models: Names, data: Names) -> None:
+def _describe(
+    found: ComparisonData, cells: Sequence[PlannedCell], models: Names, data: Names
+) -> None:
     """Note the sweeps, the further names and the numbers of seeds."""
     model_labels = dict.fromkeys((it.classifier, it.classifier_key) for it in cells)
     data_labels = dict.fromkeys((it.data, it.data_key) for it in cells)

@@ -13,8 +13,7 @@ from tsckit_experiments.ownership import is_ours, require_replaceable
 from tsckit_experiments.reporting import latex, section, tables
 from tsckit_experiments.reporting.csv_export import write_csv
 from tsckit_experiments.reporting.file_names import stable_name
-from tsckit_experiments.reporting.gathering import as_list, compare
-from tsckit_experiments.reporting.published import read_published
+from tsckit_experiments.reporting.gathering import gather
 from tsckit_experiments.reporting.ranked_table import RankedTable, rank_each, require_valid
 from tsckit_experiments.reporting.renderer import FIGURE_SUFFIXES, FigureRenderer
 from tsckit_experiments.reporting.selection import selected
@@ -50,9 +49,8 @@ def report(
         focus: The classifier to set against each of the others.
     """
     require_valid("confusion", confusion, tsckit.rules.integer())
-    everything, picked = compare(folder), as_list(only)
-    theirs = read_published(as_list(published))
-    shown = selected(everything, theirs, picked, also=focus)
+    everything = gather(folder)
+    shown = selected(everything, published, only, also=focus)
     rankings = rank_each(shown, metric, alpha, better, focus)
     root = Path(folder)
     page = root / "report.html"

@@ -1,4 +1,4 @@
-"""The comparable part of a Comparison, best classifier first."""
+"""The comparable part of a comparison, best classifier first."""
 
 import collections
 import functools
@@ -11,7 +11,7 @@ from tsckit import ParameterError, rules
 from tsckit.data import Floats
 from tsckit.toolkit import quote_list, suggest_name
 from tsckit_experiments.reporting import ranking
-from tsckit_experiments.reporting.comparison import Comparison, ScoreTable
+from tsckit_experiments.reporting.comparison_data import ComparisonData, ScoreTable
 from tsckit_experiments.reporting.selection import names_meant
 
 FEWEST_DATA_SETS_TO_TEST = 3
@@ -29,7 +29,7 @@ class RankedTable:
 
     def __init__(
         self,
-        comparison: Comparison,
+        comparison: ComparisonData,
         score: str,
         alpha: float,
         *,
@@ -80,7 +80,7 @@ class RankedTable:
         for name in self.comparison.score_names():
             if name.endswith("_seconds"):
                 total += self.comparison.means(self.table, name)
-        with np.errstate(divide="ignore"):
+        with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(np.exp(np.log(total).mean(axis=0)))
 
     def omissions(self) -> list[str]:
@@ -113,7 +113,7 @@ class RankedTable:
 
 
 def rank_each(
-    comparisons: Sequence[Comparison],
+    comparisons: Sequence[ComparisonData],
     metric: str = "accuracy",
     alpha: float = 0.05,
     better: str | None = None,
@@ -140,7 +140,7 @@ def rank_each(
     ]
 
 
-def _require_published(comparison: Comparison, metric: str) -> None:
+def _require_published(comparison: ComparisonData, metric: str) -> None:
     given: dict[str, set[str]] = collections.defaultdict(set)
     for classifier, *_, seen in comparison.observations():
         given[classifier].update(seen.scores)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from tsckit import atomic_write, resolve_threads
 from tsckit_experiments.ownership import require_replaceable
 from tsckit_experiments.processes.pool import ChildPool
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 from tsckit_experiments.reporting.figure_specs import FigureSpec
 from tsckit_experiments.reporting.file_names import stable_name
 
@@ -47,7 +47,7 @@ class FigureRenderer:
         self._children.close()
         self._threads.shutdown()
 
-    def submit(self, comparison: Comparison, spec: FigureSpec) -> PendingFigure:
+    def submit(self, comparison: ComparisonData, spec: FigureSpec) -> PendingFigure:
         """Start on a figure."""
         self.names.add(name := figure_name(comparison, spec))
         require_replaceable(self._folder / f"{name}.{suffix}" for suffix in FIGURE_SUFFIXES)
@@ -62,7 +62,7 @@ class FigureRenderer:
         return files["svg"]
 
 
-def figure_name(comparison: Comparison, spec: FigureSpec) -> str:
+def figure_name(comparison: ComparisonData, spec: FigureSpec) -> str:
     """The name of its files, without a suffix."""
     return stable_name(comparison, spec.kind, spec.title, spec.subject)
 

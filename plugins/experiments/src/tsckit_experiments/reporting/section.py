@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tsckit_experiments.reporting import curve_specs, figure_specs, sweep_specs
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 from tsckit_experiments.reporting.figure_specs import FigureSpec
 from tsckit_experiments.reporting.naming import listed
 from tsckit_experiments.reporting.pairing import OK
@@ -23,7 +23,7 @@ def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
-def heading(comparison: Comparison) -> str:
+def heading(comparison: ComparisonData) -> str:
     """How it was scored, and what."""
     method = _METHODS.get(comparison.evaluator.partition(":")[0], "Scores by another evaluator")
     models, data = len(comparison.classifiers), len(comparison.data_sets)
@@ -50,7 +50,7 @@ def warnings(ranked: RankedTable) -> list[str]:
     return [*gaps, *ranked.comparison.warnings, *ranked.omissions()]
 
 
-def notes(comparison: Comparison) -> list[str]:
+def notes(comparison: ComparisonData) -> list[str]:
     """What else a reader may wonder about."""
     found = []
     splits = {comparison.split(data) for data in comparison.data_sets} - {("", "")}

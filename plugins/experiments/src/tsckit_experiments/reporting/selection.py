@@ -1,17 +1,19 @@
 """Picks classifiers by name, and sets published results beside one's own."""
 
 import collections
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 import attrs
 
 from tsckit import ParameterError
-from tsckit.toolkit import quote_list, suggest_name
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit.toolkit import PathLike, quote_list, suggest_name
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 from tsckit_experiments.reporting.naming import Sweep, without_seeds
 from tsckit_experiments.reporting.pairing import OK, Observation, Pairing, Repeat
-from tsckit_experiments.reporting.published import MARK, Scores, data_name
+from tsckit_experiments.reporting.published import MARK, Scores, data_name, read_published
 
 _NOT_PUBLISHED = "none is published for {}"
 _RESAMPLERS = (
@@ -22,7 +24,9 @@ _RESAMPLERS = (
 )
 
 
-def names_meant(given: str, comparisons: Sequence[Comparison], more: Collection[str]) -> list[str]:
+def names_meant(
+    given: str, comparisons: Sequence[ComparisonData], more: Collection[str]
+) -> list[str]:
     """The classifier of that name, or those of that sweep. If there is none, case is ignored."""
     meanings: dict[str, list[str]] = {name.removesuffix(MARK): [name] for name in more}
     meanings |= {name: [name] for name in more}
@@ -43,12 +47,16 @@ def names_meant(given: str, comparisons: Sequence[Comparison], more: Collection[
 
 
 def selected(
-    comparisons: list[Comparison],
-    published: Mapping[str, Scores],
-    only: Sequence[str],
+    comparisons: list[ComparisonData],
+    paths: PathLike | Iterable[PathLike],
+    names: str | Iterable[str],
     also: str | None = None,
-) -> list[Comparison]:
-    """Keep the classifiers in `only`, if any, and `also`. Published ones stay if none is named."""
+) -> list[ComparisonData]:
+    """Add the results published at `paths`. Keep the classifiers in `names`, if any, and `also`.
+
+    The published classifiers all stay if none of them is in `names`.
+    """
+    published, only = read_published(_as_list(paths)), _as_list(names)
     chosen = {name for given in only for name in names_meant(given, comparisons, published)}
     narrows_published = bool(chosen & published.keys())
     chosen.update(names_meant(also, comparisons, published) if also else ())
@@ -71,7 +79,11 @@ def selected(
     ]
 
 
-def _narrowed(comparison: Comparison, chosen: set[str]) -> Comparison:
+def _as_list(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given or ())
+
+
+def _narrowed(comparison: ComparisonData, chosen: set[str]) -> ComparisonData:
     kept = [name for name in comparison.classifiers if name in chosen]
     if not (others := [name for name in comparison.classifiers if name not in chosen]):
         return comparison
@@ -97,7 +109,7 @@ def _narrowed(comparison: Comparison, chosen: set[str]) -> Comparison:
     )
 
 
-def _why_not_comparable(comparison: Comparison, published: Mapping[str, Scores]) -> str:
+def _why_not_comparable(comparison: ComparisonData, published: Mapping[str, Scores]) -> str:
     name, _, settings = comparison.evaluator.partition(":")
     if name not in ("resample", "holdout") or re.search(r"\bsplit=(?!random)", settings):
         return (
@@ -119,7 +131,7 @@ def _by_reason(reasons_and_data: Iterable[tuple[str, str]]) -> list[str]:
     return [reason.format(quote_list(names)) for reason, names in grouped.items()]
 
 
-def _why_not(comparison: Comparison, data: str, scores: Scores) -> str:
+def _why_not(comparison: ComparisonData, data: str, scores: Scores) -> str:
     """Why one classifier's published scores are not about this data set, with `{}` for its name."""
     theirs, record = scores.get(data_name(data)), comparison.data_records.get(data)
     if not theirs:
@@ -145,7 +157,7 @@ def _are_shares_of(accuracies: list[float], n: float) -> bool:
     return all(abs(it * n - round(it * n)) <= n * 10.0**-decimals for it in accuracies)
 
 
-def _joined(comparison: Comparison, published: Mapping[str, Scores]) -> Comparison:
+def _joined(comparison: ComparisonData, published: Mapping[str, Scores]) -> ComparisonData:
     pairings: dict[tuple[str, str], Pairing] = {}
     refused: dict[tuple[str, str], None] = {}
     cut = []

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tsckit.toolkit import format_value
 from tsckit.units import format_duration
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 from tsckit_experiments.reporting.figure_specs import score_title
 from tsckit_experiments.reporting.naming import Sweep, without_seeds
 from tsckit_experiments.reporting.pairing import OK, Pairing
@@ -195,7 +195,7 @@ def tests_table(ranked: RankedTable) -> Table | None:
     return Table("Pairwise tests", caption, head, rows, ranked.focus_name) if rows else None
 
 
-def gaps_table(comparison: Comparison) -> Table | None:
+def gaps_table(comparison: ComparisonData) -> Table | None:
     """The results that were asked for and are not there."""
     gaps = collections.defaultdict(list)
     asked: collections.Counter[tuple[str, str]] = collections.Counter()
@@ -218,7 +218,7 @@ def gaps_table(comparison: Comparison) -> Table | None:
     return Table("Results that are lacking", caption, head, rows) if rows else None
 
 
-def splits_table(comparison: Comparison) -> Table | None:
+def splits_table(comparison: ComparisonData) -> Table | None:
     """How each data set was split, and the accuracy that needs no learning."""
     rows = []
     for data in comparison.data_sets:
@@ -238,7 +238,7 @@ def splits_table(comparison: Comparison) -> Table | None:
     )
 
 
-def settings_table(comparison: Comparison) -> Table | None:
+def settings_table(comparison: ComparisonData) -> Table | None:
     """Each classifier's full settings, seeds and version."""
     rows = []
     for name, records in comparison.records.items():

@@ -12,9 +12,9 @@ from tsckit.data import UNLABELLED
 from tsckit.results import Cell, ResultsFolder
 from tsckit.toolkit import PathLike, format_spec, write_tsml_results
 from tsckit_experiments.ownership import require_replaceable
-from tsckit_experiments.reporting.comparison import Comparison
+from tsckit_experiments.reporting.comparison_data import ComparisonData
 from tsckit_experiments.reporting.file_names import FileNames
-from tsckit_experiments.reporting.gathering import compare
+from tsckit_experiments.reporting.gathering import gather
 from tsckit_experiments.reporting.pairing import OK, Observation
 
 
@@ -24,7 +24,7 @@ def export_tsml(folder: PathLike, out: PathLike) -> list[Path]:
     With several evaluators, each has a folder of its own in OUT. The format needs probabilities,
     so stream results are left out.
     """
-    results, comparisons, evaluators = ResultsFolder(folder), compare(folder), FileNames()
+    results, comparisons, evaluators = ResultsFolder(folder), gather(folder), FileNames()
     written: list[Path] = []
     for comparison in comparisons:
         root = Path(out, evaluators.new(comparison.evaluator) if len(comparisons) > 1 else "")
@@ -37,7 +37,7 @@ def export_tsml(folder: PathLike, out: PathLike) -> list[Path]:
     return written
 
 
-def _export(comparison: Comparison, results: ResultsFolder, root: Path) -> list[Path]:
+def _export(comparison: ComparisonData, results: ResultsFolder, root: Path) -> list[Path]:
     rows = list(comparison.observations())
     classifiers, data_sets = (_file_names([it.names[i] for *_, it in rows]) for i in (0, 1))
     by_cell: dict[tuple[str, str, str], dict[int, Observation]] = collections.defaultdict(dict)
