@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tsckit.api.evaluate import evaluate as evaluate
     from tsckit.api.fit_predict import fit as fit, predict as predict
     from tsckit.api.live import Answer as Answer, Live as Live
-    from tsckit.api.result_text import format_results as format_results
+    from tsckit.api.result_text import ResultList as ResultList, format_results as format_results
     from tsckit.api.save_load import load as load, save as save
     from tsckit.base.classifier import Classifier as Classifier
     from tsckit.base.evaluator import (
@@ -86,7 +86,7 @@ else:
             "terminal.progress": "progress",
             "discovery.registry": "list_plugins",
             "config.resources": "resolve_seed resolve_threads",
-            "api.result_text": "format_results",
+            "api.result_text": "ResultList format_results",
             "scaffold": "new_plugin",
             "base.source": "Source",
         },

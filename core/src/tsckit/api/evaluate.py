@@ -3,11 +3,12 @@
 import contextlib
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, overload
+from typing import Any, Protocol, overload
 
 import attrs
 
 from tsckit import rules
+from tsckit.api.result_text import ResultList
 from tsckit.api.save_load import load, model_to_state
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
@@ -22,14 +23,20 @@ from tsckit.storage.csv import csv_cell, csv_lines, csv_row, id_cells, label_cel
 from tsckit.terminal.notices import notify
 
 
-@overload
-def evaluate(classifiers: PathLike | Classifier, data: Any, **options: Any) -> Result: ...
+class _LearnsCases(Protocol):
+    def fit(self, *arguments: Any, **options: Any) -> Any: ...
+
+
+class _LearnsRows(Protocol):
+    def learn_one(self, *arguments: Any, **options: Any) -> Any: ...
+
+
+_OneClassifier = PathLike | _LearnsCases | _LearnsRows
+
+
 @overload
 def evaluate(
-    classifiers: Sequence[PathLike | Classifier], data: Any, **options: Any
-) -> list[Result]: ...
-def evaluate(  # type: ignore[misc]
-    classifiers: PathLike | Classifier | Sequence[PathLike | Classifier],
+    classifiers: _OneClassifier,
     data: Any,
     test: Any = None,
     *,
@@ -38,7 +45,30 @@ def evaluate(  # type: ignore[misc]
     predictions: PathLike | None = None,
     out: PathLike | None = None,
     sink: Sink | None = None,
-) -> Result | list[Result]:
+) -> Result: ...
+@overload
+def evaluate(
+    classifiers: Sequence[Any],
+    data: Any,
+    test: Any = None,
+    *,
+    using: Any = None,
+    groups: Any = None,
+    predictions: PathLike | None = None,
+    out: PathLike | None = None,
+    sink: Sink | None = None,
+) -> ResultList: ...
+def evaluate(
+    classifiers: _OneClassifier | Sequence[Any],
+    data: Any,
+    test: Any = None,
+    *,
+    using: Any = None,
+    groups: Any = None,
+    predictions: PathLike | None = None,
+    out: PathLike | None = None,
+    sink: Sink | None = None,
+) -> Result | ResultList:
     """Score one classifier, for a Result, or a list of them, for a list. Specs or objects.
 
     Args:
@@ -98,7 +128,7 @@ def evaluate(  # type: ignore[misc]
             results = [attrs.evolve(r, classifier=n) for r, n in zip(results, names, strict=True)]
         if out is not None:
             recorder.results = results
-    return results[0] if single else results
+    return results[0] if single else ResultList(results)
 
 
 def _is_model_file(item: object) -> bool:

@@ -43,15 +43,28 @@ def fit(
     with protecting(read), naming_data(source.title), contextlib.ExitStack() as stack:
         if isinstance(model, OnlineClassifier):
             _learn_stream(model, source, stack.enter_context(_rows_of(source)), output)
-        elif source.replayable:
-            model.fit(source.read())
         else:
-            with _rows_of(source) as batches:
-                cases = gather(source, batches)
+            cases = _all_cases(source)
+            _try_saving(model, cases, output)
             model.fit(cases)
         if output is not None:
             save(model, output)
     return model
+
+
+def _all_cases(source: Source) -> Batch:
+    if source.replayable:
+        return source.read()
+    with _rows_of(source) as batches:
+        return gather(source, batches)
+
+
+def _try_saving(model: Classifier, cases: Batch, output: PathLike | None) -> None:
+    """A class with its own `get_state` has chosen what to save, and is spared the trial."""
+    if output is not None and type(model).get_state is Classifier.get_state:
+        from tsckit.api.saving_trial import try_saving
+
+        try_saving(model, cases)
 
 
 def _learn_stream(
@@ -61,6 +74,8 @@ def _learn_stream(
     try:
         with progress(f"Fitting {model.name}", source.n_rows) as bar:
             for batch in batches:
+                if not labelled:
+                    _try_saving(model, batch, output)
                 model.partial_fit(batch)
                 rows, labelled = rows + len(batch), labelled or batch.y.max() >= 0
                 bar.update(rows, f"{rows:,} rows")

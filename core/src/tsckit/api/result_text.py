@@ -1,29 +1,62 @@
-"""Results, laid out for the terminal."""
+"""Results, laid out for the terminal and for a notebook."""
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
-from tsckit.base.evaluator import Result
+from tsckit.base.evaluator import Result, import_pandas
 from tsckit.terminal.tables import format_table, printable
 from tsckit.units import format_duration
 
 _MOST_CLASSES_SHOWN = 12
 
 
+class ResultList(list[Result]):
+    """The list that `evaluate` gives for several classifiers. A notebook shows it as a table."""
+
+    def to_frame(self) -> Any:
+        """The rows of each result's `to_frame`, as one pandas DataFrame."""
+        pandas, frames = import_pandas(), [result.to_frame() for result in self]
+        return pandas.concat(frames, ignore_index=True) if frames else pandas.DataFrame()
+
+    def _repr_html_(self) -> str:
+        import html
+
+        def tagged(tag: str, text: str) -> str:
+            return f"<{tag}>{html.escape(printable(text))}</{tag}>"
+
+        head, *rows = _score_rows(self)
+        titles = dict.fromkeys(f"{result.data}, {result.evaluator}" for result in self)
+        if len(titles) > 1:  # the user has added results of their own
+            rows.insert(0, ["data", *(f"{result.data}, {result.evaluator}" for result in self)])
+        lines = ["".join(tagged("th", cell) for cell in head)]
+        lines += [
+            tagged("th", key) + "".join(tagged("td", it) for it in rest) for key, *rest in rows
+        ]
+        caption = tagged("caption", _title(self[0])) if len(titles) == 1 else ""
+        body = "".join(f"<tr>{line}</tr>" for line in lines)
+        # The classes stop a notebook from reading the text between two dollar signs as TeX.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{body}</table>'
+
+
 def format_results(results: Sequence[Result]) -> str:
     """A column of scores per classifier, and then a line for each class."""
     first = results[0]
-    so_far = " so far (interrupted)" * first.interrupted
-    title = f"{first.data}, {first.evaluator}: {first.n_scored:,} predictions scored{so_far}"
-    title += f"\nSplit: {first.split}." if first.split else ""
-    title += f" It speaks for {first.speaks_for}." if first.speaks_for else ""
-    parts = [printable(title), format_table(_score_rows(results))]
+    parts = [printable(_title(first)), format_table(_score_rows(results))]
     if any(result.per_class for result in results):
         parts.append(_by_class(results))
     elif len(results) == 1 and (matrix := _matrix(first)):
         rows = ([label, *counts] for label, counts in matrix.items())
         parts.append(format_table([["true \\ predicted", *first.classes], *rows]))
     return "\n\n".join(parts)
+
+
+def _title(first: Result) -> str:
+    so_far = " so far (interrupted)" * first.interrupted
+    title = f"{first.data}, {first.evaluator}: {first.n_scored:,} predictions scored{so_far}"
+    title += f"\nSplit: {first.split}." if first.split else ""
+    title += f" It speaks for {first.speaks_for}." if first.speaks_for else ""
+    return title
 
 
 def _score_rows(results: Sequence[Result]) -> list[list[str]]:

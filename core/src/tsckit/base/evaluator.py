@@ -1,6 +1,9 @@
 """The base of all evaluators, and what they produce."""
 
 import abc
+import importlib
+import math
+import pkgutil
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
@@ -14,9 +17,10 @@ from tsckit.errors import DataError, PluginError
 from tsckit.storage.atomic import protecting
 from tsckit.storage.tsml import naming_data
 from tsckit.terminal.notices import each_notice_once
+from tsckit.terminal.reprs import repr_of, short_repr
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, repr=False)
 class Predictions:
     """Some cases' predictions by one classifier. Codes index `classes`, which only ever grows.
 
@@ -39,6 +43,10 @@ class Predictions:
     predicted: Codes
     proba: Floats | None = None
     resample: int | None = None
+
+    def __repr__(self) -> str:
+        return repr_of(self, "classifier classes predicted proba resample")
+
     starts_at: Array | None = None
     ends_at: Array | None = None
 
@@ -46,7 +54,7 @@ class Predictions:
 Sink = Callable[[Predictions], None]
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, repr=False)
 class Result:
     """How one classifier did.
 
@@ -82,19 +90,19 @@ class Result:
     metrics: dict[str, float]
     seconds: dict[str, float] = attrs.field(factory=dict)
     classes: tuple[str, ...] = ()
-    confusion: Array | None = attrs.field(default=None, repr=False)
-    curves: dict[str, Array] = attrs.field(factory=dict, repr=False)
-    resamples: list[dict[str, float]] = attrs.field(factory=list, repr=False)
+    confusion: Array | None = None
+    curves: dict[str, Array] = attrs.field(factory=dict)
+    resamples: list[dict[str, float]] = attrs.field(factory=list)
     interrupted: bool = False
     split: str = ""
-    speaks_for: str = attrs.field(default="", repr=False)
+    speaks_for: str = ""
     baseline: float | None = None
-    per_class: dict[str, dict[str, float]] = attrs.field(factory=dict, repr=False)
-    group_name: str = attrs.field(default="", repr=False)
-    per_group: dict[str, dict[str, float]] = attrs.field(factory=dict, repr=False)
+    per_class: dict[str, dict[str, float]] = attrs.field(factory=dict)
+    group_name: str = ""
+    per_group: dict[str, dict[str, float]] = attrs.field(factory=dict)
     no_change: float | None = None
-    drifts: Array | None = attrs.field(default=None, repr=False)
-    drift_points: list[tuple[int, int]] = attrs.field(factory=list, repr=False)
+    drifts: Array | None = None
+    drift_points: list[tuple[int, int]] = attrs.field(factory=list)
     cost_curves: dict[str, Array] = attrs.field(factory=dict, repr=False)
 
     @property
@@ -107,10 +115,37 @@ class Result:
         """The name of the group with the highest accuracy, if there are groups."""
         return max(self.per_group, key=lambda name: self.per_group[name]["accuracy"], default=None)
 
+    def __repr__(self) -> str:
+        shown = {key: getattr(self, key) for key in ("classifier", "data", "evaluator", "n_scored")}
+        shown["accuracy"] = round(float(self.metrics.get("accuracy", math.nan)), 4)
+        return short_repr(self, shown | ({"interrupted": True} if self.interrupted else {}))
+
+    def _repr_html_(self) -> str:
+        # Named, not imported, since the layout is in a later layer.
+        html: str = pkgutil.resolve_name("tsckit:ResultList")([self])._repr_html_()
+        return html
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame of the scores and timings: one row, or one for each resample."""
+        names = {"classifier": self.classifier, "data": self.data, "evaluator": self.evaluator}
+        seconds = {f"{key}_seconds": value for key, value in self.seconds.items()}
+        rows = [{"n_scored": self.n_scored, **self.metrics, **seconds}]
+        if len(self.resamples) > 1:
+            rows = [{"resample": number, **it} for number, it in enumerate(self.resamples)]
+        return import_pandas().DataFrame([names | row for row in rows])
+
     def to_json(self) -> dict[str, Any]:
         """The result as JSON values, with null for an undefined number."""
         converted: dict[str, Any] = _json_value(attrs.asdict(self, recurse=False))
         return converted | {"worst_group": self.worst_group, "best_group": self.best_group}
+
+
+def import_pandas() -> Any:
+    """The library behind `to_frame`, which the core does not need for anything else."""
+    try:
+        return importlib.import_module("pandas")
+    except ImportError as error:
+        raise PluginError("to_frame needs pandas: pip install pandas") from error
 
 
 def _json_value(value: Any) -> Any:

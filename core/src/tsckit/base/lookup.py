@@ -10,7 +10,7 @@ from tsckit.base.classifier import Classifier
 from tsckit.base.evaluator import Evaluator
 from tsckit.base.part import Part
 from tsckit.base.source import MemorySource, Source
-from tsckit.config.params import bare_key
+from tsckit.config.params import bare_key, own_docstring
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import Batch
 from tsckit.discovery.catalogue import known_distribution, known_names
@@ -145,7 +145,7 @@ def register(name: str, cls: _Class) -> _Class:
     """Give a class a name in this process, without packaging, so that specs and models find it."""
     for kind, base in BASES.items():
         if issubclass(cls, base):
-            summary = (inspect.getdoc(cls) or "").partition("\n")[0]
+            summary = next(filter(None, map(own_docstring, cls.__mro__)), "").partition("\n")[0]
             installed().add(kind, Entry(name, summary, cls))
             return cls
     raise ParameterError(f"{cls.__name__} is not a Classifier, Source or Evaluator")

@@ -10,14 +10,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from tsckit.config.params import REQUIRED, bare_key, parameters
+from tsckit.config.params import REQUIRED, bare_key, document_parameters, parameters
 from tsckit.discovery.registry import installed
 from tsckit.errors import ParameterError, quote_list, suggest_name
-from tsckit.specs import Spec, format_spec
+from tsckit.specs import Spec, format_spec, parse_spec
+from tsckit.terminal.reprs import short_repr
 
 
 class Part(abc.ABC):  # noqa: B024 (its subclasses have the abstract methods)
     """A classifier, source or evaluator. A setting may itself be a part, or hold some."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        document_parameters(cls)  # those that it inherits; `define` adds its own
 
     @classmethod
     def from_spec(cls, spec: Spec, values: Mapping[str, Any]) -> Self:
@@ -90,8 +95,7 @@ class Part(abc.ABC):  # noqa: B024 (its subclasses have the abstract methods)
         return type(self)(**params)
 
     def __repr__(self) -> str:
-        settings = ", ".join(f"{key}={value!r}" for key, value in _changed_params(self).items())
-        return f"{type(self).__name__}({settings})"
+        return short_repr(self, _changed_params(self))
 
 
 def nested_parts(part: Part) -> Iterator[tuple[str, Part]]:
@@ -131,6 +135,15 @@ def plain_params(part: Part, nested: Callable[[Part], Any] | None = None) -> dic
     nested = nested or (lambda inner: (inner.name, plain_params(inner)))
     params = part.get_params(deep=False) | part.plain_settings()
     return {key: replace_parts(_plain(value), nested) for key, value in params.items()}
+
+
+def quick_params(part: Part) -> dict[str, Any]:
+    """The values that a class names in its `quick_settings`."""
+    known = parameters(type(part))
+    texts = parse_spec(f"{part.name}:{getattr(part, 'quick_settings', '')}").texts
+    for key in texts.keys() - known.keys():
+        raise ParameterError(f"the quick_settings of {part.name} name no parameter: {key!r}")
+    return {key: known[key].rule.parse(text) for key, text in texts.items()}
 
 
 def _plain(value: object) -> object:

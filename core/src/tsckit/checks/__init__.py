@@ -10,7 +10,7 @@ from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.evaluator import Evaluator
 from tsckit.base.online import OnlineClassifier
-from tsckit.base.part import Part
+from tsckit.base.part import Part, quick_params
 from tsckit.base.source import Source
 from tsckit.checks import classifiers, evaluators, online, sources
 from tsckit.checks.samples import Models
@@ -86,10 +86,9 @@ def _built(given: object) -> Part:
     if not isinstance(part, Classifier | Source | Evaluator):
         raise ParameterError(f"expected a spec or a classifier, source or evaluator, not {part!r}")
     known, quick = parameters(type(part)), {}
-    for key, text in parse_spec(f"{part.name}:{getattr(part, 'quick_settings', '')}").texts.items():
-        if (item := known.get(key)) is None:
-            raise ParameterError(f"the quick_settings of {part.name} name no parameter: {key!r}")
+    for key, value in quick_params(part).items():
+        item = known[key]
         in_spec = key in spec.texts or (item.bare and spec.bare is not None)
         if not in_spec and getattr(part, key) == item.default:
-            quick[key] = item.rule.parse(text)
+            quick[key] = value
     return part.clone().set_params(**quick) if quick else part

@@ -1,6 +1,7 @@
 """Parameters, declared once as attrs fields."""
 
 import functools
+import inspect
 import pkgutil
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
@@ -11,6 +12,7 @@ from tsckit.errors import ParameterError
 from tsckit.rules import Rule
 
 REQUIRED: Any = attrs.NOTHING
+_HEADING = "\n\nParameters:\n"
 _Class = TypeVar("_Class", bound=type)
 
 
@@ -27,7 +29,24 @@ class Parameter(NamedTuple):
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def define(cls: _Class) -> _Class:
     """Make an attrs class with the settings that scikit-learn's tools can clone and search."""
-    return attrs.define(cls, slots=False, eq=False, kw_only=True, repr=False)
+    cls = attrs.define(cls, slots=False, eq=False, kw_only=True, repr=False)
+    document_parameters(cls)
+    return cls
+
+
+def document_parameters(cls: type) -> None:
+    """End a class's docstring with its declared parameters, for `help` and editors."""
+    lines = []
+    for item in _declared(cls).values():
+        default = "required" if item.default is REQUIRED else f"default {item.default!r}"
+        lines += [f"    {item.name} ({item.rule.wanted}; {default}):", f"        {item.help}"]
+    if lines:
+        cls.__doc__ = own_docstring(cls) + _HEADING + "\n".join(lines)
+
+
+def own_docstring(cls: type) -> str:
+    """A class's docstring without the parameters that were added to it."""
+    return inspect.cleandoc((cls.__doc__ or "").partition(_HEADING)[0])
 
 
 def param(default: Any, text: str, rule: Rule = rules.anything, *, bare: bool = False) -> Any:
@@ -65,6 +84,10 @@ def _build_nested(rule: Rule, value: Any) -> Any:
 @functools.cache
 def parameters(cls: type) -> dict[str, Parameter]:
     """The parameters of a class, by name. Plain attrs fields count, with no rule."""
+    return _declared(cls)
+
+
+def _declared(cls: type) -> dict[str, Parameter]:
     found = {}
     for field in attrs.fields(cls) if attrs.has(cls) else ():
         plain = (field.metadata.get("help", ""), rules.anything, False)

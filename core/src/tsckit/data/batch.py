@@ -13,6 +13,7 @@ from tsckit.data.overlapping import Overlapping
 from tsckit.data.texts import Texts
 from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
+from tsckit.terminal.reprs import short_repr
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -20,7 +21,7 @@ Array = NDArray[Any]
 UNLABELLED = -1
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, repr=False)
 class Schema:
     """Names and texts. Along a stream they may grow, but a code never changes meaning.
 
@@ -59,6 +60,10 @@ class Schema:
     rate: float | None = None
     even: bool = False
     seen: tuple[tuple[float, float, bool], ...] = attrs.field(default=(), eq=False)
+
+    def __repr__(self) -> str:
+        names = ("columns", "nominal", "classes", "group_name", "window", "step", "rate")
+        return short_repr(self, {name: value for name in names if (value := getattr(self, name))})
 
     def indexed_texts(self, column: int) -> Texts:
         """The values of a nominal column, indexed once for all the batches matched to it."""

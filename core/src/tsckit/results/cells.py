@@ -21,11 +21,12 @@ from tsckit.results.provenance import software_versions
 from tsckit.results.validation import check_part, check_predictions, checked_result, require
 from tsckit.storage.atomic import PathLike, atomic_write
 from tsckit.storage.container import MALFORMED, parse_state, state_blocks
+from tsckit.terminal.reprs import repr_of
 
 _LENGTH = struct.Struct("<Q")
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, repr=False)
 class Cell:
     """A cell's record. It has either a result or an error.
 
@@ -50,6 +51,9 @@ class Cell:
     versions: dict[str, str]
     result: Result | None
     error: str | None
+
+    def __repr__(self) -> str:
+        return repr_of(self, "key error" if self.result is None else "key result")
 
     def predictions(self) -> Iterator[Predictions]:
         """Each case's prediction, in the batches in which they were made."""

@@ -28,6 +28,9 @@ _OWN_NAMES = ("cells", "plans", "figures", "report.html", "results.csv")
 class ResultsFolder:
     """An existing results folder. Any number of processes may write to it at once."""
 
+    def __repr__(self) -> str:
+        return f"ResultsFolder({str(self.path)!r})"
+
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         marker = self.path / FOLDER_MARKER

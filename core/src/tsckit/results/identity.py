@@ -15,6 +15,7 @@ from tsckit.errors import StateError
 from tsckit.results.packages import file_digest, files_under
 from tsckit.results.provenance import code_digest, provenance
 from tsckit.storage.container import fingerprint
+from tsckit.terminal.reprs import repr_of
 
 KEY_LENGTH = 32
 
@@ -24,6 +25,9 @@ class Identity(NamedTuple):
 
     key: str
     record: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return repr_of(self, "key")
 
 
 def key_of(state: Any) -> str:

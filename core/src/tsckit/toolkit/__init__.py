@@ -38,6 +38,10 @@ if TYPE_CHECKING:
     from tsckit.terminal.tables import format_table as format_table, printable as printable
     from tsckit.toolkit.explanation import Explanation as Explanation, Neighbour as Neighbour
     from tsckit.toolkit.memory import conversion_bytes as conversion_bytes
+    from tsckit.toolkit.modules import (
+        module_state as module_state,
+        restore_module as restore_module,
+    )
     from tsckit.toolkit.options import (
         completing as completing,
         data_option as data_option,
@@ -83,6 +87,7 @@ else:
             "..terminal.tables": "format_table printable",
             "explanation": "Explanation Neighbour",
             "memory": "conversion_bytes",
+            "modules": "module_state restore_module",
             "options": "completing data_option json_option",
             "pictures": "picture_format save_picture short_text",
             "workers": "CancelToken Cancelled WorkerPool",

@@ -9,6 +9,7 @@ import numpy as np
 from tsckit.data.batch import Floats
 from tsckit.errors import PluginError
 from tsckit.storage.atomic import PathLike
+from tsckit.terminal.reprs import repr_of
 from tsckit.toolkit.pictures import save_picture, short_text
 
 if TYPE_CHECKING:
@@ -27,12 +28,15 @@ class Neighbour(NamedTuple):
     share: float
     series: Floats
 
+    def __repr__(self) -> str:
+        return repr_of(self, "id label share series")
+
 
 def _largest_first(votes: Mapping[Any, float]) -> dict[Any, float]:
     return {label: float(votes[label]) for label in sorted(votes, key=lambda label: -votes[label])}
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, repr=False)
 class Explanation:
     """What a classifier's `explain` can return. `str` gives a summary, and `save` the picture.
 
@@ -53,6 +57,9 @@ class Explanation:
     evidence: Floats
     channels: Sequence[str] = ()
     neighbours: Sequence[Neighbour] = ()
+
+    def __repr__(self) -> str:
+        return repr_of(self, "id prediction votes series")
 
     def __attrs_post_init__(self) -> None:
         if self.series.ndim != 2 or self.evidence.shape != self.series.shape:

@@ -1,10 +1,11 @@
 """The classifier `mcnn`: scaling, slicing, training and voting around the network."""
 
+import contextlib
 import functools
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ import torch
 import tsckit
 from tsckit import param, rules
 from tsckit.data import Array, Codes, Floats
+from tsckit.toolkit import module_state, quote_list, restore_module
 from tsckit.units import parse_duration
+from tsckit_mcnn import branches
 from tsckit_mcnn.hardware import find_device, has_fast_bfloat16, torch_settings
 from tsckit_mcnn.network import LARGEST_SHARE, MCNN, kernel_length
 from tsckit_mcnn.scaling import Scaling
@@ -22,6 +25,8 @@ from tsckit_mcnn.training import train
 from tsckit_mcnn.transforms import Downsample, Identity, MovingAvg
 from tsckit_mcnn.voting import vote
 
+MOVING_AVERAGES = (3, 4, 5)
+RATES = (2, 3)
 MOST_TAPS = 4096
 MOST_BINS = 32
 DEFAULT_SHARE = 0.15
@@ -59,9 +64,12 @@ class MCNNClassifier(tsckit.Classifier):
     quick_settings = "steps=20,filters=32,n_jobs=1"
 
     moving_average: tuple[int, ...] = param(
-        (3, 4, 5), "Widths of the moving averages, a branch each.", _FACTORS
+        MOVING_AVERAGES, "Widths of the moving averages, a branch each.", _FACTORS
     )
-    downsample: tuple[int, ...] = param((2, 3), "Down-sampling rates, a branch each.", _FACTORS)
+    downsample: tuple[int, ...] = param(RATES, "Down-sampling rates, a branch each.", _FACTORS)
+    transformations: branches.Transformations | None = param(
+        None, "All the branches, as MCNN takes them, in place of the two above.", branches.RULE
+    )
     pool_factor: int = param(
         5, "Values that max pooling keeps for each filter.", rules.integer(1, MOST_BINS)
     )
@@ -103,13 +111,24 @@ class MCNNClassifier(tsckit.Classifier):
     n_jobs: int | None = param(-1, "Threads.", rules.threads)
     random_state: Any = param(0, "The seed.", rules.seed)
 
+    def _check_input(self, schema: tsckit.Schema, shape: tsckit.Shape) -> None:
+        usual = (tuple(self.moving_average), tuple(self.downsample)) == (MOVING_AVERAGES, RATES)
+        if self.transformations and not usual:
+            raise tsckit.ParameterError(
+                f"{self.name}: transformations replaces moving_average and downsample, so give "
+                "only one or the other"
+            )
+
     def _fit(self, data: tsckit.Batch) -> None:
         limit = math.inf if self.time_limit is None else parse_duration(self.time_limit)
         deadline = time.monotonic() + limit
         seed = tsckit.resolve_seed(self.random_state)
         kernel_size, pool_factor = self.kernel_size, self.pool_factor
         device, tf32 = find_device(self.device), self.precision == "auto"
-        with torch_settings(self.n_jobs, device, training=True, tf32=tf32):
+        with (
+            torch_settings(self.n_jobs, device, training=True, tf32=tf32),
+            self._seeding_transforms(seed),
+        ):
             trial = functools.partial(self._trial, data, seed)
             self.search_results_ = search_grid(trial, data, seed, deadline) if self.search else []
             if self.search_results_:
@@ -118,6 +137,15 @@ class MCNNClassifier(tsckit.Classifier):
             self.network_, self.scaling_, self.loss_curve_ = self._train(
                 data.X, data.y, kernel_size, pool_factor, seed, deadline
             )
+
+    @contextlib.contextmanager
+    def _seeding_transforms(self, seed: int) -> Iterator[None]:
+        """The user's own transforms draw from torch's global generator, which is then restored."""
+        own = bool(branches.of_own_classes(self.transformations or {}))
+        with torch.random.fork_rng(devices=[], enabled=own):
+            if own:
+                torch.default_generator.manual_seed(seed)
+            yield
 
     def _predict_proba(self, data: tsckit.Batch) -> Floats:
         with torch_settings(self.n_jobs, self.network_.output.weight.device, training=False):
@@ -181,7 +209,7 @@ class MCNNClassifier(tsckit.Classifier):
             len(self.labels_),
             pool_factor,
             taps,
-            transformations,
+            branches.with_classes(self.transformations or transformations),
             filters=self.filters,
             batch_norm=True,
             generator=generator,
@@ -197,6 +225,19 @@ class MCNNClassifier(tsckit.Classifier):
             f"{len(self.loss_curve_)} training steps, last loss {self.loss_curve_[-1]:.3f}"
         )
 
+    def plain_settings(self) -> dict[str, Any]:
+        """The transforms of this package are saved by name."""
+        given = self.transformations
+        return {"transformations": given and branches.with_names(given)}
+
+    def check_saveable(self) -> None:
+        """Refuse transforms that a file could restore only by holding their code."""
+        if own := branches.of_own_classes(self.transformations or {}):
+            raise tsckit.StateError(
+                f"{self.name} cannot be saved with the transformations {quote_list(own)}, since "
+                "tsckit's files hold no code: only Identity, MovingAvg and Downsample can be"
+            )
+
     def get_state(self) -> dict[str, Any]:
         """Plain arrays, which bear no trace of the device."""
         network = self.network_
@@ -204,7 +245,7 @@ class MCNNClassifier(tsckit.Classifier):
             "window": network.ts_shape[1],
             "taps": network.kernel_size,
             "pool_factor": network.pool_factor,
-            "weights": {name: value.cpu().numpy() for name, value in network.state_dict().items()},
+            "weights": module_state(network),
             "scaling": np.array(self.scaling_),
             "loss_curve": self.loss_curve_,
             "search_results": self.search_results_,
@@ -226,8 +267,7 @@ class MCNNClassifier(tsckit.Classifier):
         if losses.ndim != 1 or not len(losses):
             raise ValueError("it has no record of training")
         try:
-            network = self._network(*sizes, torch.Generator())
-            network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+            network = restore_module(self._network(*sizes, torch.Generator()), weights)
         except RuntimeError as error:
             raise ValueError(f"its weights do not suit its settings: {error}") from error
         try:
@@ -235,5 +275,5 @@ class MCNNClassifier(tsckit.Classifier):
         except tsckit.ParameterError:
             tsckit.notify(f"mcnn: device {self.device!r} is not present, so the CPU will predict")
             device = torch.device("cpu")
-        self.network_, self.scaling_ = network.eval().to(device), Scaling(*scaling.astype(float))
+        self.network_, self.scaling_ = network.to(device), Scaling(*scaling.astype(float))
         self.loss_curve_, self.search_results_ = losses.astype(float), list(state["search_results"])

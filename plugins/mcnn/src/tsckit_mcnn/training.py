@@ -5,6 +5,7 @@ import itertools
 import math
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch import Generator, Tensor, nn
@@ -31,7 +32,7 @@ class Trainer:
 
     def __init__(self, network: MCNN, generator: Generator, *, bfloat16: bool) -> None:
         self._network, self._generator, self._bfloat16 = network, generator, bfloat16
-        self._weights: list[Tensor] = list(network.parameters())
+        self._weights: list[Tensor] = [it for it in network.parameters() if it.requires_grad]
         self._means = [torch.zeros_like(weight) for weight in self._weights]
         self._squares = [torch.zeros_like(weight) for weight in self._weights]
         self._counts = [weight.new_zeros(()) for weight in self._weights]
@@ -184,11 +185,20 @@ def _whitened(network: MCNN, series: Tensor, generator: Generator) -> Iterator[N
     Neighbouring samples are so alike that otherwise most filters would measure only the level.
     """
     for branch in network.branches:
-        matrix = _whitening(branch.transform(series), network.kernel_size, generator)
+        matrix = _whitening(_transformed(branch, series), network.kernel_size, generator)
         parametrize.register_parametrization(branch, "weight", _Mixing(matrix.to(branch.weight)))
     yield
     for branch in network.branches:
         parametrize.remove_parametrizations(branch, "weight")
+
+
+def _transformed(branch: nn.Module, series: Tensor) -> Tensor:
+    """All the series, on the CPU, after a transform that may have weights on another device."""
+    transform: Any = branch.transform
+    held = transform.state_dict().values() if isinstance(transform, nn.Module) else ()
+    with torch.no_grad():
+        result: Tensor = transform(series.to(next(iter(held), series).device))
+    return result.cpu()
 
 
 def _whitening(series: Tensor, taps: int, generator: Generator) -> Tensor:

@@ -35,6 +35,9 @@ class Summary(NamedTuple):
         """The number of cells in the plan."""
         return self.n_computed + self.n_reused + len(self.failures)
 
+    def __repr__(self) -> str:
+        return f"<Summary: {self}>"
+
     def __str__(self) -> str:
         return (
             f"{self.n_cells} cells in {self.folder}: {self.n_computed} computed, "
