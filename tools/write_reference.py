@@ -1,8 +1,10 @@
-"""Writes docs/reference.md from the commands' help and the declared parameters."""
+"""Writes docs/reference.md from the commands' help and the parameters, and docs/api.md."""
 
+import sys
 from pathlib import Path
 
 import click
+from api_page import api_page
 
 from tsckit.api.describe import default_text
 from tsckit.base.lookup import BASES, load_class
@@ -10,7 +12,7 @@ from tsckit.cli import tsc
 from tsckit.config.params import parameters
 from tsckit.discovery.registry import installed
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 INTRODUCTION = """\
 # Command and parameter reference
 
@@ -91,4 +93,6 @@ def parameter_table(cls: type) -> list[str]:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), encoding="utf-8")
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else DOCS
+    for page, text in {"reference.md": reference(), "api.md": api_page()}.items():
+        (folder / page).write_text(text, encoding="utf-8")

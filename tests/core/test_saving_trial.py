@@ -41,7 +41,12 @@ class OnlineKeeper(tsckit.OnlineClassifier):
     _predict_proba = Keeper._predict_proba
 
 
-@pytest.mark.parametrize("cls", [Keeper, OnlineKeeper])
+class Careless(Keeper):
+    def get_state(self):
+        return {"kept_": self.kept_}
+
+
+@pytest.mark.parametrize("cls", [Keeper, OnlineKeeper, Careless])
 def test_only_a_few_cases_are_learnt_before_the_refusal(cls, tmp_path):
     fitted_on.clear()
     with pytest.raises(tsckit.StateError, match=r"not trained.*'kept_': a set.*get_state"):

@@ -42,7 +42,8 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_reference_is_current():
-    code = "from tools.write_reference import reference; print(reference(), end='')"
-    written = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
-    assert (ROOT / "docs" / "reference.md").read_text() == written, "run `make reference`"
+def test_the_reference_is_current(tmp_path):
+    subprocess.run([sys.executable, ROOT / "tools" / "write_reference.py", tmp_path], check=True)
+    for page in ("reference.md", "api.md"):
+        written = (tmp_path / page).read_text()
+        assert (ROOT / "docs" / page).read_text() == written, "run `make reference`"

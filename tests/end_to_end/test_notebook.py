@@ -16,7 +16,7 @@ import tsckit
 from tsckit.base.lookup import BASES, load_class
 from tsckit.config.params import parameters
 from tsckit.results import ResultsFolder
-from tsckit.toolkit import installed_names
+from tsckit.toolkit import Splitter, installed_names
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -54,7 +54,8 @@ def test_reprs_are_short_however_much_is_held(tmp_path):
     source, folder = tsckit.source(frame.assign(label=labels)), ResultsFolder(tmp_path)
     data, model = source.read(), tsckit.fit("nb", source)
     wide = tsckit.classifier("mcnn", downsample=list(range(1, 500)))
-    for shown in (result, made[0], source, data, data.schema, model, wide, folder, *folder.cells()):
+    cell, split = folder.cell(folder.slots()[0].key), Splitter(data).folds(2, 0)
+    for shown in (result, made[0], source, data, data.schema, model, wide, folder, cell, split):
         assert len(repr(shown)) < 400, repr(shown)
         assert "\n" not in repr(shown)
 

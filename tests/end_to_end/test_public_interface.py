@@ -11,7 +11,7 @@ import tsckit
 from tsckit import data, results, toolkit
 
 ROOT = Path(__file__).resolve().parents[2]
-MANUAL = "\n".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+MANUAL = "\n".join(page.read_text() for page in ROOT.glob("docs/*.md") if page.name != "api.md")
 CONTRACTS = (tsckit.Classifier, tsckit.OnlineClassifier, tsckit.Source, tsckit.Evaluator)
 
 

@@ -31,12 +31,12 @@ class _LearnsRows(Protocol):
     def learn_one(self, *arguments: Any, **options: Any) -> Any: ...
 
 
-_OneClassifier = PathLike | _LearnsCases | _LearnsRows
+OneClassifier = PathLike | _LearnsCases | _LearnsRows
 
 
 @overload
 def evaluate(
-    classifiers: _OneClassifier,
+    classifiers: OneClassifier,
     data: Any,
     test: Any = None,
     *,
@@ -59,7 +59,7 @@ def evaluate(
     sink: Sink | None = None,
 ) -> ResultList: ...
 def evaluate(
-    classifiers: _OneClassifier | Sequence[Any],
+    classifiers: OneClassifier | Sequence[Any],
     data: Any,
     test: Any = None,
     *,

@@ -14,6 +14,7 @@ from tsckit.base.source import Source, cut_for, gather, nested_sources
 from tsckit.base.stopping import StoppableRows
 from tsckit.data.batch import Batch, Floats
 from tsckit.data.labels import sorted_order
+from tsckit.discovery.registry import installed
 from tsckit.errors import DataError
 from tsckit.storage.atomic import STANDARD_STREAM, PathLike, check_outputs, protecting, write_rows
 from tsckit.storage.csv import csv_cell, csv_lines, csv_row, id_cells, label_cells
@@ -60,8 +61,11 @@ def _all_cases(source: Source) -> Batch:
 
 
 def _try_saving(model: Classifier, cases: Batch, output: PathLike | None) -> None:
-    """A class with its own `get_state` has chosen what to save, and is spared the trial."""
-    if output is not None and type(model).get_state is Classifier.get_state:
+    """An installed plugin that has chosen what to save is spared the time that a trial takes."""
+    if output is None:
+        return
+    supplier = installed().supplier_of(type(model))
+    if type(model).get_state is Classifier.get_state or not (supplier and supplier.distribution):
         from tsckit.api.saving_trial import try_saving
 
         try_saving(model, cases)

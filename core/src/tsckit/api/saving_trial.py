@@ -32,7 +32,7 @@ def try_saving(model: Classifier, cases: Batch) -> None:
         except StateError as error:
             raise StateError(
                 f"{model.name} was not trained, since a trial on {len(rows)} cases could not be "
-                f"saved: {error}. Its class needs a get_state and a set_state"
+                f"saved: {error}. Write a get_state that gives only those, and a set_state"
             ) from error
 
 

@@ -9,6 +9,7 @@ from tsckit.data.batch import Array, Batch, Codes
 from tsckit.data.grouping import NO_GROUPS, UNKNOWN_GROUP, Groups, GroupShares, groups_of
 from tsckit.data.placement import Windows, find_windows
 from tsckit.errors import DataError, ParameterError, quote_list
+from tsckit.terminal.reprs import repr_of
 
 SPLITS = ("auto", "random", "groups", "time")
 
@@ -68,7 +69,7 @@ class Stratified:
         return np.where(sizes < count, dealt, self._ranks * count // sizes)
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, repr=False)
 class Split:
     """Iterating gives a mask of the training cases, and one of the test cases, for each fold.
 
@@ -83,6 +84,9 @@ class Split:
     fold: Array
     _windows: Windows | None = None
     _past_only: bool = False
+
+    def __repr__(self) -> str:
+        return repr_of(self, "name fold")
 
     def __len__(self) -> int:
         return int(self.fold.max()) + 1

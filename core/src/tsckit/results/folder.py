@@ -28,9 +28,6 @@ _OWN_NAMES = ("cells", "plans", "figures", "report.html", "results.csv")
 class ResultsFolder:
     """An existing results folder. Any number of processes may write to it at once."""
 
-    def __repr__(self) -> str:
-        return f"ResultsFolder({str(self.path)!r})"
-
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         marker = self.path / FOLDER_MARKER
@@ -44,6 +41,9 @@ class ResultsFolder:
                 f"{path} has the newer format version {version}, and this tsckit reads up to "
                 f"{FOLDER_VERSION}: upgrade tsckit"
             )
+
+    def __repr__(self) -> str:
+        return f"ResultsFolder({str(self.path)!r})"
 
     @classmethod
     def create(cls, path: PathLike, inputs: Iterable[Path] = ()) -> "ResultsFolder":
