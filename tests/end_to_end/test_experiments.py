@@ -147,3 +147,25 @@ def test_settings_show_a_bridged_classifiers_parameters_and_seeds(tmp_path):
     assert re.fullmatch(
         r"sklearn:DecisionTreeClassifier with .*max_depth=3.*; seeds 4, 7", settings.text
     )
+
+
+def test_objects_that_differ_only_in_their_seeds_are_repeats(tmp_path):
+    pytest.importorskip("sklearn")
+    synth = pytest.importorskip("river.datasets.synth")
+    from sklearn import pipeline, preprocessing, tree
+
+    def scaled(function, seed):
+        model = tree.DecisionTreeClassifier(random_state=seed)
+        return pipeline.make_pipeline(preprocessing.FunctionTransformer(function), model)
+
+    models = [
+        tree.DecisionTreeClassifier(max_depth=d, random_state=s) for d in (1, 2) for s in (1, 2)
+    ]
+    models += [scaled(abs, 1), scaled(abs, 2), scaled(lambda X: X, 1), scaled(lambda X: X * 0, 2)]
+    for seed in (1, 2):
+        data = tsckit.source(synth.SEA(seed=seed), n=60)
+        tsckit.evaluate(models, data, using="holdout", out=tmp_path)
+    [comparison] = compare(tmp_path)
+    assert [it.n_done for it in comparison.pairings.values()] == [4, 4, 4, 2, 2]
+    assert comparison.classifiers[0] == "sklearn:DecisionTreeClassifier(max_depth=1)"
+    assert comparison.data_sets == ["river:SEA(),n=60"]

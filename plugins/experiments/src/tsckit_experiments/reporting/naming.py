@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from tsckit.toolkit import fingerprint
 
 _SEED_NAME = r"(?:\w*_)?(?:seed|random_state)"
-_SEED_SETTING = re.compile(rf"(:|, ?)(?:{_SEED_NAME}=(?:-?\d+|none)(?:(, ?)|(?=\)|$)))+")
+_SEED_SETTING = re.compile(rf"([:(]|, ?)(?:{_SEED_NAME}=(?:-?\d+|none)(?:(, ?)|(?=\)|$)))+")
+# A library's object is recorded as its text and a hash. Text that is cut short does not tell all.
+_OBJECT = re.compile(r"(?!.*(?:\.\.\.|<lambda>))(.*\)) [0-9a-f]{16,}")
 _NEXT_SETTING = re.compile(r", (?=\w+=)")
 
 
@@ -54,7 +56,7 @@ def _families(labels: Mapping[str, str], records: Mapping[str, Any]) -> list[lis
     family: dict[str, object] = {}
     taken = set()
     for key, record in records.items():
-        seeds: list[object] = []
+        seeds: list[tuple[str, object]] = []
         rest = without_seeds(record, seeds)
         family[key] = fingerprint(rest) if seeds else key
         if (family[key], repr(seeds)) in taken:  # so something else differs, such as a file
@@ -70,10 +72,13 @@ def _families(labels: Mapping[str, str], records: Mapping[str, Any]) -> list[lis
     return list(members.values())
 
 
-def without_seeds(value: Any, seeds: list[object]) -> Any:
+def without_seeds(value: Any, seeds: list[tuple[str, object]]) -> Any:
     """A copy of a record. The seeds, at any depth, go to `seeds` instead."""
     if isinstance(value, list | tuple):
         return [without_seeds(item, seeds) for item in value]
+    if isinstance(value, str) and (found := _OBJECT.fullmatch(value)):
+        seeds += re.findall(rf"\b({_SEED_NAME})=(-?\d+)", found[1])
+        return _unseeded(found[1])
     if not isinstance(value, dict):
         return value
     named = [key for key in value if re.fullmatch(_SEED_NAME, str(key))]
@@ -82,7 +87,7 @@ def without_seeds(value: Any, seeds: list[object]) -> Any:
 
 
 def _unseeded(label: str) -> str:
-    return _SEED_SETTING.sub(lambda found: found[1] if found[2] else "", label)
+    return _SEED_SETTING.sub(lambda found: found[1] if found[2] or found[1] == "(" else "", label)
 
 
 def _family_label(labels: list[str]) -> str:

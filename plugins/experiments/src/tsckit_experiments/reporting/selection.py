@@ -136,7 +136,7 @@ def _why_not(comparison: ComparisonData, data: str, scores: Scores) -> str:
     theirs, record = scores.get(data_name(data)), comparison.data_records.get(data)
     if not theirs:
         return _NOT_PUBLISHED
-    seeds: list[object] = []
+    seeds: list[tuple[str, object]] = []
     without_seeds(record, seeds)
     if seeds:
         return "{} is generated, and only shares a name with the archive's data"

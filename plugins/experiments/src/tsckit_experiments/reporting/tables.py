@@ -242,21 +242,27 @@ def settings_table(comparison: ComparisonData) -> Table | None:
     """Each classifier's full settings, seeds and version."""
     rows = []
     for name, records in comparison.records.items():
-        seeds: list[Any] = []
-        first, *_ = (without_seeds(it, seeds) if len(records) > 1 else it for it in records)
-        text = _spec_text(first)
-        if seeds:
-            text += f"; seeds {', '.join(format_value(seed) for _, seed in seeds)}"
+        first, text = records[0], _spec_text(records[0])
+        if len(records) > 1:
+            text = (
+                f"{_spec_text(without_seeds(first, []))}; seeds {', '.join(map(_seeds, records))}"
+            )
         texts = (TableEntry(it, style="text") for it in (text, _software(first)))
         rows.append([TableEntry(name), *texts])
     return Table("Settings", "", ["Classifier", "Parameters", "Software"], rows) if rows else None
 
 
+def _seeds(record: dict[str, Any]) -> str:
+    seeds: list[tuple[str, object]] = []
+    without_seeds(record, seeds)
+    return "/".join(dict.fromkeys(str(seed).lower() for _, seed in seeds))
+
+
 def _spec_text(record: dict[str, Any]) -> str:
     """A bridge keeps the parameters of its library's class in a dict, which is spread out."""
     params = dict(record["params"])
-    if isinstance(params.get("settings"), dict):
-        params |= params.pop("settings")
+    if isinstance(params.get("settings"), dict | None):
+        params |= params.pop("settings", None) or {}
     return f"{record['name']} with {_pairs_text(params)}" if params else str(record["name"])
 
 
