@@ -114,6 +114,14 @@ class CompiledLearner(OnlineClassifier, Generic[AnyEngine]):
         code = self.rows_.step(x, None) if hasattr(self, "rows_") else -1
         return super().predict_one(x) if code < 0 else self.labels_.item(code)
 
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """The probability of each label for one row; empty before any class."""
+        table = self.rows_.as_table(x) if hasattr(self, "rows_") else None
+        if table is None:
+            return super().predict_proba_one(x)
+        (proba,) = self._current_engine().probabilities(table, 1).tolist()
+        return dict(zip(self.labels_.tolist(), proba, strict=True))
+
     def get_state(self) -> dict[str, Any]:
         """The engine's state, as one array."""
         return {_STATE_KEY: self._current_engine().serialise()}

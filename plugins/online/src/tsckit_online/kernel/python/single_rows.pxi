@@ -65,6 +65,12 @@ cdef class SingleRows:
         finally:
             free(row)
 
+    def as_table(self, x):
+        """One row as a table of numbers and codes. None if declined."""
+        table = np.empty((1, len(self.categories)))
+        cdef double[:, ::1] cells = table
+        return table if self.codes and self.read(x, 1, &cells[0, 0]) else None
+
     def knows(self, labels):
         """Whether this is a list or array of labels that are all classes already."""
         if type(labels) is ndarray and labels.ndim == 1:
