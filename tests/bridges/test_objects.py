@@ -19,13 +19,14 @@ from river import (
     preprocessing as river_preprocessing,
     tree,
 )
+from scipy.stats import uniform
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, SGDClassifier
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
@@ -131,6 +132,10 @@ def test_identity_follows_settings_and_code_and_not_what_was_learnt():
     def scaled(factor):
         return make_pipeline(FunctionTransformer(lambda X: X * factor), SVC())
 
+    def search(most):
+        np.random.random()
+        return RandomizedSearchCV(SVC(), {"C": uniform(0, most)})
+
     def own(step):
         class Mine(ClassifierMixin, BaseEstimator):
             def fit(self, X, y):
@@ -143,6 +148,8 @@ def test_identity_follows_settings_and_code_and_not_what_was_learnt():
         lambda: SVC(C=2),
         lambda: scaled(1),
         lambda: scaled(2),
+        lambda: search(1),
+        lambda: search(2),
         lambda: own(1),
         lambda: own(2),
         lambda: FrozenEstimator(LogisticRegression().fit(X, y)),
@@ -155,6 +162,18 @@ def test_identity_follows_settings_and_code_and_not_what_was_learnt():
     assert len(set(keys)) == len(makers)
     assert [key(make()) for make in makers] == keys
     assert key(SVC().fit(X, y)) == keys[0]
+
+
+def test_a_users_class_works_in_a_pipeline_whatever_the_order_of_its_bases():
+    class Least(BaseEstimator, ClassifierMixin):
+        def fit(self, X, y):
+            self.classes_ = np.unique(y)
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), self.classes_[0])
+
+    assert set(tsckit.fit(make_pipeline(StandardScaler(), Least()), (X, y)).predict(X)) == {-1}
 
 
 def test_an_object_can_be_the_parameter_of_a_part():
@@ -203,6 +222,12 @@ def test_rows_may_lack_keys_and_hold_text_and_count_by_content():
     assert (data.schema.nominal, data.y.tolist()) == ({1: ("x", "y")}, [0, -1, 1])
     keys = [identify_data(tsckit.source(it), None).key for it in (rows, rows[:], rows[::-1])]
     assert keys[0] == keys[1] != keys[2]
+
+
+def test_a_river_model_gets_the_keys_that_the_rows_had():
+    rows = [({key + 1: cell for key, cell in x.items()}, label) for x, label in ROWS]
+    model = tsckit.fit(compose.Select(2) | naive_bayes.GaussianNB(), rows).model_
+    assert list(model[-1].gaussians[7]) == [2]
 
 
 def test_an_iterator_is_read_once():

@@ -142,6 +142,8 @@ def _recipe(value: Any) -> Any:
             getattr(value, it, None) for it in ("_sklearn_output_config", "_metadata_request")
         ]
         return type(value), _recipe(settings), _recipe(cloned_too), tuple(versions)
+    if _is_named_distribution(value):  # whose pickle holds NumPy's global generator
+        return type(value.dist), _recipe([value.args, value.kwds])
     if type(value) is dict:
         return "dict", *map(_recipe, value.items())
     if type(value) in (list, tuple, set):
@@ -152,6 +154,12 @@ def _recipe(value: Any) -> Any:
         except (pickle.PicklingError, AttributeError, TypeError):
             return os.urandom(16)  # so it equals nothing
     return value
+
+
+def _is_named_distribution(value: Any) -> bool:
+    """Such as `scipy.stats.uniform(0, 1)` in a random search, which its arguments settle."""
+    dist = getattr(value, "dist", None) if comes_from(value, "scipy.stats") else None
+    return type(dist) is type(getattr(sys.modules.get("scipy.stats"), getattr(dist, "name", ""), 0))
 
 
 def as_text(value: Any) -> str:
@@ -184,6 +192,9 @@ def _default_texts(cls: Any) -> dict[str, str]:
 
 
 def _value_text(value: Any) -> str:
+    if _is_named_distribution(value):
+        keywords = (f"{key}={item!r}" for key, item in value.kwds.items())
+        return f"{value.dist.name}({', '.join([*map(repr, value.args), *keywords])})"
     if type(value) in (list, tuple):
         items = ", ".join(map(as_text, value))
         return f"[{items}]" if type(value) is list else f"({items})"

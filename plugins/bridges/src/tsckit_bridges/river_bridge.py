@@ -1,7 +1,7 @@
 """river's classifiers."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,14 +32,19 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
         return tsckit.Input("table", nominal=nominal, missing=True, weights=weighted)
 
     def _start(self) -> None:
-        columns = self.schema_.columns
-        nominal = [columns[column] if columns else column for column in self.schema_.nominal]
+        nominal = [self._keys()[column] for column in self.schema_.nominal]
         self.model_ = self._build(nominal_attributes=nominal) if nominal else self._build()
+
+    def _keys(self) -> Sequence[Any]:
+        """The key of each column: the one that river's rows had, else its name or number."""
+        if not (self.shape_.rank == 2 and self.schema_.columns):
+            return range(self.shape_.length if self.shape_.rank == 2 else 0)
+        given = {str(key): key for key in self.schema_.layout.get("river", ())}
+        return [given.get(name, name) for name in self.schema_.columns]
 
     def _rows(self, data: Batch) -> Iterator[dict[Any, Any]]:
         """Missing values are left out, as river expects."""
-        named = self.shape_.rank == 2 and self.schema_.columns
-        names = named or range(data.X.shape[1])
+        names = self._keys() or range(data.X.shape[1])
         for row in cells_of(data).tolist():
             yield {name: cell for name, cell in zip(names, row, strict=True) if cell == cell}
 

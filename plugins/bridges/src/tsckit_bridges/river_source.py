@@ -126,6 +126,8 @@ class _Coder:
         keys = list(dict.fromkeys(key for x, _ in head for key in x))
         numbered = set(keys) == set(range(len(keys)))  # as the rows of an array are
         self._names = () if numbered else tuple(map(str, keys))
+        # So that river's own models can be given the keys back, as `Select(3)` needs.
+        self._layout = {"river": [k if isinstance(k, int) else str(k) for k in keys]}
         self._columns = {key: key if numbered else place for place, key in enumerate(keys)}
         texts = {key for x, _ in head for key, cell in x.items() if isinstance(cell, str)}
         self._codes: dict[int, dict[str, int]] = {self._columns[k]: {} for k in keys if k in texts}
@@ -148,6 +150,7 @@ class _Coder:
             nominal={column: tuple(codes) for column, codes in self._codes.items()},
             classes=tuple(self._classes),
             labels=tuple(self._labels),
+            layout=self._layout,
         )
         return Batch(X, y, schema)
 

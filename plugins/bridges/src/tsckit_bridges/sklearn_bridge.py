@@ -40,7 +40,12 @@ class SklearnBridge(ArrayBridge):
         from sklearn.base import is_classifier
 
         # The tag is lost if a user's class names BaseEstimator before ClassifierMixin.
-        return super()._is_classifier(model) or bool(is_classifier(model))
+        if super()._is_classifier(model) or is_classifier(model):
+            return True
+        if not hasattr(model, "predict"):
+            return False
+        inner = model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "estimator", None)
+        return inner is not None and cls._is_classifier(inner)
 
     def _input(self, model: Any) -> tsckit.Input:
         from sklearn.utils import get_tags, validation
