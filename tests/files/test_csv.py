@@ -171,8 +171,8 @@ def test_a_class_may_be_called_total(read):
         ),
         ("a,b,label\n", "no rows below its header"),
         ("pump,0,1,2,state\n", "no rows below its header"),
-        ("id,channel,t1,t2,label\n1,0,1,2,a\n1,1,3,4,a\n", "a row for each channel"),
-        ('{"a": 1, "b": 2}\n', "looks like JSON"),
+        ("id,channel,t1,t2,label\n1,0,1,2,a\n1,0,3,4,a\n", "in the same channel"),
+        ('[{"a": 1, "b": 2}]\n', "looks like JSON"),
         ("", "no rows"),
     ],
 )

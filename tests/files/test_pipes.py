@@ -52,8 +52,7 @@ def test_without_a_model_twenty_clear_rows_are_enough(live):
     rows = [[n, n % 3 + 0.5, "ab"[n % 2]] for n in range(20)]
     assert send(as_text([["time", "x", "state"], *rows])).X.shape == (20, 1)
     holds(send("20,0.5,\n"), [[0.5]])
-    with pytest.raises(tsckit.DataError, match="line 23, column x: 'oops'"):
-        send("21,oops,a\n")
+    holds(send("21,oops,a\n22,1.5,b\n"), [[1.5]], ["b"])
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,6 @@ QUESTIONS = {
     "no time": table(id=blocks(6, "p", "q"), flow=[3, 1, 2, 2, 5, 1], label=blocks(6, "a", "b")),
     "same time": "id,time,v,label\np,1,3,a\np,1,1,a\np,2,2,a\n",
     "changing label": "id,time,v,label\np,1,3,a\np,2,1,b\np,3,2,a\n",
-    "channel rows": "id,channel,t1,t2,label\n1,x,1,2,a\n1,y,3,4,a\n",
     "both ends": "1,0.5,0.2,0\n2,0.1,0.4,1\n" * 3,
     "inner words": "4,rest,0.3,0.1;\n5,move,0.2,0.7;\n" * 3,
     "monitor": "".join(f"10:15:0{n}.120 -> {n}.48,-1.83,0.5\n" for n in range(6)),
@@ -146,7 +145,8 @@ def test_details_are_not_points_of_a_series(read, caplog, steps):
     series = {form.format(n + 1): noise(6) for n in range(int(length))}
     text = table(subject=blocks(6, 3, 7), **series, rpm=mixed(6, 1797, 1772), label=["a", "b"] * 3)
     assert read(text).schema.columns == tuple(series)
-    assert "'subject', 'rpm'" in caplog.text
+    assert "'subject' as the group" in caplog.text
+    assert "leaving out 'rpm'" in caplog.text
 
 
 def test_details_are_not_channels_but_a_climbing_reading_is(read):
@@ -274,7 +274,10 @@ def test_an_early_fault_shows_the_lines_and_its_advice_works(read, refused):
 @pytest.mark.parametrize(
     ("text", "options"),
     [
-        *(("a,label\n1,x\n", {name: "2"}) for name in ("sheet", "labels")),
+        *(("a,label\n1,x\n", {name: 2}) for name in ("array", "step", "rate")),
+        ("a,label\n1,x\n", {"sheet": "2"}),
+        ("a,label\n1,x\n", {"group": "file"}),
+        ("a,label\n1,x\n", {"layout": "channels"}),
         ("a,b,label\n1,u,x\n", {"channel": "b"}),
         ("a,label\n1,x\n", {"dayfirst": True}),
         ("id,time,v\np,0,1\np,1,2\n", {"nominal": "v"}),

@@ -39,6 +39,7 @@ class Schema:
             if that is known. A model of the part accepts them all.
         group_name: What a group is, such as "subject", for messages. If it is "none", the user
             has asked that no split keep cases together.
+        instants: The rows are successive instants of a recording, so no row is a series.
         window: For windows of recordings, their length in rows; else 0. `step` is in rows too.
         rate: The points per second of the series, if that is known.
         even: The points were put on an even grid at that rate, so later ones must be too.
@@ -55,6 +56,7 @@ class Schema:
     labels: tuple[Any, ...] = attrs.field(default=(), eq=False)
     length_range: tuple[int, int] | None = None
     group_name: str = ""
+    instants: bool = False
     window: int = 0
     step: int = 0
     rate: float | None = None

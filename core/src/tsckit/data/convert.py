@@ -109,6 +109,14 @@ def learn_shape(batch: Batch, owner: Taker) -> Shape:
         )
     if X.ndim == 2:
         refuse_columns_beside_steps(batch.schema.columns, owner.name)
+
+
+    if X.ndim == 2 and batch.schema.instants:
+        raise DataError(
+            f"{owner.name} classifies series, but each of these rows is one instant of a "
+            f"recording. Add window={_window_to_try(batch)} to the data to cut it into windows, "
+            "or layout=wide if each row of a file is a series"
+        )
     lengths = training_lengths(batch)
     shortest, longest = int(lengths.min()), int(lengths.max())
     if shortest == 0:
@@ -121,6 +129,13 @@ def learn_shape(batch: Batch, owner: Taker) -> Shape:
     low, high = batch.schema.length_range or (shortest, longest)
     accepted = accepted_lengths(min(low, shortest), max(high, longest))
     return Shape(X.ndim, channels, length, ragged=True, accepted=accepted)
+
+
+def _window_to_try(rows: Batch) -> int:
+    """Short enough that a usual run of one label gives a few windows."""
+    ends = np.flatnonzero(rows.y[1:] != rows.y[:-1]) + 1
+    run = int(np.median(np.diff(ends, prepend=0, append=len(rows))))
+    return max(2, min(max(run // 2, 16), 128, len(rows) // 8))
 
 
 def check(batch: Batch, schema: Schema, shape: Shape, owner: Taker) -> None:

@@ -162,7 +162,8 @@ class Cutter:
         y, classes = recode(y, schema.classes, self._schema.classes)
         if schema is not self._given:
             self._given = schema
-            self._schema = attrs.evolve(schema, columns=self._channels.columns, classes=classes)
+            columns = self._channels.columns
+            self._schema = attrs.evolve(schema, columns=columns, classes=classes, instants=False)
         self._counts["rows"] += count
         times = np.broadcast_to(np.nan, count) if rows.times is None else as_seconds(rows.times)
         return Stretch(values, y, times, y)

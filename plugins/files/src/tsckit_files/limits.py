@@ -2,6 +2,7 @@
 
 MAX_LINE_BYTES = 64 << 20
 MAX_QUOTED_BYTES = 1 << 20  # of a row that a quoted line break keeps open
+MAX_PIPED_QUOTE_BYTES = 1 << 11  # the same on a pipe, which then skips the row
 MAX_COLUMNS = 1_000_000
 MAX_CATEGORIES = 1_000_000  # in one column
 MAX_SHEET_CELLS = 100_000_000

@@ -11,7 +11,7 @@ def tsckit_stream_sources() -> list[tsckit.Entry]:
     return [
         tsckit.Entry(
             "file",
-            "A .ts, ARFF, UCR, CSV, .xlsx or Parquet file, a folder or a pipe.",
+            "A table, an array, a .ts, ARFF or .wav file, a folder or a pipe.",
             "tsckit_files.source:FileSource",
         ),
         tsckit.Entry(

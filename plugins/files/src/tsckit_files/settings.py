@@ -4,6 +4,7 @@ import codecs
 import copy
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import attrs
@@ -15,6 +16,7 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 MARKS = {"point": ".", "comma": ","}
 
 
+_ANY = {"window", "step", "rate", "labels", "group"}
 _COLUMNS = {"label", "id", "time", "ignore", "keep", "nominal", "layout"}
 _TABLE = _COLUMNS | {"channel", "decimal", "dayfirst"}
 _TEXT = _TABLE | {"format", "encoding", "separator", "skip", "header"}
@@ -27,8 +29,12 @@ USED = {
     "a workbook": _TABLE | {"format", "skip", "header", "sheet"},
     "Parquet": _TABLE | {"format"},
     "a data frame": _TABLE,
-    "a folder": _TEXT | {"labels"},
-    "a folder of workbooks": _TEXT | {"labels", "sheet"},
+    "JSON Lines": _TABLE | {"format", "encoding"},
+    "a file of arrays": {"format", "array", "label", "time"},
+    "a .wav file": {"format"},
+    "a folder": _TEXT,
+    "a folder of workbooks": _TEXT | {"sheet"},
+    "a folder of arrays": _TEXT | {"array"},
 }
 
 
@@ -78,13 +84,27 @@ class Settings(Source):
     nominal: Columns = param((), "Columns of categories, though they look like numbers.", COLUMNS)
     layout: str | None = param(
         None,
-        "One series per row (wide), one instance per row (stream) or one time step per row (long).",
-        rules.choice("wide", "stream", "long"),
+        "One series per row (wide), one instance per row (stream), one time step per row (long), "
+        "or a folder with a file for each channel (channels).",
+        rules.choice("wide", "stream", "long", "channels"),
     )
     format: str | None = param(
         None,
         "The format, if the content does not show it.",
-        rules.choice("csv", "tsv", "ts", "arff", "ucr", "xlsx", "parquet"),
+        rules.choice(
+            "csv",
+            "tsv",
+            "ts",
+            "arff",
+            "ucr",
+            "xlsx",
+            "parquet",
+            "jsonl",
+            "npy",
+            "npz",
+            "mat",
+            "wav",
+        ),
     )
     encoding: str | None = param(None, "Unless it is UTF-8, UTF-16 or Windows-1252.", ENCODING)
     separator: str | None = param(None, "What separates cells.", rules.choice(*SEPARATORS))
@@ -94,13 +114,52 @@ class Settings(Source):
     dayfirst: bool | None = param(None, "Whether 01/02/2024 is in February.", rules.flag)
     sheet: str | None = param(None, "The sheet; by default, the first with a table.", rules.text)
     labels: str | os.PathLike[str] | None = param(
-        None, "For a folder: a table of file names and their labels.", rules.path
+        None, "A table of labels: by file name or id, row for row, or by interval.", rules.path
+    )
+    array: Columns = param((), "The array of data, or an array for each channel.", COLUMNS)
+    window: int | str | None = param(None, "The rows in a window, or its duration.", rules.span)
+    step: int | str | None = param(None, "From one window to the next; a window.", rules.span)
+    rate: float | str | None = param(
+        None, "Puts the rows on an even grid, or states their rate if they lack times.", rules.rate
+    )
+    group: Columns | None = param(
+        AUTO, "What a split keeps together: columns, file, folder or none.", rules.optional(COLUMNS)
     )
 
     def __attrs_post_init__(self) -> None:
         self.expected: Schema | None = None  # of the model that the data is read for
         self.agreed: Mapping[str, bool | None] = {}  # by a folder's files: see `Layout.votes`
         self.whole = False  # all rows will be held at once
+        self.labelled = False  # by a table of labels, or by the file's path
+        self.uncut = False  # the rows of recordings are wanted, though there is no window
+        self.layouts: dict[str, Any] | None = None  # of a folder's files, by how each starts
+
+    @property
+    def cuts(self) -> bool:
+        """Whether the data is cut into windows, as the user or the model asks."""
+        return self.window is not None or bool(self.expected and self.expected.window)
+
+    @property
+    def recordings(self) -> bool:
+        """Whether the rows of a table are known to be the instants of recordings."""
+        for_windows = bool(self.expected and self.expected.seen) or "recording" in self.trained
+        return self.layout != "wide" and (self.cuts or self.uncut or for_windows)
+
+    @property
+    def labels_path(self) -> Path | None:
+        """The table that labels= names: from here, or else beside the data or inside its folder."""
+        if self.labels is None:
+            return None
+        given = Path(os.path.expanduser(self.labels))  # noqa: PTH111 (an unknown ~user is no error)
+        data = Path(self.path) if isinstance(self.path, str | os.PathLike) else Path()
+        return next((p for p in (given, data / given, data.parent / given) if p.exists()), given)
+
+    @property
+    def group_columns(self) -> list[str | int]:
+        """The columns that group= names."""
+        if self.group is None or self.group in (AUTO, "file", "folder"):
+            return []
+        return list(self.group) if isinstance(self.group, list | tuple) else [self.group]
 
     def given(self) -> set[str]:
         """The options that the user has set."""
@@ -110,9 +169,14 @@ class Settings(Source):
 
     def refuse_unused(self, kind: str, name: str) -> None:
         """Stop at an option that this kind of input would ignore."""
-        unused = self.given() - USED[kind]
-        if self.layout == "long" if kind == "ARFF" else "folder" in kind and self.layout != "long":
-            unused |= self.given() & {"layout"}
+        unused = self.given() - USED[kind] - _ANY
+        unsuited = {"wide"} if "folder" in kind else {"channels", "long" * (kind == "ARFF")}
+        if self.layout in unsuited:
+            unused.add("layout")
+        if self.group_columns and not {"channel", "array"} & USED[kind]:
+            unused |= {"group"} if kind != "ARFF" else set()
+        if self.group in ("file", "folder") and "folder" not in kind:
+            unused.add("group")
         if kind == "UCR text" and self.label not in (AUTO, "first", None):
             unused.add("label")
         if unused:

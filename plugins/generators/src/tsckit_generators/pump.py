@@ -9,7 +9,10 @@ from tsckit import Batch, Schema, Source, define, param, rules
 from tsckit.toolkit import Cutter, Rows
 
 _SCHEMA = Schema(
-    columns=("vibration", "pressure", "current"), classes=("ok", "worn", "dry"), declared=3
+    columns=("vibration", "pressure", "current"),
+    classes=("ok", "worn", "dry"),
+    declared=3,
+    instants=True,
 )
 _RATE = 50
 _RUN = 20 * _RATE  # the rows for which a state lasts

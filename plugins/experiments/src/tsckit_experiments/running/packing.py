@@ -21,7 +21,7 @@ class _PackedSource(Source):
         self.kept: list[Batch] = []
         size = 0
         for batch in source.batches():
-            if (size := size + batch.X.nbytes) > MOST_BYTES:
+            if (size := size + batch.cases.nbytes) > MOST_BYTES:
                 raise LimitError(
                     f"{source.title} is over {format_size(MOST_BYTES)} in memory, too large to "
                     "send to a cluster: run it with --jobs"

@@ -26,7 +26,7 @@ cdef enum:
     NUMBER, CODE, TEXT, SKIP, SERIES
 
 cdef enum:
-    LINE, WEIGHT
+    LINE, WEIGHT, GAP
 
 cdef enum:
     MAX_SERIES_VALUES = 1 << 19  # a batch of series ends once it holds this many
@@ -78,7 +78,8 @@ cdef class RowScanner:
     cdef const char* end
     cdef const char* last_start
     cdef Py_ssize_t breaks  # line breaks inside the quotes of this row
-    cdef readonly Py_ssize_t line, column
+    cdef Py_ssize_t gap  # empty lines since the last row
+    cdef readonly Py_ssize_t line, column, row
     cdef readonly bytes last_row
     cdef readonly bint weighted
     cdef public list texts  # the TEXT cells, with their quotes
@@ -144,11 +145,15 @@ cdef class RowScanner:
         while self.at < self.end and not full:
             self.breaks = 0
             after = self.skip_empty(self.at)
-            if after == NULL:
+            if after != NULL:
+                self.gap += 1
+            else:
+                self.row = row
+                meta[LINE, row], meta[GAP, row] = self.line, self.gap
                 after = self.read_row(row, &meta[WEIGHT, row])
                 if after == NULL:
                     break
-                meta[LINE, row] = self.line
+                self.gap = 0
                 self.last_start = self.at
                 row += 1
                 full = row == X.shape[0] or (
@@ -160,10 +165,19 @@ cdef class RowScanner:
             self.last_row = self.last_start[:line_end(self.last_start) - self.last_start]
         return row, full
 
+    def drop_line(self):
+        """Pass over the line at which `scan` stopped, and return it."""
+        if self.at == self.end:
+            raise ValueError("there is no line left")
+        cdef bytes line = self.at[:line_end(self.at) - self.at]
+        self.at += len(line) + 1
+        self.line, self.gap = self.line + 1, 0
+        return line
+
     cdef int aim(self, double[:, ::1] X, double[:, ::1] meta) except -1:
         cdef Column* column
         cdef Py_ssize_t index
-        if meta.shape[0] <= WEIGHT or meta.shape[1] != X.shape[0] or X.shape[0] == 0:
+        if meta.shape[0] <= GAP or meta.shape[1] != X.shape[0] or X.shape[0] == 0:
             raise ValueError("the arrays do not match")
         for index in range(self.width):
             column = self.columns + index

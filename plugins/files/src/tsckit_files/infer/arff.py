@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list
+from tsckit_files.infer.groups import is_group_name
 from tsckit_files.infer.header import Header
 from tsckit_files.infer.names import ID_NAMES, ID_SUFFIX, LABEL_NAMES
 from tsckit_files.layout import Layout
@@ -25,6 +26,7 @@ def arff_layout(
     label, case = header.given(settings.label, "label"), header.given(settings.id, "id")
     kept = header.require_all(settings.keep, "keep")
     features = {*kept, *(header.find(name) for name in settings.trained.get("values", ()))}
+    groups = header.require_all(settings.group_columns, "group")
     notices: list[str] = []
     if settings.id == AUTO:
         case = _find_id(header, types, settings, features)
@@ -32,6 +34,14 @@ def arff_layout(
         case = None if measured else header.take(case)
     if settings.label == AUTO:
         label = header.take(_find_label(header, types, settings, features, notices))
+    if settings.group == AUTO and settings.expected is None:
+        spare = [n for n in header.free if n not in features and types[n] != "relational"]
+        groups = [n for n in spare if is_group_name(names[n]) and not has_fractions(n)][:1]
+        notices += [f"taking {names[n]!r} as the group (see group=)" for n in groups]
+    elif (known := header.find(settings.trained.get("group"))) is not None and not groups:
+        groups = [known]
+    for column in groups:
+        header.take(column)
     if dates := [column for column in header.free if types[column] == "date"]:
         notices.append(f"ignoring the dates in {quote_list(header.names[n] for n in dates)}")
     values = [column for column in header.free if column not in dates]
@@ -48,6 +58,7 @@ def arff_layout(
         series=bool(relational),
         label=label,
         id=case,
+        groups=tuple(groups),
         values=tuple(values),
         nominal=frozenset(as_nominal).union(n for n in values if types[n] in ("nominal", "string")),
         mark=".",

@@ -23,6 +23,7 @@ from tsckit_files.text.names import TOTALS
 
 # Makes a Probe, given the syntax, the lines before the data and the table's width.
 MakeProbe = Callable[[Dialect, int, int], Probe | None]
+NO_DIGITS = str.maketrans("", "", "-0123456789")
 NUMBERED_HEADER = "the first line"  # the key of the files' votes on whether `0` is a value
 
 
@@ -33,7 +34,7 @@ def delimited_layout(text: Text, settings: Settings, probe: MakeProbe, one_case:
     """
     find = functools.partial(_preamble, text, settings, not one_case and _is_ucr(text, settings))
     told = False
-    while (preamble := find()).sample.partial and settings.expected is None:
+    while (preamble := find()).sample.partial and not _suits_model(preamble, settings):
         if preamble.sample.size >= FIRST_ROWS:
             with contextlib.suppress(TooFewRows, DataError):
                 return _layout(text, preamble, settings, probe, one_case)
@@ -43,6 +44,23 @@ def delimited_layout(text: Text, settings: Settings, probe: MakeProbe, one_case:
         text.read_ahead()
     preamble.sample.partial = False
     return _layout(text, preamble, settings, probe, one_case)
+
+
+def start_of_table(text: Text) -> str:
+    """The first line, and how the next three are written: their marks, and any words or gaps."""
+    header, *rows = text.head(1, 4).split("\n")[:4]
+    return "\n".join([header, *sorted({row[:2000].translate(NO_DIGITS) for row in rows})])
+
+
+def _suits_model(preamble: Preamble, settings: Settings) -> bool:
+    """Whether a pipe's rows so far will do. No window is due before that many have come."""
+    if (expected := settings.expected) is None:
+        return False
+    if settings.cuts:
+        return preamble.sample.size >= min(FIRST_ROWS, expected.window)
+    trained = settings.trained
+    whole = preamble.sample.width >= len(trained.get("values", ()))
+    return whole or bool(preamble.names) or preamble.sample.size > 1
 
 
 def _preamble(text: Text, settings: Settings, is_ucr: bool) -> Preamble:
@@ -63,7 +81,8 @@ def _layout(
     names, sample, separator = preamble.names, preamble.sample, preamble.separator
     if not sample.size:
         raise DataError(f"{text.name} has no rows" + " below its header" * bool(names))
-    _refuse_label_lines(sample, text.name)
+    if not text.live:
+        _refuse_label_lines(sample, text.name)
     if names is None and not one_case and _is_ucr(text, settings):
         layout = _ucr_layout(preamble, settings, text.name)
     else:
@@ -81,6 +100,7 @@ def _layout(
         series=layout.series or (names is None and _is_ragged(layout, sample)),
         header=bool(names),
         first_line=preamble.first_line,
+        double_spaced=preamble.double_spaced,
         skipped=tuple(preamble.skipped),
         ordinary_totals=_ordinary_totals(sample),
         votes={**layout.votes, NUMBERED_HEADER: not numbered},
@@ -102,6 +122,7 @@ def _refuse_label_lines(sample: Sample, name: str) -> None:
 
 def _is_ucr(text: Text, settings: Settings) -> bool:
     chosen = settings.given() - {"encoding", "separator", "decimal", "skip", "header", "label"}
+    chosen -= {"window", "step", "rate", "group"}
     plain = not chosen and settings.label in ("auto", "first")
     return settings.format == "ucr" or (plain and is_ucr_name(text.name))
 

@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from tsckit import DataError
-from tsckit_files.infer import keys, values
+from tsckit_files.infer import groups, keys, recordings, values
 from tsckit_files.infer.decimal_mark import find_mark
 from tsckit_files.infer.evidence import rises, steps
 from tsckit_files.infer.label import guess_label, named_label
+from tsckit_files.infer.names import main_series
 from tsckit_files.infer.roles import Roles
 from tsckit_files.infer.sample import Content
 from tsckit_files.layout import Layout
@@ -21,14 +22,23 @@ def find_layout(
 ) -> Layout:
     """`one_case` says that the table is a single series. Columns `aside` are never values."""
     sample, settings = roles.sample, roles.settings
-    _find_roles(roles, one_case)
+    if recording := settings.recordings:
+        recordings.find_keys(roles)
+        groups.find_group(roles)
+        if not roles.features:
+            values.refuse_mixed_text(roles)
+        values.leave_out_counters(roles)
+    else:
+        _find_roles(roles, one_case)
     roles.leave_out([column for column in roles.spare() if column in aside], "not values")
     chosen, are_steps = values.choose_values(roles)
     _refuse_unused_options(roles)
     time = roles.of["time"]
     # A float cannot tell apart the nanoseconds since 1970, so those are read as text.
     numeric_time = time is not None and sample.has_numbers(time)
+    unit = 1.0
     if time is not None and numeric_time:
+        unit = recordings.time_unit(roles.names[time], np.nanmax(sample.numbers[:, time]))
         numeric_time = sample.numbers[0, time] < 1e9 or len(sample.texts(time)[0]) < 19
     numeric = [n for n in chosen if n not in roles.nominal]
     numeric += [time] if roles.long and time is not None and numeric_time else []
@@ -37,6 +47,13 @@ def find_layout(
         names=tuple(roles.names),
         named=roles.named,
         long=roles.long,
+        recording=recording,
+        instants=recordings.shows_instants(roles, chosen),
+        groups=tuple(roles.groups),
+        channels=roles.channels,
+        doubtful=roles.doubtful,
+        time_unit=unit,
+        shortest_run=0 if settings.layout or settings.expected else recordings.SHORTEST_RUN,
         **roles.of,  # type: ignore[arg-type]
         values=tuple(chosen),
         steps=are_steps,
@@ -66,10 +83,13 @@ def _find_roles(roles: Roles, one_case: bool) -> None:
     roles.long = one_case or keys.is_long(roles)
     if roles.long:
         keys.find_date_and_channel(roles)
+    else:
+        keys.find_channel_of_rows(roles)
     if not roles.long and (time := roles.of["time"]) is not None and settings.time == AUTO:
         roles.left_out["the time; see keep="] = [time]
     case = roles.of["id"]
-    if case is not None and not (roles.long or roles.features or roles.sample.is_unique(case)):
+    plain = roles.long or roles.features or roles.of["channel"] is not None
+    if case is not None and not (plain or roles.sample.is_unique(case) or roles.names_a_key(case)):
         roles.notices += [f"taking {roles.names[case]!r} as the id (see id=)"] * (
             settings.id == AUTO
         )
@@ -78,6 +98,7 @@ def _find_roles(roles: Roles, one_case: bool) -> None:
     if roles.named and not one_case:
         guess_label(roles)
         keys.refuse_hidden_series(roles)
+    groups.find_group(roles)
     values.leave_out_counters(roles)
     if not one_case:  # a row number may have stood where the label usually does
         guess_label(roles, tell=True)
@@ -88,8 +109,13 @@ def _find_roles(roles: Roles, one_case: bool) -> None:
 def _refuse_unused_options(roles: Roles) -> None:
     settings = roles.settings
     dated = Content.TIMES in roles.sample.content or any(map(looks_like_time, roles.names[:5]))
+    by_row = roles.of["channel"] is not None and not roles.long
+    stepped = by_row and main_series([roles.names[n] for n in roles.header.free])
     for unused, why in (
-        (roles.of["channel"] is not None and not roles.long, "channel= needs a long table"),
+        (
+            by_row and (roles.of["id"] is None or not stepped),
+            "channel= needs a long table, or an id and a series in each row",
+        ),
         (roles.long and settings.nominal, "nominal= does not apply, as a series holds numbers"),
         (settings.dayfirst is not None and not dated, "dayfirst= does not apply without dates"),
     ):

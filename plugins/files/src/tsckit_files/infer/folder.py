@@ -5,11 +5,18 @@ from pathlib import Path
 
 from tsckit import DataError
 from tsckit_files.infer.header import Header
-from tsckit_files.infer.names import LABEL_NAMES
+from tsckit_files.infer.label_files import RECORDINGS, group_columns
+from tsckit_files.infer.names import LABEL_NAMES, role_key
 from tsckit_files.layout import Layout
 from tsckit_files.settings import Settings
+from tsckit_files.text.dialect import tidy
 
 SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".parquet", ".gz", ""}
+ARRAY_SUFFIXES = {".npy", ".npz", ".mat"}
+SUFFIXES |= ARRAY_SUFFIXES | {".wav", ".jsonl", ".ndjson"}
+SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
+SPLIT_SUFFIX = re.compile(rf"[_.-]({'|'.join(SPLITS)})$", re.IGNORECASE)
+NAMED_LABEL = re.compile(r"([^\W\d_]+(?:[ _-][^\W\d_]+)*)(?:\..+|[ _-]?\(?\d.*)")
 LABEL_TABLE = re.compile(r"(.*[ _-])?(labels?|classes|targets?)", re.IGNORECASE)
 DOCUMENTS = {"readme", "license", "licence", "notes"}
 
@@ -31,6 +38,35 @@ def is_data_file(stem: str, suffix: str) -> bool:
     return suffix.lower() in SUFFIXES and stem.lower() not in DOCUMENTS
 
 
+def has_arrays(suffix: str) -> bool:
+    """Whether a file is named as one of NumPy's or MATLAB's arrays."""
+    return suffix.lower() in ARRAY_SUFFIXES
+
+
+def folder_labels(folders: list[str]) -> list[str]:
+    """The labels that the folders holding some files give: none, if they are train and test."""
+    labels = [tidy(re.sub(r"^\w+=(?=.)", "", name)) for name in folders]
+    return [] if {label.lower() for label in labels} <= SPLITS | {""} else labels
+
+
+def name_labels(stems: list[str], classes: tuple[str, ...]) -> list[str]:
+    """The labels with which all names start, as in walk_03, if they differ or are a model's."""
+    labels = [tidy(match[1]) for match in map(NAMED_LABEL.fullmatch, stems) if match]
+    telling = not set(classes).isdisjoint(labels) if classes else len(set(labels)) > 1
+    return labels if telling and len(labels) == len(stems) else []
+
+
+def names_files(rows: list[list[str]]) -> bool:
+    """Whether a table of labels is meant to list files, and not to go with their rows."""
+    listed = any(role_key(name) in RECORDINGS[0] | {"name", "path"} for name in rows[0])
+    return listed or any(Path(cell).suffix.lower() in SUFFIXES - {""} for cell in rows[-1][:20])
+
+
+def channel_name(stem: str) -> str:
+    """The channel that a file holds, which is the same in training and test data."""
+    return SPLIT_SUFFIX.sub("", stem)
+
+
 def label_table_layout(
     rows: list[list[str]], known: set[str], settings: Settings, table: Path, folder: Path
 ) -> Layout:
@@ -50,8 +86,11 @@ def label_table_layout(
     if case is None:
         listed = (n for n in header.free if n < len(rows[first]) and rows[first][n] in known)
         case = header.take(next(listed, None))
-    others = [column for column in header.free if names[column]]
+    groups = group_columns(header, settings)
+    others = [column for column in header.free if names[column] and column not in groups]
     if case is None or (label is None and len(others) != 1):
         raise DataError(f"{table}: name its columns of files and labels with id= and label=")
     label = others[0] if label is None else label
-    return Layout(names=tuple(names), named=bool(first), id=case, label=label, first_line=first)
+    return Layout(
+        names=tuple(names), named=bool(first), id=case, label=label, groups=groups, first_line=first
+    )

@@ -8,6 +8,13 @@ from tsckit import DataError
 from tsckit_files.text.lines import Text
 
 SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
+ARRAY_STARTS = {
+    "npy": re.compile(rb"\x93NUMPY"),
+    "npz": re.compile(rb"PK\x03\x04.{26}[^\0/]{1,200}?\.npy", re.DOTALL),
+    "mat": re.compile(rb"MATLAB \d\.\d MAT-file"),
+    "wav": re.compile(rb"(RIFF|RIFX|RF64).{4}WAVE", re.DOTALL),
+}
+JSON_OBJECT = re.compile(r'\{\s*".*\}\s*')
 FIRST_CONTENT = re.compile(r"^[ \t]*([^\s#%].*)", re.MULTILINE)
 MARKUP = re.compile(r'[\[{]+\s*($|"[^"]*"\s*:)|\[\[|<(\?xml|!doctype|html)', re.IGNORECASE)
 TAG_LINE = re.compile(r"^@\w+ [^,;\t]*$", re.MULTILINE)
@@ -30,16 +37,21 @@ def is_workbook(content: bytes) -> bool:
     return SIGNATURES.get(content[:4]) == "xlsx"
 
 
+def array_format(start: bytes) -> str | None:
+    """`npy`, `npz`, `mat` or `wav`, by a file's first bytes."""
+    return next((kind for kind, pattern in ARRAY_STARTS.items() if pattern.match(start)), None)
+
+
 def binary_format(stream: "io.BufferedReader[Any]", live: bool) -> str | None:
-    """`xlsx`, `xls` or `parquet`, or None for text. Nothing is consumed."""
+    """A format of workbooks, Parquet or arrays, or None for text. Nothing is consumed."""
     start = stream.peek(4)[:4] if hasattr(stream, "peek") else b""
     if start == b"PAR1" and not live:  # which may be a column's name
         return "parquet" if b"\0" in stream.peek() or not stream.peek().isascii() else None
-    return SIGNATURES.get(start)
+    return (array_format(stream.peek(4)[:256]) if start else None) or SIGNATURES.get(start)
 
 
 def text_format(text: Text) -> str:
-    """`ts`, `arff` or `csv`, by the first lines."""
+    """`ts`, `arff`, `jsonl` or `csv`, by the first lines."""
     size = 1 << 12
     while (content := FIRST_CONTENT.search(text.head(size))) is None:
         if size > 1 << 24 or (size >= text.held and not text.read_ahead()):
@@ -47,6 +59,9 @@ def text_format(text: Text) -> str:
         size *= 2 if size < text.held else 1
     if content[1].startswith("version https://git-lfs"):
         raise DataError(f"{text.name} is a Git LFS pointer. Fetch the data with: git lfs pull")
+    cut = text.live and content[1].rstrip().endswith("}") and content[1][0] != "@"
+    if cut or any(map(JSON_OBJECT.fullmatch, text.peek(1 << 16).split("\n", 2)[: 1 + text.live])):
+        return "jsonl"
     if MARKUP.match(content[1]):
         raise DataError(f"{text.name} looks like JSON, XML or a web page, not a table")
     # A tag under a stray line also counts, so that the stray line is reported.

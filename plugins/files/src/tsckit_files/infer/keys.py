@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tsckit import DataError
 from tsckit_files.infer import evidence
 from tsckit_files.infer.evidence import count, is_constant_per, rises, steps
 from tsckit_files.infer.names import (
@@ -20,6 +21,10 @@ from tsckit_files.text.times import is_clock
 
 FIRST_ROWS = 20  # a pipe is never judged on fewer
 MAX_KEY_COLUMNS = 20  # an id or time with an unusual name is sought among the first so many
+
+
+class HiddenSeries(DataError):
+    """Asks whether a table whose columns have unusual names is a long one."""
 
 
 def named_id(roles: Roles, one_case: bool) -> None:
@@ -157,6 +162,18 @@ def find_date_and_channel(roles: Roles) -> None:
             return
 
 
+def find_channel_of_rows(roles: Roles) -> None:
+    """Where ids repeat and the other columns are steps, each row is one channel of its case."""
+    case, free = roles.of["id"], list(roles.header.free)
+    if case is None or not roles.is_open("channel") or roles.settings.layout == "stream":
+        return
+    channel = roles.header.usual(CHANNEL_NAMES, "channel", roles.spare())
+    if channel is None or roles.sample.is_unique(case) or roles.sample.fractional[channel]:
+        return
+    if main_series([roles.names[n] for n in free if n != channel]):
+        roles.assign("channel", channel, guessed=True)
+
+
 def refuse_hidden_series(roles: Roles) -> None:
     """Stop at what looks like a long table whose id or time column has an unusual name."""
     sample, names, free = roles.sample, roles.names, list(roles.header.free)
@@ -164,14 +181,8 @@ def refuse_hidden_series(roles: Roles) -> None:
         return
     case, time, label = (roles.of[role] for role in ("id", "time", "label"))
     alone = "layout=stream if each row stands alone"
-    channel = roles.header.usual(CHANNEL_NAMES, "channel", free)
-    repeats = case is not None and not sample.is_unique(case)
-    if repeats and channel is not None and main_series([names[n] for n in free if n != channel]):
-        raise roles.ask(
-            f"there is a row for each {names[channel]} of a case, but multivariate series need a "
-            "long table (id, time, and a column for each channel)",
-            alone,
-        )
+    if roles.of["channel"] is not None:
+        return
     if len(main_series([names[n] for n in free])) > 3 if roles.named else len(free) > 8:
         return
     labels = np.zeros(sample.size) if label is None else sample.keys(label)
@@ -185,6 +196,7 @@ def refuse_hidden_series(roles: Roles) -> None:
         for t in (times if time is None else [time])
         if c != t and set(columns) - {c, t} and _may_be_keys(sample.keys(c), sample.keys(t))
     ]
+    roles.doubtful = bool(pairs) and not sample.complete
     far = sample.far(sorted({n for pair in pairs for n in (*pair, label) if n is not None}))
     for c, t in pairs:
         cases_seen, rows = count(far[c]), len(far[c])
@@ -196,8 +208,13 @@ def refuse_hidden_series(roles: Roles) -> None:
         if shared + telling + in_order >= 2 and is_constant_per(far[c], known):
             doubt = f"each value in column {names[c]!r} has one label and several times"
             series = f"id={roles.option(c)},time={roles.option(t)} if it names series"
-            raise roles.ask(doubt, series, alone)
-    if case is None or time is not None or 3 * sample.distinct(case) > sample.size:
+            raise HiddenSeries(*roles.ask(doubt, series, alone).args)
+    if (
+        case is None
+        or case in roles.groups
+        or time is not None
+        or 3 * sample.distinct(case) > sample.size
+    ):
         return
     if _has_one_label_each(roles, case):
         doubt = f"the ids in column {names[case]!r} repeat, but no column is the time"

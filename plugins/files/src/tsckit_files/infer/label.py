@@ -87,6 +87,8 @@ def guess_label(roles: Roles, tell: bool = False) -> None:
     free = [n for n in roles.header.free if sample.content[n] is not Content.TIMES]
     if not roles.is_open("label") or len(free) < 2 or roles.fits_model():
         return
+    if roles.settings.labelled:
+        return
     training = roles.settings.expected is None
     if training and free[-1] not in roles.kept:
         sample.settle_empty(free[-1:])

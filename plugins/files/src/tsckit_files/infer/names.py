@@ -33,6 +33,8 @@ INDEX_NAMES = {"", "#", "unnamed0"}
 DAY_NAMES = {"date", "day"}
 OUTCOME_NAMES = {"state", "status", "outcome", "result", "fault", "condition", "activity"}
 OUTCOME_NAMES |= {"diagnosis", "survived", "failure", "anomaly", "klasse", "classe", "clase"}
+GROUP_KINDS = ["subject", "participant", "patient", "person", "user", "machine", "session", "run"]
+GROUP_NAME = re.compile(rf"({'|'.join(GROUP_KINDS)})(id|no|nr|num|number|name)?|groupid")
 NOTE_NAMES = {"note", "notes", "remark", "remarks", "comment", "comments", "description"}
 
 # These names only lower the evidence that the content must give.
@@ -47,6 +49,9 @@ FEATURE_NAME = re.compile(
 )
 ID_SUFFIX = re.compile(r".*(?:[\W_](?i:id)|[a-z]I[dD])")
 UNIT = re.compile(r"(?<=\w)(?: ?[(\[].*[)\]]|_(?:s|ms|us|ns|sec|min|h|utc))$", re.IGNORECASE)
+CHANNEL_STEP = re.compile(
+    r"(.*?[^\W\d_]|.+?(?=[_. \[-]t?\d+\]?$))(?:[_. \[-]t?)?(\d{1,9})\]?|t?(\d{1,9})[_. -](\D.*)"
+)
 NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)(\D*)", re.ASCII)
 
 
@@ -67,6 +72,22 @@ def main_series(names: list[str]) -> list[int]:
     if "0" not in shape or others > 10 or steps < max(enough[0], enough[1] * others):
         return []
     return [index for index, found in enumerate(shapes) if found == shape]
+
+
+def channel_columns(names: list[str]) -> dict[str, list[int]]:
+    """For names such as x_0 to z_127, the places of each channel's steps in order; else none."""
+    found: dict[str, dict[int, int]] = collections.defaultdict(dict)
+    if len(names) < 8 or positions_in_time(names):
+        return {}
+    for place, name in enumerate(names):
+        if match := CHANNEL_STEP.fullmatch(name):
+            found[match[1] or match[4]][int(match[2] or match[3])] = place
+    found = {stem: steps for stem, steps in found.items() if len(steps) >= 4}
+    alike = len({frozenset(steps) for steps in found.values()}) == 1 < len(found)
+    beside = len(names) - sum(map(len, found.values()))
+    if not alike or beside > min(10, len(names) // 5):
+        return {}
+    return {stem: [steps[n] for n in sorted(steps)] for stem, steps in found.items()}
 
 
 def positions_in_time(names: Sequence[str], dayfirst: bool | None = None) -> list[float] | None:

@@ -1,5 +1,7 @@
 """Finds the separator of a delimited text, and the header under any title rows."""
 
+import collections
+import itertools
 import re
 from collections.abc import Collection
 
@@ -24,6 +26,7 @@ from tsckit_files.text.numbers import numbers_in
 
 SAMPLE_BYTES = 1 << 16
 MAX_TITLES = 100
+MAX_FEED_COLUMNS = 15
 SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
 ROW_END = re.compile(r",.*[.,].*;\n\Z")  # a semicolon after commas
 LAST_COMMENT = re.compile(r"^# (.*)\n([^#\n].*)", re.MULTILINE)
@@ -38,6 +41,7 @@ class Preamble:
     sample: Sample
     first_line: int  # lines before the first row of data
     skipped: list[str]  # descriptions of the lines that are neither header nor data
+    double_spaced: bool = False
 
 
 def find_preamble(
@@ -71,9 +75,11 @@ def find_preamble(
         _name_row_names([row for _, _, row in rows])
         whole &= len(rows) < SAMPLE_ROWS + MAX_TITLES
         preamble = _find_header(rows, chosen, whole, header, set(map(key, expected)), ucr)
+        if text.live and not ucr:
+            preamble = _without_bad_rows(preamble, whole)
         sample = preamble.sample
         wanted = 1 if glance else sample_size(sample.width)
-        if whole or sample.size >= wanted or lines > 8 * SAMPLE_ROWS:
+        if whole or sample.size + sample.dropped >= wanted or lines > 8 * SAMPLE_ROWS:
             return preamble
         if text.live and not text.ended and len(head.encode()) >= text.held:  # it has paused
             if sample.size:
@@ -82,6 +88,27 @@ def find_preamble(
             text.read_ahead()
         else:
             lines = max(2 * lines, (head.count("\n") + 8) * wanted // max(sample.size, 1))
+
+
+def _without_bad_rows(preamble: Preamble, complete: bool) -> Preamble:
+    """The rows that a pipe will skip must not count as evidence: headers, and odd lines."""
+    rows = [row for row in preamble.sample.rows if row != preamble.names]
+    widths = collections.Counter(map(len, rows))
+    if not widths or (len(widths) == 1 and len(rows) == preamble.sample.size):
+        return preamble
+    usual = len(preamble.names or rows[-1])
+    if preamble.names is None and 2 * widths[usual] < len(rows):
+        usual = widths.most_common(1)[0][0]
+    if usual > MAX_FEED_COLUMNS and 5 * widths[usual] < 4 * len(rows):
+        return preamble  # series of several lengths
+    first_line, skipped = preamble.first_line, preamble.skipped
+    if preamble.names is None and len(rows[0]) < usual:
+        first_line, skipped = first_line + 1, [*skipped, "1 that was cut"]
+    least = usual - (preamble.names is not None)  # a last label may be left out
+    kept = [row for row in rows if least <= len(row) <= usual or (row[usual:] == [""])]
+    sample = Sample(kept, preamble.sample.width if preamble.names else usual, complete)
+    sample.dropped = preamble.sample.size - len(kept)
+    return attrs.evolve(preamble, sample=sample, first_line=first_line, skipped=skipped)
 
 
 def _uncomment(head: str, separator: str) -> str:
@@ -169,7 +196,12 @@ def _find_header(
     skipped = [f"{titles} above the table"] * bool(titles)
     skipped += [f"{units} of units"] * bool(header and units)
     first_line = found[start][0] if start < len(found) else found[-1][1]
-    return Preamble(separator, first if header else None, body, first_line, skipped)
+    if header and len(first) == 1:  # an empty line under it is a missing value
+        first_line = found[start - 1][1]
+    spaced = len(found) - start > 2 and all(
+        above[1] < below[0] for above, below in itertools.pairwise(found[start:])
+    )
+    return Preamble(separator, first if header else None, body, first_line, skipped, spaced)
 
 
 def _first_full_row(rows: list[list[str]]) -> int:

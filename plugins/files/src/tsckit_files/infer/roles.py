@@ -1,10 +1,12 @@
 """The state of giving a table's columns their roles."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files.infer.header import Header
+from tsckit_files.infer.names import CHANNEL_NAMES, GROUP_NAME
 from tsckit_files.infer.sample import Content, Sample
 from tsckit_files.settings import AUTO, Settings
 
@@ -33,6 +35,11 @@ class Roles:
             header.take(column)
         given = {role: header.given(getattr(settings, role), role) for role in ROLES}
         self.of: dict[str, int | None] = given | {"date": None}
+        self.groups = header.require_all(settings.group_columns, "group")
+        for column in self.groups:
+            header.take(column)
+        self.channels: tuple[str, ...] = ()
+        self.doubtful = False
         self.nominal = set(header.require_all(settings.nominal, "nominal"))
         self.kept = self.nominal.union(header.require_all(settings.keep, "keep"))
         if clash := self.kept - header.free.keys() - {self.of["label"]}:
@@ -45,13 +52,28 @@ class Roles:
             if (known := header.find(self.trained.get(role))) in self.spare():
                 self.assign(role, known)
 
+    def names_a_key(self, column: int) -> bool:
+        """Whether a column is named as one of groups or channels."""
+        key = self.header.role_keys.get(column, "")
+        return key in CHANNEL_NAMES[0] or GROUP_NAME.fullmatch(key) is not None
+
+    def fits_channels(self) -> bool:
+        """Whether the columns that are left are as many as a model of windows has channels."""
+        expected = self.settings.expected
+        return expected is not None and len(self.header.free) == len(expected.seen)
+
     def _borrow_names(self) -> list[str]:
         """Name a headerless table's columns as in training if they fit, else 1, 2, 3."""
         width, trained = self.sample.width, self.trained
         columns = trained.get("columns", [])
         unlabelled = [name for name in columns if name != trained.get("label")]
         for skipped in (self.blank, self.blank & {width - 1}, set()):
-            for names in (columns, unlabelled, trained.get("values", [])):
+            for names in (
+                columns,
+                unlabelled,
+                _keys_and_values(trained),
+                trained.get("values", []),
+            ):
                 if not names or len(names) != width - len(skipped):
                     continue
                 rest = iter(names)
@@ -106,6 +128,7 @@ class Roles:
         parts = [
             f"{quote_list(self.names[column] for column in columns)} ({reason})"
             for reason, columns in self.left_out.items()
+            if columns
         ]
         return self.notices + [f"leaving out {', '.join(parts)}"] * bool(parts)
 
@@ -116,3 +139,11 @@ class Roles:
     def option(self, column: int) -> str:
         """A column as it is typed after an option: by its number, if its name would not do."""
         return self.names[column] if self.names[column].isidentifier() else str(column + 1)
+
+
+def _keys_and_values(trained: Mapping[str, Any]) -> list[str]:
+    """The columns of a recording that a live feed has: no labels, and nothing that was ignored."""
+    wanted = {trained.get("id"), trained.get("time"), *trained.get("values", ())}
+    return [
+        name for name in trained.get("columns", ()) if name in wanted and "recording" in trained
+    ]

@@ -47,6 +47,7 @@ class Sample:
         self.rows = rows = rows[: sample_size(width)]
         self.size, self.width = len(rows), width
         self.partial = False  # a pipe may still add rows to it
+        self.dropped = 0  # bad rows of a pipe, which it leaves out
         self.probe: Probe | None = None
         self._cells: list[str] = []
         for row in rows:

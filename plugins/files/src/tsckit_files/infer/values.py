@@ -18,6 +18,7 @@ from tsckit_files.infer.names import (
     CLOCK_NAME,
     COUNTER_NAME,
     FEATURE_NAME,
+    channel_columns,
     main_series,
     positions_in_time,
 )
@@ -157,10 +158,16 @@ def choose_values(roles: Roles) -> tuple[list[int], bool]:
     """The columns that are left, in order, and whether they are the steps of a series."""
     sample, names, settings = roles.sample, roles.names, roles.settings
     roles.leave_out(roles.spare(Content.TIMES), "dates or times")
+    by_channel = _by_channel(roles)
     if roles.features:
         _follow_model(roles)
+    elif by_channel:
+        beside = sorted(roles.header.free.keys() - by_channel)
+        roles.leave_out(beside, "not part of the series; see layout=stream")
     elif roles.named and not roles.long and settings.layout != "stream" and not roles.fits_model():
         _leave_out_details(roles)
+    if by_channel:
+        return by_channel, True
     positions = None
     if roles.named and not roles.long:
         positions = positions_in_time([names[n] for n in roles.header.free], settings.dayfirst)
@@ -177,11 +184,7 @@ def choose_values(roles: Roles) -> tuple[list[int], bool]:
         raise DataError(f"{roles.owner} has no columns of values")
     for column in values:
         names[column] = names[column] or f"column {column + 1}"
-    if settings.expected is not None and roles.features:
-        known = {roles.trained["values"][position] for position in settings.expected.nominal}
-        roles.nominal |= {n for n in values if names[n] in known and not roles.long}
-    elif not roles.long:
-        roles.nominal |= {n for n in values if sample.content[n] is Content.WORDS}
+    roles.nominal |= set() if roles.long else _nominal(roles, values)
     if (
         positions
         and settings.layout != "stream"
@@ -192,6 +195,30 @@ def choose_values(roles: Roles) -> tuple[list[int], bool]:
             f"ordering the columns from {names[values[0]]!r} to {names[values[-1]]!r}"
         )
     return values, positions is not None
+
+
+def _nominal(roles: Roles, values: list[int]) -> set[int]:
+    if (expected := roles.settings.expected) is not None and roles.features:
+        known = {roles.trained["values"][position] for position in expected.nominal}
+        return {n for n in values if roles.names[n] in known}
+    return {n for n in values if roles.sample.content[n] is Content.WORDS}
+
+
+def _by_channel(roles: Roles) -> list[int]:
+    """The columns in order, if they are named by channel and step. An earlier table stays one."""
+    if roles.long or not roles.named or roles.settings.layout == "stream" or roles.nominal:
+        return []
+    if roles.features and "channels" not in roles.trained:
+        return []
+    free = list(roles.header.free)
+    found = channel_columns([roles.names[n] for n in free])
+    columns = [free[place] for places in found.values() for place in places]
+    if any(roles.sample.content[n] is Content.WORDS for n in columns):
+        return []
+    if not roles.features and roles.kept.intersection(free) - set(columns):
+        return []
+    roles.channels = tuple(found)
+    return columns
 
 
 def _leave_out_details(roles: Roles) -> None:
@@ -208,7 +235,7 @@ def _leave_out_details(roles: Roles) -> None:
 def _details_of_cases(roles: Roles) -> list[int]:
     """Whole numbers that differ between the cases of a long table, but never within one."""
     sample, case = roles.sample, roles.of["id"]
-    if case is None:
+    if case is None or roles.settings.recordings:
         return []
     ids = sample.keys(case)
     whole = [n for n in roles.spare() if sample.is_whole(n)]

@@ -13,7 +13,7 @@ from tsckit_files.limits import MAX_COLUMNS
 from tsckit_files.readers.ts import header_lines
 from tsckit_files.settings import Settings
 from tsckit_files.tables.cases import RowCases
-from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn
+from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, with_groups
 from tsckit_files.tables.scanning import SeriesSyntax, TextTable
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
@@ -73,7 +73,9 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
     dialect = attrs.evolve(DIALECT, separator=" ", loose=True) if loose else DIALECT
     table = TextTable(text, dialect, series=SeriesSyntax(",", "\\n"))
     saved, notices = roles if layout.series else layout.saved(), list(layout.notices)
-    cases = RowCases(table, columns, labels, saved, facts, names, nominal, notices, padded=True)
+    grouped = with_groups(table, columns, [n for n in layout.groups if n != layout.id])
+    cases = RowCases(grouped, columns, labels, saved, facts, names, nominal, notices, padded=True)
+    cases.group_name, cases.id_is_group = layout.group_name, layout.id in layout.groups
     cases.text = text if settings.whole else None
     return cases
 

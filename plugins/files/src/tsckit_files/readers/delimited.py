@@ -1,18 +1,23 @@
 """CSV and its relatives, UCR text among them: any separator, with or without a header."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+import io
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tsckit import DataError
+import attrs
+
+from tsckit import Batch, DataError
 from tsckit_files import infer
 from tsckit_files.errors import BadRow
 from tsckit_files.layout import Layout
 from tsckit_files.settings import SEPARATORS, Settings
 from tsckit_files.tables.build import series_cases, table_cases
 from tsckit_files.tables.cases import TOTAL_ROW, Cases
-from tsckit_files.tables.columns import look_ahead
+from tsckit_files.tables.columns import FAR_ROWS, look_ahead
+from tsckit_files.tables.long import LongCases
 from tsckit_files.tables.scanning import TextTable
 from tsckit_files.text.cells import split_line, split_rows
 from tsckit_files.text.dialect import Dialect
@@ -29,8 +34,10 @@ def delimited_cases(
     """The cases of a delimited text. `reopen` gives it afresh, unless it is a pipe."""
     _skip(text, settings.skip)
     probe = functools.partial(_probe, text, reopen, settings.skip)
-    layout = infer.delimited_layout(text, settings, probe, one_case)
-    hint = _first_lines(text, layout)
+    layout = _find_layout(text, settings, probe, one_case)
+    hint = functools.partial(_first_lines, text.peek(1 << 14), text.line, text, layout)
+    if watched := text.live and layout.doubtful:
+        text.keep_copy()
     _skip(text, layout.first_line)
     cases: Cases
     if layout.series:
@@ -41,10 +48,64 @@ def delimited_cases(
         check = functools.partial(_refuse_totals, layout)
         table = TextTable(text, dialect, required, check_last_row=check, hint=hint)
         cases = table_cases(table, layout)
-    if layout.long and text.live and not text.ended:
+    if isinstance(cases, LongCases) and text.live and settings.expected and layout.id is not None:
+        cases.in_turn = True
+    elif isinstance(cases, LongCases) and text.live and not text.ended:
         cases.notices.append("a long table is read to its end first; layout=stream takes each row")
     cases.facts = _facts(layout) | cases.facts
-    return cases
+    return Watched(cases, cases.facts, cases.notices, text, settings) if watched else cases
+
+
+def _find_layout(text: Text, settings: Settings, probe: Any, one_case: bool) -> Layout:
+    """The files of a folder share a Layout if they have one header, over rows written alike."""
+    if settings.layouts is None:
+        return infer.delimited_layout(text, settings, probe, one_case)
+    start = infer.start_of_table(text)
+    if (layout := settings.layouts.get(start)) is None:
+        layout = infer.delimited_layout(text, settings, probe, one_case)
+        if layout.header and layout.first_line == 1 and layout.mark and not text.row_end:
+            settings.layouts[start] = layout
+    return layout
+
+
+@attrs.define
+class Watched:
+    """The cases of a pipe, whose rows are looked at again as a file's would be, as they grow."""
+
+    cases: Cases
+    facts: dict[str, str]
+    notices: list[str]
+    text: Text
+    settings: Settings
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        """Read the cases, until the rows so far show that the table is a long one."""
+        count, due = 0, infer.SAMPLE_ROWS
+        for batch in self.cases.batches(size):
+            if (count := count + len(batch)) > due:
+                self._look_again(last=count >= FAR_ROWS)
+                due = min(count + count // 2, FAR_ROWS - 1)
+            yield batch
+        self._look_again(last=True)
+
+    def _look_again(self, last: bool) -> None:
+        if self.text.copy is None:
+            return
+        content, name = b"".join(self.text.copy), self.text.name
+        self.text.copy = None if last else [content]
+
+        def reopen() -> AbstractContextManager[Text]:
+            return contextlib.nullcontext(Text(io.BytesIO(content), name, False, "utf-8"))
+
+        with reopen() as text:
+            try:
+                probe = functools.partial(_probe, text, reopen, 0)
+                layout = infer.delimited_layout(text, self.settings, probe, one_case=False)
+            except infer.HiddenSeries:
+                raise
+            except DataError:
+                return  # a bad line, which the pipe skips
+        self.text.copy = self.text.copy if layout.doubtful else None
 
 
 def _skip(text: Text, lines: int) -> None:
@@ -66,14 +127,14 @@ def _facts(layout: Layout) -> dict[str, str]:
     return facts
 
 
-def _first_lines(text: Text, layout: Layout) -> str:
+def _first_lines(head: str, line: int, text: Text, layout: Layout) -> str:
     """For a fault in the first rows, where the layout itself may have been misjudged."""
     try:
-        rows = split_rows(text.peek(1 << 14), layout.separator, text.name, 4)
+        rows = split_rows(head, layout.separator, text.name, 4)
     except DataError:
         return ""
     rows = [(n, end, [cell.partition("\n")[0] for cell in row]) for n, end, row in rows]
-    shown = "".join(f"\n  {text.line + n}: {' | '.join(row[:12])[:100]}" for n, _, row in rows)
+    shown = "".join(f"\n  {line + n}: {' | '.join(row[:12])[:100]}" for n, _, row in rows)
     return (
         f"\nThe first {text.row_word}s were split like this:{shown}\nskip= passes over "
         f"{text.row_word}s, header= says if the first names the columns, and ignore= drops a column"
@@ -98,7 +159,7 @@ def _probe(
 
 def _required_cells(layout: Layout, label_is_optional: bool) -> int:
     """A row may leave out the end of a series, or a last label that is not known yet."""
-    needed = [layout.id, layout.time, layout.date, layout.channel]
+    needed = [layout.id, layout.time, layout.date, layout.channel, *layout.groups]
     if not (layout.steps and not layout.long):
         needed.append(max(layout.values))
     if layout.label is not None and layout.label > max(layout.values):

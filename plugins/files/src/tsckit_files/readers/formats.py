@@ -17,11 +17,13 @@ from tsckit_files.text.cells import split_rows
 from tsckit_files.text.lines import Text
 
 STANDARD_INPUT = "standard input"
-TITLES = {"ts": "a .ts file", "arff": "ARFF", "ucr": "UCR text"}
+TITLES = {"ts": "a .ts file", "arff": "ARFF", "ucr": "UCR text", "jsonl": "JSON Lines"}
 
 
 @contextlib.contextmanager
-def open_file(path: Path | None, settings: Settings, one_case: bool = False) -> Iterator[Cases]:
+def open_file(
+    path: Path | None, settings: Settings, one_case: bool = False, in_folder: bool = False
+) -> Iterator[Cases]:
     """The cases of a file, or of standard input if `path` is None."""
     name = STANDARD_INPUT if path is None else str(path)
 
@@ -32,13 +34,17 @@ def open_file(path: Path | None, settings: Settings, one_case: bool = False) -> 
 
     with _open(path) as stream:
         is_file = path is not None and path.is_file()
-        yield open_reader(stream, name, settings, reopen if is_file else None, one_case)
+        yield open_reader(stream, name, settings, reopen if is_file else None, one_case, in_folder)
 
 
 def read_small_table(path: Path, settings: Settings) -> list[list[str]]:
     """All the rows of a delimited text or a workbook, as text."""
     with _open(path) as stream:
         content, encoding = stream.read(), settings.encoding
+    if kind := infer.array_format(content[:256]):
+        from tsckit_files.readers.arrays import array_as_texts
+
+        return array_as_texts(io.BytesIO(content), kind, str(path))
     if infer.is_workbook(content):
         from tsckit_files.readers.workbook import sheet_as_csv
 
@@ -64,6 +70,7 @@ def open_reader(
     settings: Settings,
     reopen: Reopen | None,
     one_case: bool,
+    in_folder: bool = False,
 ) -> Cases:
     """Read as much of a stream as it takes to know its format and layout."""
     live = not stream.seekable()
@@ -72,7 +79,7 @@ def open_reader(
         raise DataError(f"{name} is an old or encrypted workbook. Save it as .xlsx or CSV")
 
     def check(title: str) -> None:
-        if not one_case:  # a folder's files may differ in format
+        if not (one_case or in_folder):  # a folder's files may differ in format
             settings.refuse_unused(title, name)
 
     if kind == "parquet":
@@ -82,6 +89,12 @@ def open_reader(
         seekable = io.BytesIO(stream.read()) if live else stream
         cases: Cases = parquet_cases({name: seekable}, settings, name, one_case)
         return cases
+    if kind in ("npy", "npz", "mat", "wav"):
+        check("a .wav file" if kind == "wav" else "a file of arrays")
+        from tsckit_files.readers.arrays import ArrayCases
+
+        whole = io.BytesIO(stream.read()) if live else stream
+        return ArrayCases(whole, kind, name, settings, one_case, mapped=reopen is not None)
     if kind == "xlsx":
         check("a workbook")
         return _workbook_cases(stream.read(), name, settings, one_case)
@@ -96,10 +109,36 @@ def open_reader(
         from tsckit_files.readers.arff import arff_cases
 
         cases = arff_cases(text, settings)
+    elif kind == "jsonl":
+        cases = _json_cases(text, settings, reopen, one_case)
     else:
         cases = delimited_cases(text, settings, reopen, one_case)
     if text.encoding:
         cases.facts["encoding"] = text.encoding.replace("_", "-")
+    return cases
+
+
+def _json_cases(lines: Text, settings: Settings, reopen: Reopen | None, one_case: bool) -> Cases:
+    from tsckit_files.text.json_lines import JsonText
+
+    trained, keep = settings.trained, settings.keep
+    wanted = [*(keep if isinstance(keep, list | tuple) else [keep])]
+    wanted += [*trained.get("values", ()), trained.get("label")] if trained.get("named") else []
+    keys = [key for key in wanted if isinstance(key, str)]
+    first = 1 if settings.expected else infer.FIRST_ROWS
+
+    @contextlib.contextmanager
+    def afresh() -> Iterator[Text]:
+        assert reopen is not None
+        with reopen() as text:
+            yield JsonText(text, first, keys, quiet=True)
+
+    text = JsonText(lines, first, keys, quiet=settings.expected is not None)
+    as_csv = settings.varied(separator="comma", header=True, decimal=settings.decimal or "point")
+    cases = delimited_cases(text, as_csv, afresh if reopen else None, one_case)
+    for fact in ("separator", "header", "decimal mark"):
+        del cases.facts[fact]
+    cases.facts["format"] = "JSON Lines"
     return cases
 
 

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit import Batch, DataError
+from tsckit import DataError
 from tsckit_files import infer
 from tsckit_files.errors import BadCell
 from tsckit_files.infer import SAMPLE_ROWS
@@ -27,6 +27,7 @@ from tsckit_files.tables.columns import (
     look_ahead,
 )
 from tsckit_files.tables.long import LongCases
+from tsckit_files.tables.recordings import Recordings
 from tsckit_files.text.dialect import tidy
 from tsckit_files.text.numbers import whole_spelling
 
@@ -43,8 +44,8 @@ Cells = NDArray[Any] | Coded  # an array of objects has a series in each cell
 Chunks = Callable[[], Iterable[list[Cells]]]
 
 
-def frame_cases(frame: Any, settings: Settings, name: str) -> Cases:
-    """The cases of a pandas or polars DataFrame or LazyFrame, or an Arrow table."""
+def frame_cases(frame: Any, settings: Settings, name: str) -> tuple[Cases, dict[str, Any]]:
+    """The cases of a pandas or polars frame or an Arrow table, and its labels' own values."""
     settings.refuse_unused("a data frame", name)
     levels = 0
     if hasattr(frame, "iloc"):
@@ -59,34 +60,16 @@ def frame_cases(frame: Any, settings: Settings, name: str) -> Cases:
     cases = _cases(names, lambda: [columns], settings, name, False, list(range(levels)))
     label = cases.saved_layout.get("label")
     typed = [cells for text, cells in zip(names, columns, strict=True) if _text(text) == label]
-    return TypedLabels(cases, cases.facts, cases.notices, typed[0]) if typed else cases
+    return cases, _label_values(typed[0]) if typed else {}
 
 
-@attrs.define
-class TypedLabels:
-    """Cases whose schema also has the values that their labels had in the frame."""
-
-    cases: Cases
-    facts: dict[str, str]
-    notices: list[str]
-    column: Cells
-
-    def batches(self, size: int) -> Iterator[Batch]:
-        """Read the cases, at most `size` at a time."""
-        column = self.column
-        found = column.values if isinstance(column, Coded) else np.unique(column).tolist()
-        found = [value.item() if isinstance(value, np.generic) else value for value in found]
-        if not all(isinstance(value, int | float) for value in found):
-            yield from self.cases.batches(size)
-            return
-        values = {whole_spelling(_text(value)): value for value in found}
-        plain = typed = None
-        for batch in self.cases.batches(size):
-            if batch.schema is not plain:
-                plain = batch.schema
-                labels = tuple(values[whole_spelling(text)] for text in plain.classes)
-                typed = attrs.evolve(plain, labels=labels)
-            yield batch.replace(schema=typed)
+def _label_values(column: Cells) -> dict[str, Any]:
+    """The value that each label has in the frame, if they are numbers."""
+    found = column.values if isinstance(column, Coded) else np.unique(column).tolist()
+    found = [value.item() if isinstance(value, np.generic) else value for value in found]
+    if not all(isinstance(value, int | float) for value in found):
+        return {}
+    return {whole_spelling(_text(value)): value for value in found}
 
 
 def parquet_cases(
@@ -246,7 +229,7 @@ def _cases(
     name: str,
     one_case: bool,
     index: list[int],
-) -> RowCases | LongCases:
+) -> RowCases | LongCases | Recordings:
     names, aside = list(map(_text, labels)), []
     first = next(iter(chunks()), [])
     if not first or not _length(first[0]):
@@ -306,6 +289,7 @@ class FrameTable:
         count = _length(parts[0])
         features, meta = np.empty((width, count)), np.empty((len(MetaColumn), count))
         meta[MetaColumn.LINE] = np.arange(start, start + count)
+        meta[MetaColumn.GAP] = 0
         texts: list[str] = []
         for cells, column in zip(parts, columns, strict=True):
             if column.kind == Kind.TEXT:

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable
 from pathlib import PurePath
 
+from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files.errors import BadCell
 from tsckit_files.layout import Layout
 from tsckit_files.tables.cases import TOTAL_ROW, RowCases
-from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, Table
+from tsckit_files.tables.clock import Clock
+from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, Table, with_groups
 from tsckit_files.tables.long import LongCases
+from tsckit_files.tables.recordings import Recordings
 from tsckit_files.tables.scanning import SeriesSyntax, TextTable
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
@@ -22,12 +25,59 @@ from tsckit_files.text.numbers import (
 )
 
 
-def table_cases(table: Table, layout: Layout) -> RowCases | LongCases:
+def table_cases(table: Table, layout: Layout) -> RowCases | LongCases | Recordings:
     """The cases of a table."""
-    names = layout.names
+    names, live = layout.names, isinstance(table, TextTable) and table.text.live
+    keyed = layout.long or layout.channel is not None
     advice = "" if layout.long or layout.steps else ". If the column holds categories, add nominal="
     number = NumberReader(layout.mark, advice)
     columns = [Column(name, Kind.SKIP) for name in names]
+    nominal, coders = _plan_values(layout, columns, number), _plan_codes(layout, columns, keyed)
+    clock = None
+    if layout.long and layout.time is not None:
+        as_written = layout.recording and isinstance(table, TextTable)
+        kind = Kind.NUMBER if layout.numeric_time and not as_written else Kind.TEXT
+        columns[layout.time] = Column(names[layout.time], kind, ~MetaColumn.TIME, number)
+    elif layout.id is not None and not keyed:
+        columns[layout.id] = Column(names[layout.id], Kind.TEXT)
+    elif layout.instants and layout.time is not None:
+        columns[layout.time], clock = Column(names[layout.time], Kind.TEXT), Clock(layout)
+    values = tuple(names[column] for column in layout.values)
+    saved, facts, notices = layout.saved(), _facts(layout), list(layout.notices)
+    features = values if layout.named else ()
+    table = with_groups(table, columns, [n for n in layout.groups if n != layout.id])
+    if layout.recording and layout.channel is None:
+        return Recordings(table, columns, coders, features, saved, facts, notices, layout, live)
+    if layout.recording:
+        raise DataError(
+            f"{table.name} has a row for each {names[layout.channel or 0]} at each time, but "
+            "windows are cut from a column for each channel. Give it those, "
+            "or add channel=none if the column does not name channels"
+        )
+    if keyed:
+        only = PurePath(table.name).name.partition(".")[0]
+        return LongCases(table, columns, coders, values, saved, facts, notices, layout, only)
+    labels = coders.get(MetaColumn.LABEL)
+    return RowCases(
+        table,
+        columns,
+        labels,
+        saved,
+        facts,
+        features,
+        nominal,
+        notices,
+        may_have_totals=True,
+        group_name=layout.group_name,
+        id_is_group=layout.id in layout.groups,
+        channels=layout.channels,
+        instants=layout.instants,
+        clock=clock,
+    )
+
+
+def _plan_values(layout: Layout, columns: list[Column], number: NumberReader) -> dict[int, Coder]:
+    """Plan the columns of values and the blank ones. Gives the Coder of each nominal feature."""
     for column in layout.blank:
         columns[column] = Column(str(column + 1), Kind.CODE, ~MetaColumn.BLANK)
     nominal = {}
@@ -36,22 +86,21 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases:
             nominal[slot] = Coder(
                 prepare=_refuse_measurement if column in layout.unconfirmed else refuse_error_value
             )
-            columns[column] = Column(names[column], Kind.CODE, slot, nominal[slot])
+            columns[column] = Column(layout.names[column], Kind.CODE, slot, nominal[slot])
         else:
-            columns[column] = Column(names[column], Kind.NUMBER, slot, number)
-    coders = {}
-    coded = {MetaColumn.LABEL: layout.label}
-    if layout.long:
+            columns[column] = Column(layout.names[column], Kind.NUMBER, slot, number)
+    return nominal
+
+
+def _plan_codes(layout: Layout, columns: list[Column], keyed: bool) -> dict[MetaColumn, Coder]:
+    """Plan the label and, if several rows make a case, the columns that say where each belongs."""
+    coders, coded = {}, {MetaColumn.LABEL: layout.label}
+    if keyed:
         coded |= {
             MetaColumn.CASE: layout.id,
             MetaColumn.DATE: layout.date,
             MetaColumn.CHANNEL: layout.channel,
         }
-        if layout.time is not None:
-            kind = Kind.NUMBER if layout.numeric_time else Kind.TEXT
-            columns[layout.time] = Column(names[layout.time], kind, ~MetaColumn.TIME, number)
-    elif layout.id is not None:
-        columns[layout.id] = Column(names[layout.id], Kind.TEXT)
     for meta, role in coded.items():
         if role is not None:
             prepare: Callable[[str], str] = _refuse_total if meta == MetaColumn.CASE else str
@@ -60,17 +109,8 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases:
             coders[meta] = Coder(
                 prepare=prepare, categories=meta in (MetaColumn.LABEL, MetaColumn.CHANNEL)
             )
-            columns[role] = Column(names[role], Kind.CODE, ~meta, coders[meta])
-    values = tuple(names[column] for column in layout.values)
-    saved, facts, notices = layout.saved(), _facts(layout), list(layout.notices)
-    if layout.long:
-        only = PurePath(table.name).name.partition(".")[0]
-        return LongCases(table, columns, coders, values, saved, facts, notices, layout, only)
-    features = values if layout.named else ()
-    labels = coders.get(MetaColumn.LABEL)
-    return RowCases(
-        table, columns, labels, saved, facts, features, nominal, notices, may_have_totals=True
-    )
+            columns[role] = Column(layout.names[role], Kind.CODE, ~meta, coders[meta])
+    return coders
 
 
 def series_cases(text: Text, layout: Layout) -> RowCases:
@@ -120,11 +160,14 @@ def _facts(layout: Layout) -> dict[str, str]:
         if layout.long
         else "wide or stream: one case per row"
     }
+    if layout.recording or layout.instants:
+        facts["layout"] = "recording: one instant per row"
     facts |= {"label column": "none"}
     facts |= {f"{role} column": repr(name) for role, name in layout.role_names().items()}
     used = {
         *layout.values,
         *layout.blank,
+        *layout.groups,
         layout.label,
         layout.id,
         layout.time,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tsckit import Batch, DataError, Schema
 from tsckit.data import series_lengths
 from tsckit_files.limits import MAX_GROWTH, grows_too_much
+from tsckit_files.tables.clock import Clock
 from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, Rows, Table
 from tsckit_files.text.lines import Text
 from tsckit_files.text.names import SUMMARIES
@@ -58,13 +59,23 @@ class RowCases:
     ragged: bool = False
     may_have_totals: bool = False
     text: Text | None = None  # if sparse rows from it will all be held at once
+    group_name: str = ""
+    id_is_group: bool = False
+    channels: tuple[str, ...] = ()  # whose steps the features are
+    instants: bool = False
+    clock: Clock | None = None  # if the rows have times, as their text unless they have ids
     _seen: NDArray[np.int64] = attrs.field(init=False, factory=lambda: np.zeros(3, np.int64))
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, at most `size` at a time."""
-        has_ids = any(column.kind == Kind.TEXT for column in self.columns)
-        schema, held = None, 0
+        has_ids = any(column.kind == Kind.TEXT for column in self.columns) and not self.clock
+        schema, held, count, lost = None, 0, 0, False
         for rows in self.table.rows(self.columns, size):
+            lost |= bool(rows.lost)  # from then on, only ids can give the rows their numbers
+            ids = np.delete(np.arange(count, count + len(rows.X)), rows.lost) if lost else None
+            count += len(rows.X)
+            if not len((rows := rows.readable()).X):
+                continue
             self._refuse_second_header(rows)
             held += rows.X.nbytes
             if self.text and grows_too_much(self.text.size, held):
@@ -83,7 +94,11 @@ class RowCases:
             schema = schema if latest == schema else latest  # the core spots an unchanged one
             assert schema is not None
             weights = rows.meta[MetaColumn.WEIGHT] if rows.weighted else None
-            yield Batch(X, y, schema, self._ids(rows) if has_ids else None, weights, lengths)
+            ids = self._ids(rows) if has_ids else ids
+            X = X.reshape(len(X), len(self.channels), -1) if self.channels else X
+            times = self.clock.for_batch(self.clock.seconds(rows.texts)) if self.clock else None
+            groups = ids if self.id_is_group else rows.groups
+            yield Batch(X, y, schema, ids, weights, lengths, groups=groups, times=times)
 
     def _refuse_second_header(self, rows: Rows) -> None:
         """The scanner stops at a name among numbers, but not if the names are numbers too."""
@@ -104,7 +119,9 @@ class RowCases:
 
     def _schema(self) -> Schema:
         return Schema(
-            columns=self.names,
+            columns=self.channels or self.names,
+            group_name=self.group_name,
+            instants=self.instants,
             nominal={position: coder.texts for position, coder in self.nominal.items()},
             classes=self.labels.texts if self.labels else (),
             declared=self.labels.declared if self.labels else 0,

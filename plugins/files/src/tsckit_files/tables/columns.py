@@ -35,12 +35,13 @@ class MetaColumn(enum.IntEnum):
 
     LINE = 0
     WEIGHT = 1
-    LABEL = 2
-    CASE = 3
-    TIME = 4
-    CHANNEL = 5
-    DATE = 6
-    BLANK = 7  # takes the cells of columns that must stay empty
+    GAP = 2  # the empty lines above the row
+    LABEL = 3
+    CASE = 4
+    TIME = 5
+    CHANNEL = 6
+    DATE = 7
+    BLANK = 8  # takes the cells of columns that must stay empty
 
 
 def refuse_value(text: str) -> float:
@@ -82,6 +83,7 @@ class Coder:
         self.limit = MAX_CATEGORIES if categories else math.inf
         self._plain: dict[str, str] | None = {} if categories else None
         self._texts: tuple[str, ...] = ()
+        self.listed = list(self.codes)  # the same as `texts`, at no cost when there are many
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -107,6 +109,8 @@ class Coder:
             if (twin := self._plain.setdefault(plain, text)) != text:
                 notify(f"{twin!r} and {text!r} look alike, but are kept apart")
                 self._plain = None  # once is enough
+        if text not in self.codes:
+            self.listed.append(text)
         return self.codes.setdefault(text, len(self.codes))
 
 
@@ -120,6 +124,18 @@ class Rows:
     weighted: bool = False
     # The SERIES column: all values end to end, and their lengths as rows x channels.
     series: tuple[NDArray[np.float64], NDArray[np.int64]] | None = None
+    lost: list[int] = attrs.field(factory=list)  # rows of a pipe that were unreadable, and are NaN
+    groups: NDArray[np.object_] | None = None
+
+    def take(self, rows: NDArray[np.intp]) -> "Rows":
+        """Some of the rows of a table that has no series. None of them counts as lost."""
+        texts = [self.texts[row] for row in rows.tolist()] if self.texts else []
+        groups = None if self.groups is None else self.groups[rows]
+        return Rows(self.X[rows], self.meta[:, rows], texts, self.weighted, groups=groups)
+
+    def readable(self) -> "Rows":
+        """These rows without the lost ones."""
+        return self.take(np.delete(np.arange(len(self.X)), self.lost)) if self.lost else self
 
 
 class Table(Protocol):
@@ -134,6 +150,53 @@ class Table(Protocol):
 
     def rows(self, columns: list[Column], size: int) -> Iterator[Rows]:
         """Read the table, at most `size` rows at a time."""
+
+
+@attrs.frozen
+class GroupedTable:
+    """A table whose last features are the codes of the columns that name each row's group."""
+
+    table: Table
+    coders: list[Coder]
+
+    @property
+    def name(self) -> str:
+        """The input's name in messages."""
+        return self.table.name
+
+    def place(self, line: float) -> str:
+        """A row's position in the user's terms."""
+        return self.table.place(line)
+
+    def rows(self, columns: list[Column], size: int) -> Iterator[Rows]:
+        """Read the table, with the texts of those columns as `groups`."""
+        for rows in self.table.rows(columns, size):
+            rows.X, codes = np.split(rows.X, [-len(self.coders)], axis=1)
+            parts = list(map(decoded, codes.T, self.coders))
+            rows.groups = parts[0] if len(parts) == 1 else joined_groups(parts)
+            yield rows
+
+
+def with_groups(table: Table, columns: list[Column], groups: Sequence[int]) -> Table:
+    """The table with `groups`, for which this plans the reading of those columns."""
+    coders, width = [Coder(categories=False) for _ in groups], feature_count(columns)
+    for slot, (column, coder) in enumerate(zip(groups, coders, strict=True), width):
+        columns[column] = Column(columns[column].name, Kind.CODE, slot, coder)
+    return GroupedTable(table, coders) if groups else table
+
+
+def joined_groups(parts: Sequence[Iterable[str | None]]) -> NDArray[np.object_]:
+    """One name for the texts that each row has in several columns."""
+    return np.array([", ".join(t or "" for t in row) for row in zip(*parts, strict=True)], object)
+
+
+def decoded(codes: NDArray[np.float64], coder: Coder) -> NDArray[np.object_]:
+    """The text of each code, and None for NaN."""
+    places = np.fmax(codes, -1).astype(np.intp)
+    starts = np.flatnonzero(np.diff(places, prepend=-2))
+    known = coder.listed
+    texts = [known[code] if code >= 0 else None for code in places[starts].tolist()]
+    return np.array(texts, object).repeat(np.diff(starts, append=len(places)))
 
 
 def look_ahead(

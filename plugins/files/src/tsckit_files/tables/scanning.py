@@ -1,5 +1,6 @@
 """Drives the row scanner over text, and puts a place on what it refuses."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 
@@ -11,8 +12,9 @@ from tsckit_files._native.memo import Memo
 from tsckit_files._native.rows import RowScanner
 from tsckit_files._native.series import SeriesReader
 from tsckit_files.errors import BadCell, BadRow
-from tsckit_files.limits import MAX_QUOTED_BYTES
+from tsckit_files.limits import MAX_PIPED_QUOTE_BYTES, MAX_QUOTED_BYTES
 from tsckit_files.tables.columns import BATCH_VALUES, Column, Kind, MetaColumn, Rows, feature_count
+from tsckit_files.tables.feed import BadLines
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
 
@@ -35,7 +37,7 @@ class TextTable:
     required: int | None = None  # cells that each row must have; None for all
     series: SeriesSyntax | None = None
     check_last_row: Callable[[str], None] | None = None  # may raise BadRow
-    hint: str = ""  # added to the message for a fault in the first rows
+    hint: Callable[[], str] = str  # added to the message for a fault in the first rows
 
     @property
     def name(self) -> str:
@@ -71,19 +73,15 @@ class TextTable:
         width = feature_count(columns)
         line, early = 0, self.text.line + 3
         try:
-            for rows in self._scan(scanner, series, width, min(size, BATCH_VALUES // (width + 4))):
+            for rows in self._scan(
+                scanner, series, columns, min(size, BATCH_VALUES // (width + 4))
+            ):
                 line = int(rows.meta[MetaColumn.LINE, -1])
                 yield rows
-        except BadRow as error:
-            hint = self.hint * (scanner.line < early)
-            raise DataError(f"{self.name}, {self.place(scanner.line)} {error}{hint}") from None
-        except BadCell as error:
-            column = columns[scanner.column]
-            where = f", column {column.name}" if column.name else ""
-            if series and column.kind == Kind.SERIES:
-                where = f", value {series.position + 1}"
-            fault = f"{where}: {error}" + self.hint * (scanner.line < early)
-            raise DataError(f"{self.name}, {self.place(scanner.line)}{fault}") from None
+        except (BadRow, BadCell) as error:
+            fault = self._fault(error, scanner, series, columns)
+            hint = self.hint() if scanner.line < early else ""
+            raise DataError(f"{self.name}, {fault}{hint}") from None
         try:
             if self.check_last_row:
                 self.check_last_row(scanner.last_row.decode())
@@ -102,13 +100,31 @@ class TextTable:
 
         return Memo(convert, only_missing=column.kind != Kind.CODE)
 
+    def _fault(
+        self,
+        error: Exception,
+        scanner: RowScanner,
+        series: SeriesReader | None,
+        columns: list[Column],
+    ) -> str:
+        if isinstance(error, BadRow):
+            return f"{self.place(scanner.line)} {error}"
+        column = columns[scanner.column]
+        where = f", column {column.name}" if column.name else ""
+        if series and column.kind == Kind.SERIES:
+            where = f", value {series.position + 1}"
+        return f"{self.place(scanner.line)}{where}: {error}"
+
     def _scan(
-        self, scanner: RowScanner, series: SeriesReader | None, width: int, size: int
+        self, scanner: RowScanner, series: SeriesReader | None, columns: list[Column], size: int
     ) -> Iterator[Rows]:
+        width, size, good = feature_count(columns), max(size, 1), 0
+        bad_lines = BadLines(self.name) if self.text.live and series is None else None
+
+        quoted = MAX_QUOTED_BYTES if bad_lines is None else MAX_PIPED_QUOTE_BYTES
+
         def empty() -> Rows:
-            return Rows(
-                np.empty((max(size, 1), width)), np.empty((len(MetaColumn), max(size, 1))), []
-            )
+            return Rows(np.empty((size, width)), np.empty((len(MetaColumn), size)), [])
 
         def finished() -> Rows:
             texts, scanner.texts = scanner.texts, []
@@ -116,22 +132,69 @@ class TextTable:
             if '"' in joined or "'" in joined or not joined.isascii():
                 texts = list(map(self.dialect.unquote, texts))
             X = rows.X[:count] if 2 * count > size else rows.X[:count].copy()
+            meta = rows.meta[:, :count] if 2 * count > size else rows.meta[:, :count].copy()
             found = series.take() if series else None
-            return Rows(X, rows.meta[:, :count], texts, scanner.weighted, found)
+            return Rows(X, meta, texts, scanner.weighted, found, rows.lost)
+
+        def skip(error: Exception) -> int:
+            """The next row after a line that cannot be read, if the text is a pipe."""
+            if bad_lines is None:
+                raise error
+            row, read = scanner.row, good + scanner.row - len(rows.lost)
+            return row + self._skip(error, scanner, columns, rows, bad_lines, read)
 
         rows, count = empty(), 0
-        for block in self.text.blocks():
+        for block in itertools.chain(self.text.blocks(), [None]):
             if block:
                 scanner.feed(block)
             full = True
             while full:
-                count, full = scanner.scan(rows.X, rows.meta, count)
-                if full or (count and not self.text.ready()):
+                count, full = _scan_on(scanner, rows, count, 0 if block is None else quoted, skip)
+                if full or (count and (block is None or not self.text.ready())):
+                    good += count - len(rows.lost)
                     yield finished()
-                    rows, count = empty(), 0
-            if scanner.unread > MAX_QUOTED_BYTES:
-                break
-        if scanner.unread:
-            raise BadRow("opens a quote that is not closed")
-        if count:
-            yield finished()
+                    rows, count = empty() if block is not None or full else rows, 0
+        if bad_lines:
+            bad_lines.finish(good)
+
+    def _skip(
+        self,
+        error: Exception,
+        scanner: RowScanner,
+        columns: list[Column],
+        rows: Rows,
+        bad_lines: BadLines,
+        read: int,
+    ) -> bool:
+        """Pass over a pipe's bad line. Whether it counts as a row, which is then missing."""
+        fault, number, row = self._fault(error, scanner, None, columns), scanner.line, scanner.row
+        line = scanner.drop_line().decode()
+        del scanner.texts[row:]
+        cells = {self.dialect.unquote(cell.strip()) for cell in line.split(self.dialect.separator)}
+        is_header = all(c.name in cells for c in columns if c.kind <= Kind.CODE and c.slot >= 0)
+        if is_header:
+            fault = f"{self.place(number)} repeats the header"
+        elif known := self.text.fault_in(line):
+            fault = f"{self.place(number)} {known}"
+        is_row = not is_header and number > 1  # the first line was cut
+        bad_lines.add(fault, line, read, is_row=is_row)
+        if is_row:
+            rows.X[row] = rows.meta[MetaColumn.LABEL :, row] = np.nan
+            rows.lost.append(row)
+            scanner.texts += [""] * any(column.kind == Kind.TEXT for column in columns)
+        return is_row
+
+
+def _scan_on(
+    scanner: RowScanner, rows: Rows, row: int, quoted: int, skip: Callable[[Exception], int]
+) -> tuple[int, bool]:
+    """Scan from a row on, past what `skip` allows. An open quote may hold `quoted` bytes."""
+    while True:
+        try:
+            row, full = scanner.scan(rows.X, rows.meta, row)
+        except (BadRow, BadCell) as error:
+            row = skip(error)
+            continue
+        if full or scanner.unread <= quoted:
+            return row, full
+        row = skip(BadRow("opens a quote that is not closed"))

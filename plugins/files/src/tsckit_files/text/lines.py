@@ -61,6 +61,15 @@ class Text:
         self._stopped = False  # by Ctrl-C, while the first rows were awaited
         self.row_end = b""
         self.size = 0  # bytes of text so far
+        self.copy: list[bytes] | None = None  # all the lines, while someone wants them kept
+
+    def keep_copy(self) -> None:
+        """From now on, collect in `copy` every line that has not been consumed yet."""
+        self.copy = [b"".join(self._ahead)[self._offset :]]
+
+    def fault_in(self, line: str) -> str | None:
+        """What is wrong with a line, if it was known before its cells were read."""
+        return None
 
     def drop_row_ends(self, mark: bytes) -> None:
         """Remove a mark from the end of every line."""
@@ -172,6 +181,8 @@ class Text:
             parts.append(chunk[end:])
             held += len(chunk) - end
             self.size += len(block)
+            if self.copy is not None:
+                self.copy.append(block)
             yield block.replace(self.row_end + b"\n", b"\n") if self.row_end else block
         if held:
             yield b"".join(parts).removesuffix(self.row_end) + b"\n"

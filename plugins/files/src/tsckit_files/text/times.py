@@ -126,7 +126,7 @@ def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.flo
         form: np.array([found[date] - found[dates[0]] for date in dates]) + clocks
         for form, found in days.items()
     }
-    first, *others = _likely(readings, len(set(dates)), dayfirst)
+    first, *others = sorted(_likely(readings, len(set(dates)), dayfirst), key=np.ptp)
     order = np.argsort(first, kind="stable")
     for other in others:
         if (reversed_at := np.flatnonzero(np.diff(other[order]) < 0)).size:

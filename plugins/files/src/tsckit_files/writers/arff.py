@@ -41,6 +41,8 @@ class ArffWriter(Writer):
         """The attributes."""
         if self.rank == 3:
             self._tell_what_is_dropped(ids=False)
+        elif self.only_in_csv:
+            self._tell_what_is_dropped(ids=False, names=False)
         attributes = [
             f"@attribute {self.spell_label(name)} {self._type(self._words.get(column))}"
             for column, name in enumerate(self._names("att"))

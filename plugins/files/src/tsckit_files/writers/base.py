@@ -37,6 +37,8 @@ class Writer(abc.ABC):
         self.rank, self.width = first.X.ndim, first.X.shape[-1]
         self.channels = first.X.shape[1] if self.rank == 3 else 1
         self.has_ids = first.given_ids is not None
+        self.only_in_csv = ["groups"] * (first.groups is not None)
+        self.only_in_csv += ["times"] * (self.rank == 2 and first.times is not None)
         self._labels: list[str] = []
         self._words: dict[int, list[bytes]] = {}
         self._tails = np.empty(0, object)
@@ -112,9 +114,10 @@ class Writer(abc.ABC):
                 ".ts",
             )
 
-    def _tell_what_is_dropped(self, ids: bool = True) -> None:
-        names = "channel names" if self.rank == 3 else "column names"
-        dropped = ["ids"] * (ids and self.has_ids) + [names] * bool(self.schema.columns)
+    def _tell_what_is_dropped(self, ids: bool = True, names: bool = True) -> None:
+        kind = "channel names" if self.rank == 3 else "column names"
+        dropped = ["ids"] * (ids and self.has_ids) + [kind] * bool(names and self.schema.columns)
+        dropped += self.only_in_csv
         if dropped:
             notify(f"{self.title} has no place for the {' or the '.join(dropped)}; CSV keeps them")
 

@@ -1,10 +1,16 @@
 """Writes CSV files that are safe to open in a spreadsheet."""
 
+import functools
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from tsckit import Batch
 from tsckit.data import series_lengths
-from tsckit.toolkit import csv_cell
+from tsckit.toolkit import as_seconds, csv_cell
+from tsckit_files import infer
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.names import SUMMARIES
 from tsckit_files.text.numbers import ERROR_VALUE, is_measurement, whole_spelling
@@ -22,7 +28,11 @@ class CsvWriter(Writer):
         self._long = self.channels > 1 or ends_missing(first) is not None
         # Steps that we name ourselves, beside nothing but the label, can only read as values.
         plain = not (self._long or self.has_ids or self.schema.columns or self.schema.nominal)
-        self._tried = plain and self.width > 2
+        self._timed = self.rank == 2 and first.times is not None
+        self._tried = (plain and self.width > 2) or self._timed or first.schema.instants
+        name = first.schema.group_name
+        own = infer.is_group_name(name) and name not in first.schema.columns
+        self._group = [name if own else "group_id"] * (first.groups is not None)
 
     def accept(self, batch: Batch) -> None:
         """Also check that the columns keep their roles and types."""
@@ -51,19 +61,27 @@ class CsvWriter(Writer):
 
     def header(self) -> bytes:
         """The column names."""
-        before = ["id", "time"] if self._long else ["id"] * self.has_ids
-        names = [*before, *self._value_names(), "label"]
+        ids, times = ["id"] * (self._long or self.has_ids), ["time"] * (self._long or self._timed)
+        names = [*ids, *self._group, *times, *self._value_names(), "label"]
         return (",".join(map(self._spell, names)) + "\n").encode()
 
     def rows(self, batch: Batch) -> bytes:
-        """Any id and time, the values and the label."""
+        """Any id, group and time, the values and the label."""
         tails = self._label_parts(batch)
+        heads = (
+            id_heads(batch, self._spell_id) if self._long or self.has_ids else [b""] * len(batch)
+        )
+        if self._group and batch.groups is not None:
+            texts = ("" if group is None else str(group) for group in batch.groups.tolist())
+            heads = _followed_by(heads, map(functools.cache(self._spell), texts))
+        if self._timed and batch.times is not None:
+            heads = _followed_by(heads, _time_cells(batch.times))
         if not self._long:
-            heads = id_heads(batch, self._spell_id) if self.has_ids else [b""] * len(batch)
             return self._render(batch.X, heads, tails)
         case, step = np.nonzero(np.arange(self.width) < series_lengths(batch)[:, None])
-        ends = np.array([id_heads(batch, self._spell_id), tails], dtype=object)[:, case]
-        return self._render(np.column_stack([step, batch.X[case, :, step]]), *ends.tolist())
+        ends = np.array([heads, tails], dtype=object)[:, case]
+        times = step / (batch.schema.rate or 1)
+        return self._render(np.column_stack([times, batch.X[case, :, step]]), *ends.tolist())
 
     def _spell(self, text: str) -> str:
         cell = csv_cell(text)
@@ -92,3 +110,16 @@ class CsvWriter(Writer):
     def around_label(self, spelt: str | None) -> str:
         """An unknown label is an empty cell."""
         return f",{spelt or ''}\n"
+
+
+def _followed_by(heads: list[bytes], cells: Iterable[str]) -> list[bytes]:
+    return [b"%b%b," % (head, cell.encode()) for head, cell in zip(heads, cells, strict=True)]
+
+
+def _time_cells(times: NDArray[Any]) -> list[str]:
+    """Dates in ISO 8601, and other times in seconds. An unknown time is an empty cell."""
+    dated = times.dtype.kind == "M"
+    cells = (
+        np.datetime_as_string(times).tolist() if dated else map(repr, as_seconds(times).tolist())
+    )
+    return ["" if cell in ("NaT", "nan") else cell for cell in cells]

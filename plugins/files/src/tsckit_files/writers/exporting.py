@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+import numpy as np
+
 import tsckit
 from tsckit import Batch, DataError, ParameterError, Source
 from tsckit.toolkit import PathLike
@@ -89,7 +91,18 @@ def _batches(source: Source) -> Iterator[Batch]:
     """A table streams. Series come as one batch, since the longest decides the layout."""
     batches = source.batches()
     for batch in batches:
-        yield batch if batch.X.ndim == 2 else tsckit.concatenate([batch, *batches])
+        yield batch if batch.X.ndim == 2 else _named(tsckit.concatenate([batch, *batches]))
+
+
+def _named(cases: Batch) -> Batch:
+    """Each window gets its recording and start as its id, and the recording as its group."""
+    if cases.starts_at is None:
+        return cases
+    places = zip(cases.ids.tolist(), cases.starts_at.tolist(), strict=True)
+    ids = np.array([f"{name}@{start}" for name, start in places], dtype=object)
+    by_recording = cases.groups is None and cases.schema.group_name != "none"
+    several = by_recording and len(set(cases.ids.tolist())) > 1
+    return cases.replace(ids=ids, groups=cases.ids if several else cases.groups)
 
 
 def _gzipped(file: IO[bytes]) -> Any:

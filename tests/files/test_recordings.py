@@ -1,0 +1,487 @@
+"""Recordings by every route, against windows that are cut with plain NumPy."""
+
+import concurrent.futures
+import json
+import os
+import re
+import time
+
+import numpy as np
+import pandas
+import polars
+import pytest
+import scipy.io
+import scipy.io.wavfile
+
+import tsckit
+from tests.files.tables import as_text
+from tsckit_files import export
+
+VALUES = np.random.default_rng(0).normal(size=(400, 3)).round(3)
+LABELS = np.repeat(["rest", "move"] * 4, 50)
+TIMES = [f"{row / 50:.3f}" for row in range(400)]
+
+
+def plain(values=VALUES, window=40, step=40):
+    return np.array([values[n : n + window].T for n in range(0, len(values) - window + 1, step)])
+
+
+def plain_labels(labels=LABELS, window=40, step=40):
+    found = (labels[n : n + window].tolist() for n in range(0, len(labels) - window + 1, step))
+    return [next((x for x in set(w) if 2 * w.count(x) > window), None) or None for w in found]
+
+
+def table(rows=slice(None), **columns):
+    """x, y and z, after other columns; one that is None is left out."""
+    columns = {"time": TIMES} | columns | dict(zip("xyz", VALUES.T, strict=True))
+    return pandas.DataFrame({k: v for k, v in columns.items() if v is not None})[rows]
+
+
+def text(frame, **options):
+    return frame.to_csv(index=False, **options)
+
+
+def json_lines(frame):
+    return "".join(json.dumps(row) + "\n" for row in frame.to_dict("records"))
+
+
+def same(ours, theirs):
+    np.testing.assert_array_equal(ours.X, theirs.X)
+    for name in ("labels", "ids", "starts_at", "ends_at"):
+        assert np.array_equal(getattr(ours, name), getattr(theirs, name)), name
+
+
+@pytest.fixture
+def piped(tmp_path):
+    """Reads text from a pipe. It pauses after the first `slow` lines, each."""
+
+    def read(content, like=None, slow=0, **options):
+        os.mkfifo(path := tmp_path / f"pipe{len(list(tmp_path.iterdir()))}")
+
+        def drip():
+            lines = content.splitlines(keepends=True)
+            with path.open("w", buffering=1) as pipe:
+                for number, line in enumerate(lines[:slow]):
+                    pipe.write(line)
+                    time.sleep(0.02 if number else 0.25)
+                pipe.write("".join(lines[slow:]))
+
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            pool.submit(drip)
+            source = tsckit.source(path, **options)
+            return (source.expecting(like) if like else source).read()
+
+    return read
+
+
+@pytest.fixture
+def folder(write, tmp_path):
+    def build(files, **options):
+        for name, content in files.items():
+            write(content, f"all/{name}")
+        return tsckit.source(tmp_path / "all", **options)
+
+    return build
+
+
+@pytest.mark.parametrize(("window", "step"), [(40, 40), (32, 5), (16, 50)])
+@pytest.mark.parametrize("block", [7, 1 << 14])
+def test_every_route_gives_the_plain_windows(
+    read, piped, tmp_path, monkeypatch, window, step, block
+):
+    monkeypatch.setattr("tsckit_files.tables.recordings.BLOCK_ROWS", block)
+    frame, cut = table(activity=LABELS), {"window": window, "step": step}
+    numeric = frame.astype({"time": float})
+    numeric.to_parquet(tmp_path / "a.parquet")
+    frames = (numeric, polars.from_pandas(numeric), tmp_path / "a.parquet")
+    for batch in (
+        file := read(text(frame), **cut),
+        read(text(numeric, sep=";", decimal=","), **cut),
+        read(text(frame).replace("\n", "\r\r\n"), **cut),
+        read(numeric.to_csv(), **cut),
+        read(json_lines(numeric), **cut),
+        piped(text(frame), **cut),
+        piped(json_lines(numeric), **cut),
+        *(tsckit.source(data, **cut).read() for data in frames),
+    ):
+        np.testing.assert_array_equal(batch.X, plain(VALUES, window, step))
+        assert batch.labels.tolist() == plain_labels(LABELS, window, step)
+        assert batch.schema.rate == 50
+    assert file.ends_at.tolist() == TIMES[window - 1 :: step]
+
+
+MOMENTS = pandas.date_range("2024-02-01 23:59:57", periods=400, freq="20ms")
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        {"time": MOMENTS},
+        {"time": MOMENTS.strftime("%H:%M:%S.%f")},
+        {"time": MOMENTS.strftime("%m/%d/%Y %H:%M:%S.%f")},
+        {"time": MOMENTS.strftime("%H:%M:%S.%f"), "date": MOMENTS.strftime("%d.%m.%Y")},
+        {"time": 1_700_000_000_000 + 20 * np.arange(400)},
+        {"time": 1_700_000_000 * 10**9 + 20_000_000 * np.arange(400)},
+        {"time": None, "Time (ms)": 20 * np.arange(400)},
+        {"time": None, "millis": 5000 + 20 * np.arange(400)},
+    ],
+)
+def test_durations_follow_any_clock(read, clock):
+    np.testing.assert_array_equal(read(text(table(**clock)), window="0.8s").X, plain())
+
+
+def test_a_duration_without_times_needs_a_rate(read):
+    with pytest.raises(tsckit.TsckitError, match="rate=50Hz"):
+        read(text(table(time=None)), window="0.8s")
+    np.testing.assert_array_equal(
+        read(text(table(time=None)), window="0.8s", rate="50Hz").X, plain()
+    )
+
+
+@pytest.mark.parametrize("parted", ["blank line", "gap", "id", "subject"])
+def test_no_window_spans_two_takes(read, parted):
+    later = np.arange(400) >= 130
+    columns = {"gap": {"time": np.arange(400) + 99 * later}, "blank line": {}}
+    lines = text(table(**columns.get(parted, {parted: 1 + later}))).splitlines(keepends=True)
+    lines[130] += "\n" * (parted == "blank line")
+    expected = np.concatenate([plain(VALUES[:130]), plain(VALUES[130:])])
+    np.testing.assert_array_equal(read("".join(lines), window=40).X, expected)
+
+
+def test_recordings_may_take_turns(read):
+    frame = table(id=["a", "b"] * 200, time=np.arange(400) // 2)
+    batch = read(text(frame), window=40)
+    np.testing.assert_array_equal(batch.X[batch.ids == "b"], plain(VALUES[1::2]))
+
+
+def test_a_folder_at_any_depth_with_channels_in_any_order(folder):
+    files = {
+        "ann/walk/1.csv": text(table(slice(80))),
+        "ann/run/1.csv": text(table(slice(80, 160))[["z", "time", "x", "y"]]),
+        "bob/walk/1.jsonl": json_lines(table(slice(160, 200), time=np.arange(400) / 50)),
+    }
+    batch = folder(files, window=40, group="folder").read()
+    np.testing.assert_array_equal(batch.X, plain()[[2, 3, 0, 1, 4]][:, [2, 0, 1]])
+    assert batch.labels.tolist() == ["run", "run", "walk", "walk", "walk"]
+    assert batch.groups.tolist() == ["ann"] * 4 + ["bob"]
+    assert batch.ids[0] == "ann/run/1"
+    assert folder(files, group="file").read().groups.tolist()[-1] == "bob/walk/1"
+
+
+def test_a_folder_or_a_column_of_outcomes_is_asked_about(folder):
+    files = {f"{name}/1.csv": text(table(anomaly=1 * (LABELS == "move"))) for name in "ab"}
+    with pytest.raises(tsckit.DataError, match=r"label=anomaly .* ignore=anomaly"):
+        folder(files, window=40).read()
+    assert folder(files, window=40, label="anomaly").read().schema.classes == ("0", "1")
+    assert folder(files, window=40, ignore="anomaly").read().schema.classes == ("a", "b")
+
+
+@pytest.mark.parametrize("form", ["{}.{}.csv", "{}_0{}.csv", "{}{}.txt", "{}-{}.csv.gz"])
+def test_labels_from_the_start_of_file_names(folder, caplog, form):
+    files = {form.format(name, n): "v\n1.5\n0.5\n" for name in ("sit_down", "walk") for n in (1, 2)}
+    assert folder(files).read().labels.tolist() == ["sit_down"] * 2 + ["walk"] * 2
+    assert "from the file names" in caplog.text
+    assert not folder(files, label="none").read().schema.classes
+
+
+@pytest.mark.parametrize("clock", [None, list(range(40)) * 10])
+def test_takes_between_blank_lines_are_cases(folder, clock):
+    takes = [text(table(slice(n, n + 40), time=clock), header=not n) for n in (0, 40, 80)]
+    np.testing.assert_array_equal(folder({"a/all.csv": "\n".join(takes)}).read().X, plain()[:3])
+
+
+def test_a_blank_line_that_the_clock_runs_over_divides_no_case(folder):
+    content = text(table(slice(40))) + "\n" + text(table(slice(40, 80)), header=False)
+    assert folder({"a/1.csv": content}).read().X.shape == (1, 3, 80)
+
+
+def test_an_empty_line_under_a_single_heading_is_a_missing_value(folder, read):
+    expected = [[[np.nan, 1.5, np.nan, 2.5, 3.5]]]
+    np.testing.assert_array_equal(folder({"a/1.csv": "v\n\n1.5\n\n2.5\n3.5\n"}).read().X, expected)
+    np.testing.assert_array_equal(read("v\n\n1.5\n\n2.5\n3.5\n", window=5).X, expected)
+
+
+SMOOTH = np.sin(np.arange(400)[:, None] / [9, 7, 5]).round(3)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        table(label=LABELS),
+        table(label=LABELS, time=MOMENTS).rename(columns={"x": "ch1", "y": "ch2", "z": "ch3"}),
+        table(label=LABELS, time=None, millis=20 * np.arange(400)),
+        table(label=LABELS, id=np.arange(400) // 200),
+        pandas.DataFrame(SMOOTH, columns=list("uvw")).assign(label=LABELS),
+    ],
+)
+@pytest.mark.parametrize("route", ["file", "frame", "pipe", "folder"])
+def test_a_series_classifier_asks_for_a_window_that_works(write, piped, folder, frame, route):
+    def load(**options):
+        if route == "folder":
+            return folder({"a.csv": text(frame), "b.csv": text(frame)}, **options).read()
+        if route == "pipe":
+            return piped(text(frame), **options)
+        return tsckit.source(frame if route == "frame" else write(text(frame)), **options).read()
+
+    with pytest.raises(tsckit.DataError, match="one instant") as caught:
+        tsckit.fit("rboss:ensemble_size=2", rows := load())
+    assert rows.times is not None or "time" not in frame
+    assert len(tsckit.fit("nb", rows).classes_) == 2
+    window = int(re.search(r"window=(\d+)", str(caught.value))[1])
+    assert tsckit.fit("rboss:ensemble_size=2", load(window=window)).shape_.channels == 3
+
+
+def test_series_that_have_a_time_each_are_no_recording(read):
+    frame = pandas.DataFrame(plain(step=4)[:, 0]).add_prefix("t").assign(time=TIMES[:91], label="a")
+    assert not read(text(frame)).schema.instants
+    assert not read(text(table(label=LABELS)), layout="wide").schema.instants
+    with pytest.raises(tsckit.DataError, match=r"layout=wide .* layout=long"):
+        read(text(frame), window=20)
+    assert read(text(frame), window=20, layout="wide").X.shape == (182, 1, 20)
+    assert read(text(frame), window=20, layout="long").X.shape == (4, 40, 20)
+
+
+@pytest.mark.parametrize("name", ["subject", "User ID", "patient_id", "machine", "Run", "session"])
+def test_a_repeating_column_of_people_or_runs_is_the_group(read, caplog, name):
+    content = text(table(time=None, **{name: np.arange(400) % 7}, label=["a", "b"] * 200))
+    batch = read(content)
+    assert batch.groups.tolist() == [str(n % 7) for n in range(400)]
+    assert batch.schema.columns == tuple("xyz")
+    assert f"{name!r} as the group" in caplog.text
+    ungrouped = read(content, group="none")
+    assert (ungrouped.groups, ungrouped.schema.group_name, ungrouped.X.shape) == (
+        None,
+        "none",
+        (400, 3),
+    )
+    assert read(content, keep=name).X.shape == (400, 4)
+
+
+def test_groups_of_long_tables_and_of_several_columns(read):
+    frame = table(id=np.arange(400) // 40, subject_id=np.arange(400) // 200, site="n", label="a")
+    assert read(text(frame)).groups.tolist() == ["0"] * 5 + ["1"] * 5
+    assert read(text(frame), group=["site", "subject_id"]).groups[-1] == "n, 1"
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        (as_text([[label] for label in LABELS]), {}),
+        (as_text([["y"], *([label] for label in LABELS)]), {}),
+        (as_text([[7, label, 0] for label in LABELS]), {"label": 2}),
+        (
+            as_text(
+                [
+                    ["start", "end", "label"],
+                    *([n / 50, (n + 49) / 50, LABELS[n]] for n in range(0, 400, 50)),
+                ]
+            ),
+            {},
+        ),
+        (
+            as_text(
+                [
+                    ["state", "start_row", "end_row"],
+                    *([LABELS[n], n, n + 49] for n in range(0, 400, 50)),
+                ]
+            ),
+            {},
+        ),
+    ],
+)
+def test_labels_of_rows_from_a_second_file(read, write, labels, options):
+    batch = read(text(table()), labels=write(labels, "y.csv"), window=2, step=1, **options)
+    assert batch.labels.tolist() == plain_labels(LABELS, 2, 1)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S.%f", "%d.%m.%Y %H:%M:%S.%f"])
+def test_dated_intervals_for_each_recording_of_a_folder(folder, form):
+    stamps = MOMENTS.strftime(form)
+    listed = [
+        ["file", "from", "to", "label"],
+        ["a.csv", *stamps[[0, 20]], "x"],
+        ["b", *stamps[[59, 399]], "y"],
+    ]
+    content = text(table(slice(80), time=stamps))
+    batch = folder(
+        {"a.csv": content, "b.csv": content, "labels.csv": as_text(listed)}, window=40
+    ).read()
+    assert batch.labels.tolist() == ["x", None, None, "y"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ("a\nb\n" * 199, "398 rows of labels"),
+        ("a\nb\n" * 201, "402 rows of labels"),
+        ("1,2\n" * 400, "label=1, label=2"),
+        ("start,end,label\n0,4,a\n3,6,b\n", "1 and 2 overlap"),
+        ("start,end,label\n0,199,a\n200,399,b\n", "start_row and end_row"),
+        ("start,end,label\n900,999,a\n", "no interval"),
+    ],
+)
+def test_labels_that_do_not_fit_are_refused(refused, write, labels, message):
+    assert message in refused(text(table()), labels=write(labels, "y.csv"), window=40)
+
+
+def test_labels_of_cases_by_id_or_in_order(read, write):
+    content = text(table(id=[f"p{n // 200}" for n in range(400)]))
+    for labels in ("id,label\np1,bad\np0,ok\n", "ok\nbad\n"):
+        assert read(content, labels=write(labels, "y.csv")).labels.tolist() == ["ok", "bad"]
+
+
+def test_a_file_for_each_channel(folder):
+    files = {f"{name}_train.txt": as_text(plain()[:, n].tolist()) for n, name in enumerate("xyz")}
+    files["profile.txt"] = as_text([[n // 5, n // 2] for n in range(10)])
+    batch = folder(files, labels="profile.txt", label=1, group=[1, 2]).read()
+    np.testing.assert_array_equal(batch.X, plain())
+    assert (batch.schema.columns, batch.labels[-1], len(set(batch.groups))) == (
+        tuple("xyz"),
+        "1",
+        6,
+    )
+    np.testing.assert_array_equal(folder({}).expecting(batch.schema).read().X, plain())
+    with pytest.raises(tsckit.DataError, match=r"ignore=\[profile\]"):
+        folder({}, layout="channels").read()
+    assert folder({}, layout="channels", ignore=["profile"]).read().X.shape == (10, 3, 40)
+
+
+@pytest.mark.parametrize("form", ["{0}_{1}", "{0}{1}", "acc {0}[{1}]", "{0}_t{1}", "t{1}_{0}"])
+def test_columns_named_by_channel_and_step(read, form):
+    columns = {form.format(c, t): plain()[:, n, t] for t in range(40) for n, c in enumerate("xyz")}
+    content = text(pandas.DataFrame(columns).assign(label="a"))
+    np.testing.assert_array_equal((batch := read(content)).X, plain())
+    np.testing.assert_array_equal(read(content, like=batch).X, plain())
+    assert read(content, layout="stream").X.shape == (10, 120)
+
+
+def test_a_row_for_each_case_and_channel(read):
+    rows = [
+        [case, c, *plain()[case, "xyz".index(c)].tolist(), "a"] for c in "zxy" for case in range(10)
+    ]
+    batch = read(as_text([["id", "channel", *(f"t{n}" for n in range(40)), "label"], *rows]))
+    np.testing.assert_array_equal(batch.X, plain())
+
+
+def test_cases_at_two_rates_are_brought_to_one(read, caplog):
+    rows = [[name, step * n, n % 3 + 0.5] for name, step in (("p", 1), ("q", 2)) for n in range(9)]
+    assert read(as_text([["id", "time", "v"], *rows])).lengths.tolist() == [9, 17]
+    assert "brought to 1Hz" in caplog.text
+    content = as_text([["id", "time", "v"], *(["p", 1.4**n, n % 3 + 0.5] for n in range(11))])
+    assert read(content).X.shape == (1, 1, 11)
+    assert "rate=" in caplog.text
+    assert read(content, rate="1Hz").X.shape == (1, 1, 28)
+
+
+@pytest.mark.parametrize("suffix", ["npz", "mat"])
+def test_arrays_of_cases(tmp_path, suffix):
+    def load(arrays, **options):
+        path = tmp_path / f"a.{suffix}"
+        np.savez(path, **arrays) if suffix == "npz" else scipy.io.savemat(path, arrays)
+        return tsckit.source(path, **options).read()
+
+    batch = load({"X": plain(), "y": np.arange(10.0) % 2, "subject": np.arange(10) // 5})
+    np.testing.assert_array_equal(batch.X, plain())
+    assert (batch.labels.tolist(), batch.groups[-1]) == (["0", "1"] * 5, "1")
+    signals = {"X97_DE": VALUES[:, :1], "X97_FE": VALUES[:, 1:2], "rpm": 1797}
+    with pytest.raises(tsckit.DataError, match="array=X97_DE"):
+        load(signals)
+    np.testing.assert_array_equal(load(signals, array="X97_DE", window=40).X, plain()[:, :1])
+    np.testing.assert_array_equal(load(signals, array=["DE", "FE"], window=40).X, plain()[:, :2])
+
+
+def test_npy_files_and_no_pickle(tmp_path):
+    np.save(path := tmp_path / "X.npy", VALUES.T)
+    np.save(tmp_path / "y.npy", LABELS)
+    batch = tsckit.source(path, labels="y.npy", window=40).read()
+    np.testing.assert_array_equal(batch.X, plain())
+    assert batch.labels.tolist() == plain_labels()
+    np.save(path, np.array([{}, {}], object))
+    with pytest.raises(tsckit.DataError, match="not a readable"):
+        tsckit.source(path).read()
+
+
+def test_wav_files_of_any_depth_and_rate(tmp_path):
+    for name, rate, kind, full in (("a", 800, np.int16, 2**15), ("b", 400, np.float32, 1)):
+        (tmp_path / name).mkdir()
+        tone = 0.5 * np.sin(2 * np.pi * 10 * np.arange(rate) / rate)
+        scipy.io.wavfile.write(tmp_path / name / "1.wav", rate, (full * tone).astype(kind))
+    for options in ({"window": "0.5s"}, {}):
+        batch = tsckit.source(tmp_path, **options).read()
+        first, second = (batch.X[batch.labels == name][0, 0, :400] for name in "ab")
+        np.testing.assert_allclose(first, second, atol=0.01)
+        assert batch.schema.rate == 800
+
+
+@pytest.mark.parametrize("slow", [0, 3])
+@pytest.mark.parametrize("form", ["header", "cut", "json"])
+def test_a_pipe_survives_bad_lines(read, piped, caplog, form, slow):
+    like = read(text(table(label=LABELS)), window=40).schema
+    lines = (json_lines(table()) if form == "json" else text(table())).splitlines(keepends=True)
+    header = "" if form == "json" else lines.pop(0)
+    lines[5], lines[70], lines[399] = "ERROR\n", f"1.400,0.5,#,{'1,' * 9}\n", '7.9,"0\n'
+    lines[100] += header
+    start = header if form == "header" else lines[0][-9:]
+    batch = piped(start + "".join(lines), like=like, slow=slow)
+    values = VALUES.copy()
+    values[[5, 70, 399]] = np.nan
+    np.testing.assert_array_equal(batch.X, plain(values))
+    assert batch.starts_at.tolist() == TIMES[::40]
+    assert "of which 3 unreadable" in caplog.text
+    with pytest.raises(tsckit.DataError, match=r"line 6|ERROR"):
+        read(header + "".join(lines), window=40)
+
+
+def test_a_pipe_of_mostly_bad_rows_is_an_error(piped):
+    with pytest.raises(tsckit.DataError, match="most rows are unreadable"):
+        piped(text(table(slice(60))) + "oops\n" * 61, window=40)
+
+
+def test_a_stream_keeps_its_row_numbers_after_a_bad_row(piped):
+    lines = text(table(time=None, label=["a", "b"] * 200)).splitlines(keepends=True)
+    batch = piped("".join([*lines[:31], "0.5\n", lines[0], *lines[32:]]))
+    assert batch.ids.tolist() == [*range(30), *range(31, 400)]
+
+
+def test_a_long_table_on_a_pipe_is_answered_as_each_id_ends(read, tmp_path):
+    lines = text(table(id=np.arange(400) // 40, label="a")).splitlines(keepends=True)
+    like = read("".join(lines)).schema
+    os.mkfifo(path := tmp_path / "pipe")
+    with concurrent.futures.ThreadPoolExecutor(1) as pool, path.open("r+b", buffering=0) as pipe:
+        batches = tsckit.source(path).expecting(like).batches()
+        for case, (start, stop) in enumerate([(0, 42), (42, 82)]):
+            pipe.write("".join(lines[start:stop]).encode())
+            batch = pool.submit(next, batches).result(timeout=20)
+            np.testing.assert_array_equal(batch.X, plain()[case : case + 1])
+        pipe.write(lines[1].encode())
+        with pytest.raises(tsckit.DataError, match="must come together"):
+            pool.submit(next, batches).result(timeout=20)
+
+
+def test_a_pipe_is_asked_about_long_cases_once_they_show(piped, refused):
+    noise = np.random.default_rng(0).normal(size=6000).round(3)
+    content = as_text(
+        [
+            ["unit", "cyc", "v", "label"],
+            *([f"u{n // 1500}", n % 1500, noise[n], "ab"[n // 1500 % 2]] for n in range(6000)),
+        ]
+    )
+    assert "id=unit,time=cyc" in refused(content)
+    with pytest.raises(tsckit.DataError, match="id=unit,time=cyc"):
+        piped(content)
+    assert piped(content, id="unit", time="cyc").X.shape == (4, 1, 1500)
+
+
+def test_export_keeps_recordings_times_and_groups(read, tmp_path):
+    export("pump:2,rows=1500", path := tmp_path / "raw.csv")
+    cut = tsckit.source("pump:2,rows=1500,window=2s").read()
+    same(tsckit.source(path, window="2s").read(), cut)
+    export(cut, path)
+    again = tsckit.source(path).read()
+    np.testing.assert_array_equal(again.X, cut.X)
+    assert (again.groups.tolist(), again.schema.rate) == (cut.ids.tolist(), 50)
+    rows = read(text(table(time=MOMENTS, subject=np.arange(400) // 100, label=LABELS)))
+    export(rows, path)
+    again = tsckit.source(path).read()
+    assert (again.times == MOMENTS).all()
+    assert (again.groups == rows.groups).all()
