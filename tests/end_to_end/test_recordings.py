@@ -16,7 +16,11 @@ import pytest
 import tsckit
 from tests.support import TSC, run_tsc, tsc
 
-QUICK = "quant"
+QUICK = "quant:trees=50"
+PLAN = """
+classifiers = ["quant:trees=10"]
+data = [{ spec = "walks/", test = "next_week/", sweep = { window = ["1s", 100] } }]
+"""
 
 
 @pytest.fixture
@@ -162,5 +166,7 @@ def test_a_plan_sweeps_over_the_window(walks):
     (walks / "plan.toml").write_text(PLAN)
     done = run_tsc("run", "plan.toml", "--out", "results", cwd=walks)
     assert done.returncode == 0, done.stderr
+    tsc("report", "results", cwd=walks)
     table = answers((walks / "results/results.csv").read_text())
-    assert sorted(int(row["n"]) for row in table) == [90, 180], table
+    assert sorted(int(row["n_scored"]) for row in table) == [30, 60]
+    assert min(float(row["accuracy"]) for row in table) > 0.6

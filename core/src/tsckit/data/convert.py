@@ -107,16 +107,14 @@ def learn_shape(batch: Batch, owner: Taker) -> Shape:
         return Shape(
             X.ndim, channels, X.shape[-1] * (channels if owner.takes.kind == "table" else 1)
         )
-    if X.ndim == 2:
-        refuse_columns_beside_steps(batch.schema.columns, owner.name)
-
-
     if X.ndim == 2 and batch.schema.instants:
         raise DataError(
             f"{owner.name} classifies series, but each of these rows is one instant of a "
             f"recording. Add window={_window_to_try(batch)} to the data to cut it into windows, "
             "or layout=wide if each row of a file is a series"
         )
+    if X.ndim == 2:
+        refuse_columns_beside_steps(batch.schema.columns, owner.name)
     lengths = training_lengths(batch)
     shortest, longest = int(lengths.min()), int(lengths.max())
     if shortest == 0:
