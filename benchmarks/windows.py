@@ -28,7 +28,7 @@ def recording(rows, seed=0):
 
 
 def cut_with_pandas(paths, label, others, window, step, **options):
-    """The windows, the label of most of each one's rows, and its file. Times are not even parsed."""
+    """The windows, the label of most of each one's rows, and its file. It parses no times."""
     parts = []
     for number, path in enumerate(paths):
         frame = pandas.read_csv(path, **options)
@@ -118,7 +118,7 @@ def live(model, windows):
 
 
 def long_recordings(model, folder, lengths):
-    """CSV text on a pipe, so that no file of 6 GB is needed. Its clock starts again now and then."""
+    """CSV text on a pipe, so that no file of 6 GB is needed. Its clock keeps starting again."""
     frame = recording(BLOCK_ROWS).drop(columns="label")
     frame.to_csv(block := folder / "block.csv", index=False, header=False)
     predict = shlex.join(map(str, [*TSC, "predict", model, "--data", "file:-,step=2560"]))
@@ -137,7 +137,8 @@ def overlapping_fit(folder, rows):
     seconds, peak = run_command(
         [*TSC, "fit", f"quartet:memory_limit={limit}", "--data", data, "-o", model]
     )
-    note = f"{(peak - idle) / 1e6:.0f}MB above a tiny fit; a copy of the windows is {rows * 480 / 1e6:.0f}MB"
+    note = f"{(peak - idle) / 1e6:.0f}MB above a tiny fit; "
+    note += f"a copy of the windows is {rows * 480 / 1e6:.0f}MB"
     work = f"tsc fit quartet, memory_limit={limit}, {rows:,} rows, window 500, step 50"
     yield Row(work, seconds, peak_bytes=peak, note=note)
 

@@ -168,5 +168,5 @@ def test_a_plan_sweeps_over_the_window(walks):
     assert done.returncode == 0, done.stderr
     tsc("report", "results", cwd=walks)
     table = answers((walks / "results/results.csv").read_text())
-    assert sorted(int(row["n_scored"]) for row in table) == [30, 60]
+    assert len({row["data_fingerprint"] for row in table}) == len(table) == 2
     assert min(float(row["accuracy"]) for row in table) > 0.6
