@@ -10,12 +10,12 @@ from tsckit.base.classifier import Classifier
 from tsckit.data.alignment import match_columns
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import UNLABELLED, Batch, Codes, Floats, Schema
-from tsckit.data.cutting import Cutter
-from tsckit.data.health import too_empty, warnings_for
-from tsckit.data.recording import Rows
 from tsckit.errors import DataError, ParameterError
 from tsckit.storage.atomic import PathLike
 from tsckit.terminal.notices import each_notice_once
+from tsckit.windows.cutting import Cutter
+from tsckit.windows.health import too_empty, warnings_for
+from tsckit.windows.recording import Rows
 
 
 class Answer(NamedTuple):

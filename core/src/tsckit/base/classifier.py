@@ -18,17 +18,15 @@ from tsckit.data.batch import (
     Codes,
     Floats,
     Schema,
-    concatenate,
     drop_unlabelled,
 )
 from tsckit.data.convert import Input, Shape, check, convert, learn_shape
-from tsckit.data.cutting import Cutter, as_rows, holds_rows
 from tsckit.data.frames import read_as_table
-from tsckit.data.health import seen_in
 from tsckit.data.labels import sorted_order
 from tsckit.discovery.registry import installed
 from tsckit.errors import DataError, PluginError, StateError, not_fitted_error
 from tsckit.storage.atomic import check_outputs
+from tsckit.windows.health import seen_in
 
 _CORE_ATTRIBUTES = frozenset({"schema_", "shape_", "labels_", "classes_", "n_features_in_"})
 
@@ -176,8 +174,10 @@ class Classifier(Part, SklearnInterface):
             return as_batch(X, y, sample_weight)
         X = X if isinstance(X, np.ndarray) else read_as_table(X, self.schema_)
         batch, labels = as_batch(X, y, sample_weight, series=self.shape_.rank == 3)
-        if len(batch) and holds_rows(batch, self.schema_):
-            batch = concatenate(list(Cutter(like=self.schema_).cut([as_rows(batch)], len(batch))))
+        if len(batch) and self.schema_.window:
+            from tsckit.windows.cutting import cut_if_rows  # here, so that others start sooner
+
+            batch = cut_if_rows(batch, self.schema_)
         return batch, labels
 
     def _training_batch(

@@ -13,8 +13,6 @@ from tsckit.base.part import Part, nested_parts
 from tsckit.config.params import REQUIRED, define, param
 from tsckit.config.resources import free_memory
 from tsckit.data.batch import UNLABELLED, Batch, Schema, concatenate
-from tsckit.data.cutting import Cutter, as_rows, holds_rows
-from tsckit.data.rates import needs_new_rate
 from tsckit.errors import DataError, LimitError, ParameterError, PluginError
 from tsckit.units import format_size
 
@@ -148,11 +146,13 @@ class WindowedSource(Source):
     window: int | str | None = param(None, "The rows in a window, or its duration.", rules.span)
     step: int | str | None = param(None, "From one window to the next; a window.", rules.span)
     rate: float | str | None = param(None, "Puts the rows on an even grid.", rules.rate)
-    _like: Schema | None = attrs.field(
-        default=None, init=False
-    )  # the schema of the model that the windows are for
+    # The schema of the model that the windows are for.
+    _like: Schema | None = attrs.field(default=None, init=False)
 
     def _batches(self, size: int) -> Iterator[Batch]:
+        from tsckit.windows.cutting import Cutter, as_rows, holds_rows
+        from tsckit.windows.rates import needs_new_rate
+
         batches, like = self.source.batches(), self._like
         if (first := next(batches, None)) is None:
             return

@@ -19,11 +19,8 @@ if TYPE_CHECKING:
     from tsckit.base.source import WindowedSource as WindowedSource, cut_for as cut_for
     from tsckit.base.stopping import StoppableRows as StoppableRows
     from tsckit.config.resources import free_memory as free_memory
-    from tsckit.data.cutting import Cutter as Cutter
     from tsckit.data.grouping import Groups as Groups, groups_of as groups_of
     from tsckit.data.placement import cases_overlap as cases_overlap
-    from tsckit.data.rates import OneRate as OneRate, as_seconds as as_seconds
-    from tsckit.data.recording import Rows as Rows
     from tsckit.data.splitting import Split as Split, Splitter as Splitter, Stratified as Stratified
     from tsckit.discovery.registry import installed_names as installed_names
     from tsckit.errors import quote_list as quote_list, suggest_name as suggest_name
@@ -57,6 +54,9 @@ if TYPE_CHECKING:
         CancelToken as CancelToken,
         WorkerPool as WorkerPool,
     )
+    from tsckit.windows.cutting import Cutter as Cutter
+    from tsckit.windows.rates import OneRate as OneRate, as_seconds as as_seconds
+    from tsckit.windows.recording import Rows as Rows
 else:
     __getattr__ = lazy_exports(
         __name__,
@@ -68,11 +68,11 @@ else:
             "..base.part": "plain_params",
             "..base.source": "WindowedSource cut_for",
             "..base.stopping": "StoppableRows",
-            "..data.cutting": "Cutter",
+            "..windows.cutting": "Cutter",
             "..data.grouping": "Groups groups_of",
             "..data.placement": "cases_overlap",
-            "..data.rates": "OneRate as_seconds",
-            "..data.recording": "Rows",
+            "..windows.rates": "OneRate as_seconds",
+            "..windows.recording": "Rows",
             "..data.splitting": "Split Splitter Stratified",
             "..discovery.registry": "installed_names",
             "..errors": "quote_list suggest_name",

@@ -13,9 +13,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tsckit import rules
 from tsckit.data.alignment import as_series, match_columns, recode
 from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema, concatenate
-from tsckit.data.health import too_empty
 from tsckit.data.overlapping import Overlapping
-from tsckit.data.rates import (
+from tsckit.errors import DataError, ParameterError
+from tsckit.terminal.notices import notify
+from tsckit.units import parse_duration, parse_rate
+from tsckit.windows.health import too_empty
+from tsckit.windows.rates import (
     LONGEST_TICK,
     Clock,
     Stretch,
@@ -25,10 +28,7 @@ from tsckit.data.rates import (
     other_rate_notice,
     read_clock,
 )
-from tsckit.data.recording import Recording, Rows
-from tsckit.errors import DataError, ParameterError
-from tsckit.terminal.notices import notify
-from tsckit.units import parse_duration, parse_rate
+from tsckit.windows.recording import Recording, Rows
 
 _BATCH_VALUES = 2**21  # bounds the copy that a classifier makes of one batch
 _FEW_TURNS = 16  # changes of recording within a block
@@ -324,6 +324,13 @@ def holds_rows(batch: Batch, like: Schema) -> bool:
     named = bool(like.columns) and set(like.columns) <= set(batch.schema.columns)
     width = batch.cases.shape[1]
     return named or width != like.window or width in (len(like.columns), len(like.seen))
+
+
+def cut_if_rows(batch: Batch, like: Schema) -> Batch:
+    """The windows of raw rows, for a model of windows. Other cases are left as they are."""
+    if not holds_rows(batch, like):
+        return batch
+    return concatenate(list(Cutter(like=like).cut([as_rows(batch)], len(batch))))
 
 
 def as_rows(table: Batch) -> Rows:

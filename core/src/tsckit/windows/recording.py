@@ -9,12 +9,12 @@ import attrs
 import numpy as np
 
 from tsckit.data.batch import Array, Codes, Floats, Schema, unmasked
-from tsckit.data.rates import (
+from tsckit.errors import DataError
+from tsckit.windows.rates import (
     Clock,
     Grid,
     Stretch,
 )
-from tsckit.errors import DataError
 
 _GRID_ROWS = 8192  # bounds the memory for filtering
 
