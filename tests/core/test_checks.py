@@ -343,6 +343,22 @@ def test_quick_settings_replace_only_what_was_not_given(given, steps, width):
     assert not isinstance(given, Slow) or given.steps == 1000
 
 
+@tsckit.define
+class Holding(Centroid):
+    members: list = tsckit.param((), "Unused.", tsckit.rules.sequence(tsckit.rules.classifier))
+
+
+@pytest.mark.parametrize(
+    ("inner", "steps", "width"), [("slow", 2, 3), ("slow:7", 7, 3), ("slow:width=50", 2, 50)]
+)
+def test_quick_settings_reach_nested_parts(inner, steps, width):
+    tsckit.register("slow", Slow)
+    tsckit.register("holding", Holding)
+    outer = tsckit.checks_for(f"holding:members=[(holding:members=[({inner})])]")[0].part
+    part = outer.members[0].members[0]
+    assert (part.steps, part.width) == (steps, width)
+
+
 def test_checks_that_only_predict_share_a_fit():
     fits = []
 

@@ -138,12 +138,22 @@ def plain_params(part: Part, nested: Callable[[Part], Any] | None = None) -> dic
 
 
 def quick_params(part: Part) -> dict[str, Any]:
-    """The values that a class names in its `quick_settings`."""
+    """The values that a class names in its `quick_settings`, and those of its nested parts."""
     known = parameters(type(part))
     texts = parse_spec(f"{part.name}:{getattr(part, 'quick_settings', '')}").texts
     for key in texts.keys() - known.keys():
         raise ParameterError(f"the quick_settings of {part.name} name no parameter: {key!r}")
-    return {key: known[key].rule.parse(text) for key, text in texts.items()}
+    quick = {key: known[key].rule.parse(text) for key, text in texts.items()}
+    for path, inner in nested_parts(part):
+        if path.partition("__")[0] not in texts:
+            quick |= {f"{path}__{key}": value for key, value in quick_params(inner).items()}
+    return quick
+
+
+def changed_paths(part: Part) -> set[str]:
+    """The settings that differ from their defaults, named as by `get_params`."""
+    inner = (f"{path}__{key}" for path, it in nested_parts(part) for key in changed_paths(it))
+    return {*_changed_params(part), *inner}
 
 
 def _plain(value: object) -> object:

@@ -4,20 +4,21 @@ It may use `api` and the layers above it.
 """
 
 import logging
+import re
 from typing import Any, NamedTuple
 
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.evaluator import Evaluator
 from tsckit.base.online import OnlineClassifier
-from tsckit.base.part import Part, quick_params
+from tsckit.base.part import Part, changed_paths, quick_params
 from tsckit.base.source import Source
 from tsckit.checks import classifiers, evaluators, online, sources
 from tsckit.checks.samples import Models
 from tsckit.checks.suite import Check, NotApplicable, Violation
-from tsckit.config.params import parameters
+from tsckit.config.params import bare_key
 from tsckit.errors import ParameterError
-from tsckit.specs import Spec, parse_spec
+from tsckit.specs import parse_spec
 
 _SUITES = {
     Classifier: classifiers.CHECKS,
@@ -67,7 +68,8 @@ def _never(_: logging.LogRecord) -> bool:
 def checks_for(*parts: str | Part | type[Part]) -> list[BoundCheck]:
     """Every check of some classifiers, sources or evaluators, as specs, objects or classes.
 
-    A class's `quick_settings`, such as `"steps=20"`, replace the defaults of those parameters.
+    A class's `quick_settings`, such as `"steps=20"`, replace the defaults of those parameters,
+    in nested parts too.
     """
     bound = []
     for part in map(_built, parts):
@@ -78,17 +80,19 @@ def checks_for(*parts: str | Part | type[Part]) -> list[BoundCheck]:
 
 
 def _built(given: object) -> Part:
-    spec = Spec("", None, {})
+    written: set[str] = set()  # a spec may name a default, which the object cannot show
     if isinstance(given, str):
         spec = parse_spec(given)
+        written = set(re.findall(r"(\w+)\s*=", given))
         given = lookup.build(lookup.kind_of_name(spec.name), given, {})
+        if spec.bare is not None:
+            written.add(str(bare_key(type(given))))
     part = given() if isinstance(given, type) else given
     if not isinstance(part, Classifier | Source | Evaluator):
         raise ParameterError(f"expected a spec or a classifier, source or evaluator, not {part!r}")
-    known, quick = parameters(type(part)), {}
-    for key, value in quick_params(part).items():
-        item = known[key]
-        in_spec = key in spec.texts or (item.bare and spec.bare is not None)
-        if not in_spec and getattr(part, key) == item.default:
-            quick[key] = value
+    quick = {
+        path: value
+        for path, value in quick_params(part).items()
+        if path not in changed_paths(part) and path.rpartition("__")[2] not in written
+    }
     return part.clone().set_params(**quick) if quick else part
