@@ -328,3 +328,11 @@ def test_groups_that_would_be_ignored_are_refused():
         accuracy("waves", "cv", groups=who)
     with pytest.raises(ParameterError, match="split=time would do nothing"):
         accuracy("waves", "holdout:split=time", test="waves")
+
+
+def test_named_groups_make_cv_the_default_for_an_online_classifier():
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 2
+    named = tsckit.source((X, y), groups=np.arange(60) // 10)
+    assert tsckit.evaluate("nb", named).evaluator == "cv"
+    assert tsckit.evaluate("nb", (X, y), groups=np.arange(60) // 10).evaluator == "cv"
+    assert tsckit.evaluate("nb", (X, y)).evaluator == "prequential"

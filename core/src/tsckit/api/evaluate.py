@@ -78,7 +78,7 @@ def evaluate(
         test: Test data, in place of the source's own test split.
         using: The evaluator, or a scikit-learn splitter. By default `saved` for model files, else
             `holdout` if there is test data, else `prequential` if every classifier is online and
-            there are no `groups`, else `cv`.
+            no groups were named, else `cv`.
         groups: If the data is arrays, what each case belongs to, such as a person.
         predictions: A CSV file for each case's `id,label,prediction`.
         out: A results folder in which to keep the results and predictions, for `tsc report`.
@@ -97,9 +97,8 @@ def evaluate(
     ]
     train = lookup.source(data, **({} if groups is None else {"groups": groups}))
     held_out = None if test is None else lookup.source(test)
-    if files or (groups is not None and held_out is None):
-        using = using or ("saved" if files else "cv")
-    method = lookup.evaluator(using or default_evaluator(models, train, held_out))
+    using = using or ("saved" if files else default_evaluator(models, train, held_out))
+    method = lookup.evaluator(using)
     if files and method.trains:
         raise ParameterError(
             f"{files[0]} is a trained model, but {method.name} would train it anew: leave out "
@@ -152,6 +151,8 @@ def default_evaluator(classifiers: Sequence[Classifier], data: Source, test: Sou
     """The name of the evaluator that suits these parts. The user is told which."""
     if test is not None or data.test_split() is not None:
         name, reason = "holdout", "there is a test split"
+    elif data.has_named_groups and data.replayable:
+        name, reason = "cv", "groups were named and there is no test split"
     elif all(isinstance(item, OnlineClassifier) for item in classifiers):
         name, reason = "prequential", "every classifier is online and there is no test split"
     else:

@@ -58,7 +58,8 @@ def source(spec: Any, /, **params: Any) -> Source:
     if isinstance(spec, list | np.ndarray | Batch):
         spec = (spec,)
     if isinstance(spec, tuple):
-        spec = MemorySource(batch=as_batch(*spec, groups=params.pop("groups", None))[0])
+        groups = params.pop("groups", None)
+        spec = MemorySource(batch=as_batch(*spec, groups=groups)[0], grouped=groups is not None)
     elif params.get("groups") is not None and not isinstance(params["groups"], str | int):
         raise ParameterError(
             "groups= goes with arrays, as in (X, y); for a file or a DataFrame, name the column "

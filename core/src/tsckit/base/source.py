@@ -33,6 +33,11 @@ class Source(Part):
         return all(source.replayable for source in nested_sources(self))
 
     @property
+    def has_named_groups(self) -> bool:
+        """Whether the user said what the groups are, so that the default evaluator is `cv`."""
+        return any(source.has_named_groups for source in nested_sources(self))
+
+    @property
     def n_rows(self) -> int | None:
         """The number of rows, if that is known without reading them."""
         return None
@@ -122,6 +127,12 @@ class MemorySource(Source):
     """A Batch, as a source."""
 
     batch: Batch = param(REQUIRED, "The cases.")
+    grouped: bool = param(False, "Whether the user gave their groups.", rules.flag)
+
+    @property
+    def has_named_groups(self) -> bool:
+        """Whether the user gave the groups."""
+        return self.grouped
 
     def _batches(self, size: int) -> Iterator[Batch]:
         for start in range(0, len(self.batch), size):
