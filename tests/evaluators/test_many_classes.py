@@ -11,11 +11,11 @@ import tsckit
 X = np.random.default_rng(0).normal(size=(15_000, 2))
 
 
-def test_scores_of_many_classes_need_no_matrix():
+def test_scores_of_many_classes_need_no_matrix(tmp_path):
     y = np.arange(len(X)) % 1000
     train, test = (X + y[:, None], y), (X[::-1] + y[:, None], y)
     tracemalloc.start()
-    result = tsckit.evaluate("nb", train, test=test)
+    result = tsckit.evaluate("nb", train, test=test, predictions=tmp_path / "p.csv")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(X) * 1000 * 8 / 2

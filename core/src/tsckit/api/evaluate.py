@@ -166,11 +166,13 @@ def _all_of(sinks: list[Sink]) -> Sink | None:
         for sink in sinks:
             sink(made)
 
-    return tell_each if sinks else None
+    return tell_each if len(sinks) > 1 else next(iter(sinks), None)
 
 
 class _CsvSink:
     """Writes `id,label,prediction`, and `start,end`, `classifier` and `resample` where needed."""
+
+    needs_proba = False
 
     def __init__(self, write: Callable[[bytes], None], names: Sequence[str]) -> None:
         self._write, self._names = write, names

@@ -43,12 +43,11 @@ class Predictions:
     predicted: Codes
     proba: Floats | None = None
     resample: int | None = None
+    starts_at: Array | None = None
+    ends_at: Array | None = None
 
     def __repr__(self) -> str:
         return repr_of(self, "classifier classes predicted proba resample")
-
-    starts_at: Array | None = None
-    ends_at: Array | None = None
 
 
 Sink = Callable[[Predictions], None]

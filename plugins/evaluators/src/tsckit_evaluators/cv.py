@@ -12,7 +12,7 @@ from tsckit.toolkit import Split
 from tsckit_evaluators.given_folds import GivenFolds, is_splitter
 from tsckit_evaluators.splits import SPLIT, SPLIT_HELP, check_split, divisible, splitter_of
 from tsckit_evaluators.tally import Resamples, Tally
-from tsckit_evaluators.trials import Trial, run_trial
+from tsckit_evaluators.trials import Trial, needs_proba, run_trial
 
 _FOLDS = 5
 _SPLIT_OR_SPLITTER = SPLIT._replace(
@@ -56,7 +56,7 @@ class CrossValidation(tsckit.Evaluator):
             classifier.check_data(cases)
         results = []
         for position, classifier in enumerate(classifiers):
-            trials = _each_fold(classifier, cases, split, keep_proba=bool(sink))
+            trials = _each_fold(classifier, cases, split, keep_proba=needs_proba(sink))
             scored: Resamples | Tally
             if isinstance(split, GivenFolds) and split.repeats_cases:
                 scored = Resamples()
@@ -65,7 +65,7 @@ class CrossValidation(tsckit.Evaluator):
                         sink(trial.predictions(position, number))
                     scored.add(trial)
             else:
-                trial = _joined(trials, cases, keep_proba=bool(sink))
+                trial = _joined(trials, cases, keep_proba=needs_proba(sink))
                 if sink:
                     sink(trial.predictions(position))
                 scored = Tally.of(trial)

@@ -15,7 +15,7 @@ from tsckit_evaluators.splits import (
     splitter_of,
 )
 from tsckit_evaluators.tally import Tally
-from tsckit_evaluators.trials import present_classes, report_unseen_classes, run_trial
+from tsckit_evaluators.trials import needs_proba, present_classes, report_unseen_classes, run_trial
 
 
 @tsckit.define
@@ -56,7 +56,9 @@ class Holdout(tsckit.Evaluator):
         check_parts(classifiers, parts)
         results = []
         for position, classifier in enumerate(classifiers):
-            trial = run_trial(classifier.clone(), parts.train, parts.test, keep_proba=bool(sink))
+            trial = run_trial(
+                classifier.clone(), parts.train, parts.test, keep_proba=needs_proba(sink)
+            )
             if sink:
                 sink(trial.predictions(position))
             words = (parts.name, parts.speaks_for)

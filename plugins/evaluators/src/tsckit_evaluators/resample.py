@@ -18,7 +18,7 @@ from tsckit_evaluators.splits import (
     splitter_of,
 )
 from tsckit_evaluators.tally import Resamples
-from tsckit_evaluators.trials import run_trial
+from tsckit_evaluators.trials import needs_proba, run_trial
 
 
 @tsckit.define
@@ -69,7 +69,7 @@ class Resample(Holdout):
                     online = isinstance(classifier, tsckit.OnlineClassifier)
                     shown = cases.take(np.sort(train_rows) if online else train_rows)
                     model = _for_resample(classifier, number)
-                    trial = run_trial(model, shown, held_out, keep_proba=bool(sink))
+                    trial = run_trial(model, shown, held_out, keep_proba=needs_proba(sink))
                     if sink:
                         sink(trial.predictions(position, number))
                     scored[position].add(trial)

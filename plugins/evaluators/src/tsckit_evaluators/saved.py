@@ -8,7 +8,7 @@ import tsckit
 from tsckit import Batch, Classifier, DataError, ParameterError, Result, Sink, Source
 from tsckit.toolkit import StoppableRows, cut_for
 from tsckit_evaluators.tally import Tally
-from tsckit_evaluators.trials import predict_trial, report_unseen_classes
+from tsckit_evaluators.trials import needs_proba, predict_trial, report_unseen_classes
 
 _SPLIT = ("none; the model was trained earlier", "data like this, if the model has not learnt it")
 
@@ -83,7 +83,7 @@ class _Scorer:
 
     def add(self, batch: Batch) -> None:
         self._classes = tsckit.recode(batch.y, batch.schema.classes, self._classes)[1]
-        trial = predict_trial(self.model, batch, self._classes, keep_proba=bool(self._sink))
+        trial = predict_trial(self.model, batch, self._classes, keep_proba=needs_proba(self._sink))
         if self._sink:
             self._sink(trial.predictions(self._position))
         tally = Tally.of(trial)

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 import tsckit
-from tsckit import Batch, Classifier, Predictions
+from tsckit import Batch, Classifier, Predictions, Sink
 from tsckit.data import UNLABELLED, Codes, Floats
 from tsckit.toolkit import judge, quote_list
 
@@ -19,7 +19,7 @@ class Trial:
     """Predictions for the cases of `test`, coded as `classes`.
 
     `chances` are the probabilities of the true classes. `proba` has all the others too, and so
-    is kept only for a sink.
+    is kept only for a sink that needs it.
     """
 
     test: Batch
@@ -47,6 +47,11 @@ class Trial:
             starts_at=self.test.starts_at,
             ends_at=self.test.ends_at,
         )
+
+
+def needs_proba(sink: Sink | None) -> bool:
+    """Whether to keep every probability, which takes cases x classes of memory."""
+    return sink is not None and getattr(sink, "needs_proba", True)
 
 
 def run_trial(model: Classifier, train: Batch, test: Batch, *, keep_proba: bool) -> Trial:
