@@ -138,3 +138,19 @@ def test_an_online_learner_never_looks_ahead_for_classes():
     assert model.test_then_train(rows[:3], list("abb"), classes=list("cab")).tolist() == list("caa")
     assert model.classes_.tolist() == list("abc")
     assert model.predict_proba(rows[:1]).tolist() == [[2 / 6, 3 / 6, 1 / 6]]
+
+
+def test_a_plugin_may_keep_its_own_feature_names_and_helpers(tmp_path):
+    class Naming(Nearest):
+        def _fit(self, data):
+            super()._fit(data)
+            self.feature_names_in_ = ["own"]
+
+        def _as_batch(self):
+            raise AssertionError
+
+        _set_schema = _as_batch
+
+    tsckit.register("naming", Naming)
+    tsckit.fit("naming", (np.eye(2), [0, 1]), tmp_path / "m")
+    assert tsckit.load(tmp_path / "m").feature_names_in_ == ["own"]

@@ -31,7 +31,7 @@ def test_a_plugin_uses_no_undocumented_private_name_of_a_contract(plugin):
         if re.match(r"_[a-z]", name)
     }
     hidden = {name for name in private if f"`{name}(" not in MANUAL}
-    assert "_set_schema" in hidden
+    assert "_set_core_attributes" in hidden
     used = {name for path in plugin.glob("src/**/*.py") for name in names_in(path)}
     assert used & hidden == set()
 

@@ -132,7 +132,7 @@ def _restore_model(saved: Any, origin: str) -> Classifier:
     schema, shape = Schema(**saved["schema"]), Shape(**saved["shape"])
     _check_agreement(schema, shape, saved["labels"])
     model._check_input(schema, shape)
-    model._set_schema(schema, shape, saved["labels"])
+    model._set_core_attributes(schema, shape, saved["labels"])
     model.set_state(state)
     return model
 

@@ -77,7 +77,7 @@ class Classifier(Part, SklearnInterface):
         self._forget()
         data, schema, shape, labels = self.__plan_fit(X, y, **options)
         try:
-            self._set_schema(schema, shape, labels)
+            self._set_core_attributes(schema, shape, labels)
             self._fit(data)
         except BaseException:
             self._forget()  # half a model must not pass for a whole one
@@ -114,7 +114,7 @@ class Classifier(Part, SklearnInterface):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the labelled cases."""
-        batch, _ = self._as_batch(X, y, sample_weight)
+        batch, _ = self._batch_and_labels(X, y, sample_weight)
         batch = self.__labelled_cases(batch)
         data = self.prepare(batch)
         truth, _ = recode(batch.y, batch.schema.classes, self.schema_.classes)
@@ -123,7 +123,9 @@ class Classifier(Part, SklearnInterface):
     def prepare(self, X: Any) -> Batch:
         """Check and convert new cases exactly as `predict` does. Their labels are withheld."""
         self.require_fitted()
-        return without_labels(convert(self._as_batch(X)[0], self.schema_, self.shape_, self))
+        return without_labels(
+            convert(self._batch_and_labels(X)[0], self.schema_, self.shape_, self)
+        )
 
     def prepare_training(self, X: Any, y: Any = None) -> Batch:
         """Check and convert training cases exactly as `fit` does, without learning them."""
@@ -169,7 +171,9 @@ class Classifier(Part, SklearnInterface):
         """Bring the state saved under an earlier `state_version` up to date."""
         raise StateError(f"{cls.__name__} cannot read its earlier state version {version}")
 
-    def _as_batch(self, X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Batch, Array]:
+    def _batch_and_labels(
+        self, X: Any, y: Any = None, sample_weight: Any = None
+    ) -> tuple[Batch, Array]:
         if isinstance(X, Batch) or "schema_" not in vars(self):
             return as_batch(X, y, sample_weight)
         X = X if isinstance(X, np.ndarray) else read_as_table(X, self.schema_)
@@ -185,7 +189,7 @@ class Classifier(Part, SklearnInterface):
     ) -> tuple[Batch, Array]:
         if y is None and not isinstance(X, Batch):
             raise DataError(f"{self.name} requires y to be passed, but the target y is None")
-        batch, labels = self._as_batch(X, y, sample_weight)
+        batch, labels = self._batch_and_labels(X, y, sample_weight)
         if groups is not None:
             batch = with_groups(batch, groups)
         if batch.weights is not None and not self.takes.weights:
@@ -218,7 +222,7 @@ class Classifier(Part, SklearnInterface):
             )
         return labelled
 
-    def _set_schema(self, schema: Schema, shape: Shape, labels: Array) -> None:
+    def _set_core_attributes(self, schema: Schema, shape: Shape, labels: Array) -> None:
         """Set the attributes that the core keeps for every model."""
         if schema.window and not shape.is_window(schema.window):  # a holder has changed the cases
             schema = attrs.evolve(schema, window=0, step=0)

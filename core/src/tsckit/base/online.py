@@ -105,7 +105,7 @@ class OnlineClassifier(Classifier, RiverInterface):
     def prepare(self, X: Any) -> Batch:
         """Check and convert new rows exactly as `predict` does. Their labels are withheld."""
         self.require_fitted()
-        batch = self._as_batch(X)[0]
+        batch = self._batch_and_labels(X)[0]
         if late := self.__late_text(batch):  # which the model can make nothing of yet
             values = batch.X.copy()
             values[:, list(late)] = np.nan
@@ -230,7 +230,7 @@ class OnlineClassifier(Classifier, RiverInterface):
             nominal = {column: kept(values) for column, values in data.schema.nominal.items()}
             schema = attrs.evolve(schema, classes=texts, nominal=nominal)
             self._check_input(attrs.evolve(schema, classes=final) if rows else schema, shape)
-            self._set_schema(schema, shape, known)
+            self._set_core_attributes(schema, shape, known)
         if first_call:
             self._start()
         new_classes = {row: labels[data.y[row : row + 1]] for row in rows}
@@ -239,7 +239,7 @@ class OnlineClassifier(Classifier, RiverInterface):
 
     def __declare(self, label: Array) -> None:
         texts, labels = _extended(self.schema_.classes, self.labels_, label)
-        self._set_schema(attrs.evolve(self.schema_, classes=texts), self.shape_, labels)
+        self._set_core_attributes(attrs.evolve(self.schema_, classes=texts), self.shape_, labels)
 
 
 def _extended(texts: tuple[str, ...], labels: Array, more: Array) -> tuple[tuple[str, ...], Array]:

@@ -8,17 +8,21 @@ import numpy as np
 from tsckit.data.batch import Array
 
 
+class _ColumnNames:
+    """The names of the training columns, if they had any. Unlike a property, it can be assigned."""
+
+    def __get__(self, model: Any, owner: type | None = None) -> Array:
+        if model is None or not model.schema_.columns:
+            raise AttributeError("feature_names_in_: the training columns had no names")
+        return np.array(model.schema_.columns, dtype=object)
+
+
 class SklearnInterface:
     """Tags, feature names and metadata routing for a Classifier."""
 
     _estimator_type = "classifier"  # what versions before 1.6 look for
 
-    @property
-    def feature_names_in_(self: Any) -> Array:
-        """The names of the training columns, if they had any."""
-        if not self.schema_.columns:
-            raise AttributeError("feature_names_in_: the training columns had no names")
-        return np.array(self.schema_.columns, dtype=object)
+    feature_names_in_ = _ColumnNames()
 
     def get_metadata_routing(self: Any) -> Any:
         """Which methods take `sample_weight`, and whether it has been requested for them."""
