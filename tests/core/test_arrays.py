@@ -24,7 +24,7 @@ def test_a_masked_value_is_missing(dtype, wrap):
 
 def test_time_before_the_channels_gets_a_notice_whose_advice_works(caplog):
     X = np.random.default_rng(0).normal(size=(4, 40, 6))
-    Nearest().fit(X.transpose(0, 2, 1), range(4))
+    Nearest().fit(np.swapaxes(list(X), 1, 2), range(4))
     assert not caplog.text
     Nearest().fit(X, range(4))
     assert "40 channels of length 6; if time comes before the channels" in caplog.text

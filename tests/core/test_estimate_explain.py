@@ -120,3 +120,12 @@ def test_without_matplotlib_it_says_what_to_install(why, tmp_path, monkeypatch):
     with pytest.raises(tsckit.PluginError, match="pip install matplotlib"):
         why.save(tmp_path / "why.png")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_explanation_that_cannot_be_saved_is_blamed_on_the_classifier(tmp_path):
+    class Terse(Nearest):
+        def explain(self, X, case=0):
+            return "because"
+
+    with pytest.raises(tsckit.PluginError, match="Terse gave a str"):
+        tsckit.explain(tsckit.fit(Terse(), "waves"), "waves", tmp_path / "why.png")

@@ -146,3 +146,44 @@ def test_details_beside_a_short_series_are_refused_on_every_route_with_advice_th
             tsckit.fit(RBOSS, data)
         assert tsckit.fit("nb", data).n_features_in_ == 8
     assert tsckit.fit(RBOSS, f"{path},ignore=[operator,load]").shape_.length == 6
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        pd.Series(["a", "b", None] * 4),
+        pd.Series([1, 2, None] * 4, dtype="Int64"),
+        pd.Series([1, 2, None] * 4, dtype="category"),
+        pl.Series([1, 2, None] * 4),
+    ],
+)
+def test_an_empty_cell_in_a_series_of_labels_is_an_unlabelled_row(y):
+    X = np.array([[0.0], [5.0], [9.0]] * 4) + waves(0)[:, :1] / 10
+    model = tsckit.classifier("nb").fit(X, y)
+    assert model.classes_.tolist() == [y[0], y[1]]
+    assert model.score(X, y) == 1
+
+
+def test_labels_of_a_multiindex_in_another_order_get_a_notice_whose_advice_works(caplog):
+    X, y = long_frame(0).set_index(["id", "time"])[["v"]][::-1], pd.Series(Y)
+    tsckit.classifier(RBOSS).fit(X, y)
+    assert "pass y.loc[X.index.droplevel(-1).unique()]" in caplog.text
+    model = tsckit.classifier(RBOSS).fit(X, y.loc[X.index.droplevel(-1).unique()])
+    assert model.score(waves(0), Y) == 1
+
+
+def test_a_score_against_labels_of_another_kind_gets_a_notice(caplog):
+    model = tsckit.classifier("nb").fit(waves(0), Y)
+    model.score(waves(0), Y)
+    assert not caplog.text
+    assert model.score(waves(0), Y == 1) == 0
+    assert "'False', are none of the classes of nb ('0', '1')" in caplog.text
+
+
+def test_a_source_may_have_a_parameter_called_groups():
+    @tsckit.define
+    class Picky(type(tsckit.source("cbf"))):
+        groups: list = tsckit.param((), "Unused.")
+
+    tsckit.register("picky", Picky)
+    assert tsckit.source("picky", groups=[1, 2]).groups == [1, 2]

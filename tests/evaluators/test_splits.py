@@ -325,6 +325,8 @@ def test_groups_that_would_be_ignored_are_refused():
     with pytest.raises(DataError, match=r"20 cases but groups of shape \(19,\)"):
         accuracy((X, y), "cv", groups=who[1:])
     with pytest.raises(ParameterError, match="groups= goes with arrays"):
+        accuracy("people.csv", "cv", groups=who)
+    with pytest.raises(ParameterError, match="waves has no parameter 'groups'"):
         accuracy("waves", "cv", groups=who)
     with pytest.raises(ParameterError, match="split=time would do nothing"):
         accuracy("waves", "holdout:split=time", test="waves")

@@ -7,7 +7,7 @@ from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.source import Source, cut_for
 from tsckit.data.batch import Batch
-from tsckit.errors import ParameterError
+from tsckit.errors import ParameterError, PluginError
 from tsckit.storage.atomic import PathLike, check_outputs
 
 
@@ -55,6 +55,11 @@ def explain(
     check_outputs([output], [*model_files, *source.inputs()])
     explanation = method(_find_case(source, case))
     if output is not None:
+        if not hasattr(explanation, "save"):
+            raise PluginError(
+                f"the `explain` method of {model.name} gave a {type(explanation).__name__}, "
+                "which has no `save` method: return a tsckit.toolkit.Explanation"
+            )
         explanation.save(output)
     return explanation
 

@@ -24,8 +24,9 @@ from tsckit.data.convert import Input, Shape, check, convert, learn_shape
 from tsckit.data.frames import read_as_table
 from tsckit.data.labels import sorted_order
 from tsckit.discovery.registry import installed
-from tsckit.errors import DataError, PluginError, StateError, not_fitted_error
+from tsckit.errors import DataError, PluginError, StateError, not_fitted_error, quote_list
 from tsckit.storage.atomic import check_outputs
+from tsckit.terminal.notices import notify
 from tsckit.windows.health import seen_in
 
 _CORE_ATTRIBUTES = frozenset({"schema_", "shape_", "labels_", "classes_", "n_features_in_"})
@@ -118,6 +119,11 @@ class Classifier(Part, SklearnInterface):
         batch = self.__labelled_cases(batch)
         data = self.prepare(batch)
         truth, _ = recode(batch.y, batch.schema.classes, self.schema_.classes)
+        if truth.min() >= len(self.labels_):
+            notify(
+                f"the labels, such as {batch.labels[0]!r}, are none of the classes of {self.name} "
+                f"({quote_list(self.schema_.classes)}), so every case counts as wrong"
+            )
         return float(np.average(self._predict(data) == truth, weights=batch.weights))
 
     def prepare(self, X: Any) -> Batch:

@@ -60,11 +60,6 @@ def source(spec: Any, /, **params: Any) -> Source:
     if isinstance(spec, tuple):
         groups = params.pop("groups", None)
         spec = MemorySource(batch=as_batch(*spec, groups=groups)[0], grouped=groups is not None)
-    elif params.get("groups") is not None and not isinstance(params["groups"], str | int):
-        raise ParameterError(
-            "groups= goes with arrays, as in (X, y); for a file or a DataFrame, name the column "
-            "with group="
-        )
     if isinstance(spec, str) and not _names_a_source(spec):
         if os.path.lexists(spec) or "=" not in spec:
             return _file(spec, params)
@@ -101,6 +96,11 @@ def _names_a_source(text: str) -> bool:
 
 
 def _file(value: object, params: dict[str, Any]) -> Source:
+    if "groups" in params:
+        raise ParameterError(
+            "groups= goes with arrays, as in (X, y); for a file or a DataFrame, name the column "
+            "with group="
+        )
     cls: Any = load_class("source", "file")
     built: Source = cls.from_spec(Spec("file", None, {}), {str(bare_key(cls)): value, **params})
     return built

@@ -12,6 +12,7 @@ from tsckit.data.frames import (
     has_case_and_time_index,
     indexed_cases,
     note_other_order,
+    with_none_for_gaps,
     without_times,
 )
 from tsckit.data.labels import encode_labels, is_missing, label_array, label_text, object_array
@@ -44,11 +45,11 @@ def as_batch(
     if not isinstance(X, Batch) and batch.X.ndim == 3 and batch.X.shape[1] > batch.X.shape[2]:
         notify(
             f"X is read as {batch.X.shape[1]} channels of length {batch.X.shape[2]}; "
-            "if time comes before the channels, pass X.transpose(0, 2, 1)"
+            "if time comes before the channels, pass np.swapaxes(X, 1, 2)"
         )
     for name, values in (("y", y), ("sample_weight", sample_weight)):
         note_other_order(X, name, values)
-    codes, labels = encode_labels(unmasked(y, None))
+    codes, labels = encode_labels(unmasked(with_none_for_gaps(y), None))
     texts = tuple(map(label_text, labels))
     schema = attrs.evolve(batch.schema, classes=texts, declared=0, labels=tuple(labels))
     return batch.replace(y=codes, schema=schema), labels

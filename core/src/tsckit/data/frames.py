@@ -37,11 +37,23 @@ def note_other_order(X: Any, name: str, values: Any) -> None:
         return
     assert ours is not None
     assert theirs is not None
+    if has_case_and_time_index(X) and len(theirs) < len(ours):
+        ours = ours.droplevel(-1).unique()
+        where = "X.index.droplevel(-1).unique()"
+    else:
+        where = "X.index"
     if len(ours) == len(theirs) and not ours.equals(theirs) and set(ours) == set(theirs):
         notify(
             f"{name} has the index of X in another order, but they are paired by position; "
-            f"to pair them by index, pass {name}.loc[X.index]"
+            f"to pair them by index, pass {name}.loc[{where}]"
         )
+
+
+def with_none_for_gaps(y: Any) -> Any:
+    """A Series with empty cells as a list with None there, which NumPy would turn into NaN."""
+    if getattr(y, "hasnans", False):
+        return y.astype(object).where(y.notna(), None).tolist()
+    return y.to_list() if hasattr(y, "has_nulls") and y.has_nulls() else y
 
 
 def read_as_table(X: Any, trained_on: Schema) -> Any:
