@@ -187,3 +187,14 @@ def test_a_source_may_have_a_parameter_called_groups():
 
     tsckit.register("picky", Picky)
     assert tsckit.source("picky", groups=[1, 2]).groups == [1, 2]
+
+
+def test_a_named_group_makes_cv_the_default(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    frame = pd.DataFrame(rows, columns=["a", "b"]).assign(site=list("pqr") * 20, label=[0, 1] * 30)
+    frame.to_csv(tmp_path / "d.csv", index=False)
+    for data in (frame, tmp_path / "d.csv"):
+        assert len(tsckit.evaluate("nb", tsckit.source(data, group="site")).per_group) == 3
+        assert tsckit.evaluate("nb", tsckit.source(data, group="site")).evaluator == "cv"
+        assert tsckit.evaluate("nb", tsckit.source(data, group=None)).evaluator == "prequential"
+        assert tsckit.evaluate("nb", data).evaluator == "prequential"

@@ -10,7 +10,7 @@ import attrs
 
 from tsckit import Batch, DataError, ParameterError, Schema, define, notify, toolkit
 from tsckit_files.readers.formats import STANDARD_INPUT, open_file
-from tsckit_files.settings import Settings
+from tsckit_files.settings import AUTO, Settings
 from tsckit_files.tables.cases import Cases
 from tsckit_files.tables.long import LongCases
 from tsckit_files.tables.rates import CaseRates
@@ -42,6 +42,11 @@ class FileSource(Settings):
         """Whether each call starts afresh. Standard input and other pipes do not."""
         path = self._location
         return self._is_frame if path is None else not (path.is_fifo() or path.is_char_device())
+
+    @property
+    def has_named_groups(self) -> bool:
+        """Whether group= names any."""
+        return self.group != AUTO and not self._ungrouped
 
     @property
     def title(self) -> str:
