@@ -8,7 +8,11 @@ export TSCKIT_TEST_DATA := $(abspath $(TSCKIT_TEST_DATA))
 demo: $(BIN)/python
 	$(BIN)/python -m pip install --quiet .
 	$(BIN)/tsc evaluate boss rboss --data cbf
-	$(BIN)/tsc evaluate rboss --data pump:window=2s
+	mkdir -p build
+	$(BIN)/tsc export pump -o build/raw.csv
+	$(BIN)/tsc evaluate quartet --data build/raw.csv,window=2s
+	$(BIN)/tsc fit quartet --data build/raw.csv,window=2s -o build/pump.tsc
+	$(BIN)/tsc export pump:1,rows=1500,seed=1 -o - | $(BIN)/tsc predict build/pump.tsc --data -
 	$(BIN)/tsc evaluate ht nb --data rbf:n=1000000
 	$(BIN)/tsc run examples/streams.toml --out results
 	$(BIN)/tsc report results

@@ -19,11 +19,14 @@ class _Dialect(Protocol):
     def arff(self) -> bool: ...
 
 def unix_line_ends(block: bytes) -> bytes: ...
+def after_lines(block: bytes, start: int, lines: int) -> tuple[int, int]: ...
 
 class RowScanner:
     line: int
     column: int
     row: int
+    fed: int
+    block: bytes
     unread: int
     last_row: bytes
     weighted: bool

@@ -26,7 +26,7 @@ cdef enum:
     NUMBER, CODE, TEXT, SKIP, SERIES
 
 cdef enum:
-    LINE, WEIGHT, GAP
+    LINE, WEIGHT, GAP, OFFSET
 
 cdef enum:
     MAX_SERIES_VALUES = 1 << 19  # a batch of series ends once it holds this many
@@ -61,6 +61,18 @@ def unix_line_ends(bytes block not None):
     return start[:out - start]
 
 
+def after_lines(bytes block not None, Py_ssize_t start, Py_ssize_t lines):
+    """Where so many lines from `start` end, or else the block does; and how many were lacking."""
+    cdef const char* text = block
+    cdef const char* found
+    while lines > 0 and 0 <= start < len(block):
+        found = <const char*>memchr(text + start, c'\n', len(block) - start)
+        if found == NULL:
+            return len(block), lines
+        start, lines = found - text + 1, lines - 1
+    return start, lines
+
+
 @cython.final
 cdef class RowScanner:
     """Reads the rows of the blocks that it is fed. After an error, `line` and `column` say where.
@@ -73,7 +85,8 @@ cdef class RowScanner:
     cdef list memos  # keeps the columns' memos alive
     cdef Py_ssize_t width, required
     cdef SeriesReader series
-    cdef bytes block
+    cdef readonly bytes block
+    cdef readonly Py_ssize_t fed  # the bytes so far, which end with `block`
     cdef const char* at
     cdef const char* end
     cdef const char* last_start
@@ -133,6 +146,7 @@ cdef class RowScanner:
         if not block.endswith(b"\n"):
             raise ValueError("a block must end with a line feed")
         self.block = self.at[:self.end - self.at] + block if self.at != self.end else block
+        self.fed += len(block)
         self.at = self.block
         self.end = self.at + len(self.block)
 
@@ -150,6 +164,7 @@ cdef class RowScanner:
             else:
                 self.row = row
                 meta[LINE, row], meta[GAP, row] = self.line, self.gap
+                meta[OFFSET, row] = self.fed - (self.end - self.at)
                 after = self.read_row(row, &meta[WEIGHT, row])
                 if after == NULL:
                     break
@@ -177,7 +192,7 @@ cdef class RowScanner:
     cdef int aim(self, double[:, ::1] X, double[:, ::1] meta) except -1:
         cdef Column* column
         cdef Py_ssize_t index
-        if meta.shape[0] <= GAP or meta.shape[1] != X.shape[0] or X.shape[0] == 0:
+        if meta.shape[0] <= OFFSET or meta.shape[1] != X.shape[0] or X.shape[0] == 0:
             raise ValueError("the arrays do not match")
         for index in range(self.width):
             column = self.columns + index

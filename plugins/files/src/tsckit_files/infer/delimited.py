@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable
 
 import attrs
@@ -23,6 +24,7 @@ from tsckit_files.text.names import TOTALS
 
 # Makes a Probe, given the syntax, the lines before the data and the table's width.
 MakeProbe = Callable[[Dialect, int, int], Probe | None]
+PLAIN_ROW = re.compile(r"-?\d+\.\d+([,;\t ]-?\d+\.\d+){0,7}")
 NO_DIGITS = str.maketrans("", "", "-0123456789")
 NUMBERED_HEADER = "the first line"  # the key of the files' votes on whether `0` is a value
 
@@ -49,6 +51,8 @@ def delimited_layout(text: Text, settings: Settings, probe: MakeProbe, one_case:
 def start_of_table(text: Text) -> str:
     """The first line, and how the next three are written: their marks, and any words or gaps."""
     header, *rows = text.head(1, 4).split("\n")[:4]
+    if PLAIN_ROW.fullmatch(header):  # a few fractions are no header
+        header = header.translate(NO_DIGITS)
     return "\n".join([header, *sorted({row[:2000].translate(NO_DIGITS) for row in rows})])
 
 

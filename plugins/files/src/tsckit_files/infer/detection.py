@@ -39,7 +39,7 @@ def find_layout(
     unit = 1.0
     if time is not None and numeric_time:
         unit = recordings.time_unit(roles.names[time], np.nanmax(sample.numbers[:, time]))
-        numeric_time = sample.numbers[0, time] < 1e9 or len(sample.texts(time)[0]) < 19
+        numeric_time = bool(sample.numbers[0, time] < 1e9) or len(sample.texts(time)[0]) < 19
     numeric = [n for n in chosen if n not in roles.nominal]
     numeric += [time] if roles.long and time is not None and numeric_time else []
     words = frozenset(n for n in roles.nominal if sample.content[n] is Content.WORDS)

@@ -9,7 +9,7 @@ from tsckit_files.settings import AUTO
 
 def is_group_name(name: str) -> bool:
     """Whether a column of this name is taken as the group if it repeats."""
-    return GROUP_NAME.fullmatch(role_key(name)) is not None
+    return not name[-1:].isdigit() and GROUP_NAME.fullmatch(role_key(name)) is not None
 
 
 def find_group(roles: Roles) -> None:

@@ -24,7 +24,7 @@ from tsckit_files.text.lines import Text
 from tsckit_files.text.names import key
 from tsckit_files.text.numbers import numbers_in
 
-SAMPLE_BYTES = 1 << 16
+SAMPLE_BYTES = 1 << 12
 MAX_TITLES = 100
 MAX_FEED_COLUMNS = 15
 SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
@@ -57,7 +57,7 @@ def find_preamble(
     In `ucr` text, a regular first row is a series like any other.
     A `glance` takes in just enough to tell whether there is a header.
     """
-    size, lines = (1 << 10, 6) if glance else (SAMPLE_BYTES, 48)
+    size, lines = (1 << 10, 6) if glance else (SAMPLE_BYTES, _likely_lines(text))
     while True:
         head = text.head(size, lines)
         whole = text.ended and len(head.encode()) >= text.held
@@ -88,6 +88,13 @@ def find_preamble(
             text.read_ahead()
         else:
             lines = max(2 * lines, (head.count("\n") + 8) * wanted // max(sample.size, 1))
+
+
+def _likely_lines(text: Text) -> int:
+    """How many lines hold a sample, if the first is as wide as the table. It saves a second try."""
+    first = text.peek(SAMPLE_BYTES).partition("\n")[0]
+    width = 1 + max(map(first.count, ",;\t|"))
+    return 8 + (sample_size(width) if width > 1 else 40)
 
 
 def _without_bad_rows(preamble: Preamble, complete: bool) -> Preamble:
@@ -143,6 +150,10 @@ def find_separator(head: str) -> str:
     if len(lines) > 1 and re.fullmatch(r"[^\W\d][^,;\t|]*(\n-?\d+(,\d+)?)+", "\n".join(lines)):
         return ";"  # one named column with decimal commas
     lines = lines[len(lines) // 2 :][-10:]  # below any titles
+    joined = "".join(lines)
+    present = [separator for separator in SEPARATORS.values() if separator in joined]
+    if present == [","]:
+        return ","
     scores: dict[str, tuple[int, int]] = {}
     for separator in SEPARATORS.values():
         if separator == " " and scores:
@@ -206,7 +217,7 @@ def _find_header(
 
 def _first_full_row(rows: list[list[str]]) -> int:
     """The first row about as full as the data. Titles and group headings have fewer cells."""
-    filled = list(map(_filled, rows))
+    filled = [len(row) - row.count("") for row in rows]
     lower = sorted(filled[len(rows) // 2 :])
     usual = lower[(len(lower) - 1) // 2]
     for top, row in enumerate(rows):

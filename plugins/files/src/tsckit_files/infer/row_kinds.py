@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from tsckit_files.infer.names import USUAL_NAMES, role_key
 from tsckit_files.infer.sample import Content, Sample, is_word
 from tsckit_files.text.names import key
-from tsckit_files.text.numbers import numbers_in
+from tsckit_files.text.numbers import INFINITE, numbers_in
 from tsckit_files.text.times import looks_like_time
 
 MAX_UNIT_ROWS = 3
@@ -14,7 +14,8 @@ MAX_UNIT_ROWS = 3
 
 def has_usual_name(row: list[str]) -> bool:
     """Whether a row names a label, an id or a time."""
-    return any(role_key(name) in USUAL_NAMES for name in row[:50] + row[50:][-50:])
+    names = (name for name in row[:50] + row[50:][-50:] if not name[-1:].isdigit())
+    return any(role_key(name) in USUAL_NAMES for name in names)
 
 
 def is_comment(row: list[str], below: list[str]) -> bool:
@@ -63,6 +64,8 @@ def is_units(row: list[str], below: list[str], strict: bool = False) -> bool:
 
 def is_header(row: list[str], body: Sample, expected: set[str], ucr: bool) -> bool:
     """Whether the row above `body` names its columns."""
+    if _is_plain_header(row, body):
+        return True
     numbers = numbers_in(row)
     unread = np.flatnonzero(np.isnan(numbers)).tolist()
     words = [column for column in unread if is_word(row[column])]
@@ -88,6 +91,12 @@ def is_header(row: list[str], body: Sample, expected: set[str], ucr: bool) -> bo
         return False
     read = ~np.isnan(numbers)
     return _is_axis(numbers[read], body.numbers[:, read], named, bool(words))
+
+
+def _is_plain_header(row: list[str], body: Sample) -> bool:
+    """The usual case, which is quick to see: only names, the first of them over numbers."""
+    named = body.size > 0 and all(map(str.isidentifier, row)) and body.content[0] is Content.NUMBERS
+    return named and is_word(row[0]) and not any(map(INFINITE.fullmatch, row))
 
 
 def _counts_columns(row: list[str], body: Sample) -> bool:

@@ -258,11 +258,13 @@ def _follow_model(roles: Roles) -> None:
 
 def _is_misordered(positions: list[float], names: list[str]) -> bool:
     """Steps that start again, as weeks do at New Year, are in a valid order already."""
+    if positions == sorted(positions):
+        return False
     dated = looks_like_time(names[0]) and read_any_number(names[0]) is None
     falls = int((np.diff(positions) < 0).sum())
     even = is_regular(np.diff(np.sort(positions)), 0.01)
-    if not falls or dated or falls == len(names) - 1 > 1:
-        return falls > 0
+    if dated or falls == len(names) - 1 > 1:
+        return True
     if falls == 1 and positions[-1] < positions[0]:
         return even and names == sorted(names) and len(names) > 2
     return even or names == sorted(names)

@@ -49,7 +49,7 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
         settings,
         has_fractions,
     )
-    columns = [Column(attribute.name, Kind.SKIP) for attribute in attributes]
+    columns = [Column("", Kind.SKIP)] * len(attributes)
     number, nominal = NumberReader(layout.mark), {}
     for slot, column in enumerate(layout.values):
         name = layout.names[column]
@@ -73,7 +73,7 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
     dialect = attrs.evolve(DIALECT, separator=" ", loose=True) if loose else DIALECT
     table = TextTable(text, dialect, series=SeriesSyntax(",", "\\n"))
     saved, notices = roles if layout.series else layout.saved(), list(layout.notices)
-    grouped = with_groups(table, columns, [n for n in layout.groups if n != layout.id])
+    grouped = with_groups(table, columns, layout)
     cases = RowCases(grouped, columns, labels, saved, facts, names, nominal, notices, padded=True)
     cases.group_name, cases.id_is_group = layout.group_name, layout.id in layout.groups
     cases.text = text if settings.whole else None
@@ -87,12 +87,12 @@ def _is_loose(text: Text, attributes: list[Attribute]) -> bool:
     """
     percent = any("%" in "".join(a.values) or a.type == "string" for a in attributes)
     for line in text.head(1 << 12, 20).split("\n"):
-        row = re.sub(QUOTED, "q", line).strip()
-        cells = re.split(r"\s*%", row)[0]
+        row = (re.sub(QUOTED, "q", line) if "'" in line or '"' in line else line).strip()
+        cells = row.partition("%")[0].rstrip()
         if not cells or cells[0] == "{":
             continue
         spaced = cells.count(",") + 1 < len(attributes) <= len(cells.replace(",", " ").split())
-        if spaced or (not percent and re.search(r"^[^%]*[^\s%]%", row)):
+        if spaced or ("%" in row and not percent and re.search(r"^[^%]*[^\s%]%", row)):
             return True
     return False
 
@@ -118,6 +118,9 @@ def _read_attributes(text: Text) -> list[Attribute]:
 
 
 def _attribute(declaration: str, place: str) -> Attribute:
+    name, _, kind = declaration.partition(" ")
+    if kind == "numeric" and name.isidentifier() and name.isascii():  # as nearly all are
+        return Attribute(name, kind)
     match = DECLARATION.match(declaration)
     kind = TYPES.get(match[2].lower(), match[2].lower()) if match else ""
     if not match or kind not in ("numeric", "nominal", "string", "date", "relational"):

@@ -47,6 +47,7 @@ def delimited_cases(
         required = _required_cells(layout, text.live or settings.expected is not None)
         check = functools.partial(_refuse_totals, layout)
         table = TextTable(text, dialect, required, check_last_row=check, hint=hint)
+        table.keeps_text = layout.recording and layout.numeric_time
         cases = table_cases(table, layout)
     if isinstance(cases, LongCases) and text.live and settings.expected and layout.id is not None:
         cases.in_turn = True
@@ -63,7 +64,12 @@ def _find_layout(text: Text, settings: Settings, probe: Any, one_case: bool) -> 
     start = infer.start_of_table(text)
     if (layout := settings.layouts.get(start)) is None:
         layout = infer.delimited_layout(text, settings, probe, one_case)
-        if layout.header and layout.first_line == 1 and layout.mark and not text.row_end:
+        if (
+            not layout.double_spaced
+            and layout.first_line == layout.header
+            and layout.mark
+            and not (text.row_end or layout.series)
+        ):
             settings.layouts[start] = layout
     return layout
 

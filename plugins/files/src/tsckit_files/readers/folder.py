@@ -1,5 +1,6 @@
 """A folder with one file for each case or recording, labelled by path or by a table."""
 
+import copy
 import os
 import re
 from collections.abc import Iterator
@@ -355,7 +356,7 @@ class FolderCases:
         """Without a header, a file's columns have the same roles as in the first."""
         if first is None or first.columns or self._each.expected is not None:
             return self._each
-        settings = self._each.varied()
+        settings = copy.copy(self._each)
         settings.expected = first
         return settings
 

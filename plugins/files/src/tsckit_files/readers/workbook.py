@@ -15,6 +15,9 @@ from tsckit_files.limits import MAX_GROWTH, MAX_SHEET_CELLS, grows_too_much
 from tsckit_files.text.numbers import UNCALCULATED
 
 FILLED_CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+FAR_CELL = re.compile(
+    rb"""r=["'](?:[A-Z]{2}|[A-Z]\d{6})"""
+)  # without one, a sheet is within limits
 FORMULA = re.compile(
     rb"""<c r="([A-Z]+)(\d+)"([^>]*)><f[^>]*?(?:/>|>[^<]*</f>)(?:<v>([^<]*)</v>)?"""
 )
@@ -108,7 +111,10 @@ def _check_size(content: bytes, name: str) -> None:
         for part in parts:
             if not part.filename.startswith("xl/worksheets/"):
                 continue
-            cells = FILLED_CELL.findall(archive.read(part))
+            xml = archive.read(part)
+            if not FAR_CELL.search(xml):
+                continue
+            cells = FILLED_CELL.findall(xml)
             width = max(map(_column_number, {letters for letters, _ in cells}), default=0)
             height = max((int(row[:12]) for row in {row for _, row in cells}), default=0)
             if width * height > MAX_SHEET_CELLS or grows_too_much(len(cells), width * height * 32):
@@ -124,7 +130,10 @@ def _column_number(letters: bytes) -> int:
 
 def _as_csv(rows: list[list[Any]]) -> bytes:
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(_cell_text, row) for row in rows)
+    csv.writer(out, lineterminator="\n").writerows(
+        [cell if type(cell) is float and cell % 1 else _cell_text(cell) for cell in row]
+        for row in rows
+    )
     return out.getvalue().encode(errors="replace")
 
 

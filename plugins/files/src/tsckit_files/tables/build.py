@@ -31,12 +31,11 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases | Recordin
     keyed = layout.long or layout.channel is not None
     advice = "" if layout.long or layout.steps else ". If the column holds categories, add nominal="
     number = NumberReader(layout.mark, advice)
-    columns = [Column(name, Kind.SKIP) for name in names]
+    columns = [Column("", Kind.SKIP)] * len(names)
     nominal, coders = _plan_values(layout, columns, number), _plan_codes(layout, columns, keyed)
     clock = None
     if layout.long and layout.time is not None:
-        as_written = layout.recording and isinstance(table, TextTable)
-        kind = Kind.NUMBER if layout.numeric_time and not as_written else Kind.TEXT
+        kind = Kind.NUMBER if layout.numeric_time else Kind.TEXT
         columns[layout.time] = Column(names[layout.time], kind, ~MetaColumn.TIME, number)
     elif layout.id is not None and not keyed:
         columns[layout.id] = Column(names[layout.id], Kind.TEXT)
@@ -45,7 +44,7 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases | Recordin
     values = tuple(names[column] for column in layout.values)
     saved, facts, notices = layout.saved(), _facts(layout), list(layout.notices)
     features = values if layout.named else ()
-    table = with_groups(table, columns, [n for n in layout.groups if n != layout.id])
+    table = with_groups(table, columns, layout)
     if layout.recording and layout.channel is None:
         return Recordings(table, columns, coders, features, saved, facts, notices, layout, live)
     if layout.recording:

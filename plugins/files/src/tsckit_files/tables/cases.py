@@ -68,7 +68,7 @@ class RowCases:
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, at most `size` at a time."""
-        has_ids = any(column.kind == Kind.TEXT for column in self.columns) and not self.clock
+        has_ids = Kind.TEXT in {column.kind for column in self.columns} and not self.clock
         schema, held, count, lost = None, 0, 0, False
         for rows in self.table.rows(self.columns, size):
             lost |= bool(rows.lost)  # from then on, only ids can give the rows their numbers

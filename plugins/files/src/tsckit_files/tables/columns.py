@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tsckit import DataError, notify
 from tsckit_files.errors import BadCell
+from tsckit_files.layout import Layout
 from tsckit_files.limits import MAX_CATEGORIES
 from tsckit_files.text.numbers import read_any_number
 
@@ -36,12 +37,13 @@ class MetaColumn(enum.IntEnum):
     LINE = 0
     WEIGHT = 1
     GAP = 2  # the empty lines above the row
-    LABEL = 3
-    CASE = 4
-    TIME = 5
-    CHANNEL = 6
-    DATE = 7
-    BLANK = 8  # takes the cells of columns that must stay empty
+    OFFSET = 3  # the bytes before it
+    LABEL = 4
+    CASE = 5
+    TIME = 6
+    CHANNEL = 7
+    DATE = 8
+    BLANK = 9  # takes the cells of columns that must stay empty
 
 
 def refuse_value(text: str) -> float:
@@ -62,7 +64,8 @@ class Column(NamedTuple):
 
 def feature_count(columns: Iterable[Column]) -> int:
     """How many features the columns fill."""
-    return sum(column.kind <= Kind.CODE and column.slot >= 0 for column in columns)
+    code = Kind.CODE
+    return len([column for column in columns if column.kind <= code and column.slot >= 0])
 
 
 class Coder:
@@ -126,12 +129,16 @@ class Rows:
     series: tuple[NDArray[np.float64], NDArray[np.int64]] | None = None
     lost: list[int] = attrs.field(factory=list)  # rows of a pipe that were unreadable, and are NaN
     groups: NDArray[np.object_] | None = None
+    # Gives the texts of a column in the rows at some offsets, if the table keeps its text.
+    cells: Callable[[NDArray[np.float64], int], list[str]] | None = None
 
     def take(self, rows: NDArray[np.intp]) -> "Rows":
         """Some of the rows of a table that has no series. None of them counts as lost."""
         texts = [self.texts[row] for row in rows.tolist()] if self.texts else []
         groups = None if self.groups is None else self.groups[rows]
-        return Rows(self.X[rows], self.meta[:, rows], texts, self.weighted, groups=groups)
+        return Rows(
+            self.X[rows], self.meta[:, rows], texts, self.weighted, groups=groups, cells=self.cells
+        )
 
     def readable(self) -> "Rows":
         """These rows without the lost ones."""
@@ -177,12 +184,15 @@ class GroupedTable:
             yield rows
 
 
-def with_groups(table: Table, columns: list[Column], groups: Sequence[int]) -> Table:
+def with_groups(table: Table, columns: list[Column], layout: Layout) -> Table:
     """The table with `groups`, for which this plans the reading of those columns."""
+    names, groups = layout.names, [n for n in layout.groups if n != layout.id]
+    if not groups:
+        return table
     coders, width = [Coder(categories=False) for _ in groups], feature_count(columns)
     for slot, (column, coder) in enumerate(zip(groups, coders, strict=True), width):
-        columns[column] = Column(columns[column].name, Kind.CODE, slot, coder)
-    return GroupedTable(table, coders) if groups else table
+        columns[column] = Column(names[column], Kind.CODE, slot, coder)
+    return GroupedTable(table, coders)
 
 
 def joined_groups(parts: Sequence[Iterable[str | None]]) -> NDArray[np.object_]:

@@ -94,17 +94,21 @@ class LongCases:
         channel, channels = self._codes(meta, MetaColumn.CHANNEL, "")
         time = clock = meta.get(MetaColumn.TIME)
         rows: slice | Indices = slice(None)
-        if time is not None and (why := self._follows_file(case, time)):
+        in_order = _in_order(case, time)
+        if time is not None and (why := self._follows_file(case, time, in_order)):
             if not (self.rates and self.rates.even and why == REPEATS):
                 self.tell(self.table.name, f"{why}, so the rows keep the file's order")
             time, clock = None, clock if why == REPEATS else None
-        if not _in_order(case, time):
+        if not in_order and not _in_order(case, time):
             case, ids = _sorted_codes(case, ids)
             rows = np.argsort(case, kind="stable") if time is None else _sort(case, time)
         channel, channels = _sorted_codes(channel, channels)
-        values, case, channel, lines = values[rows], case[rows], channel[rows], lines[rows]
-        time = None if time is None else time[rows]
-        seconds = None if clock is None else self._in_seconds(clock[rows])
+        values = values[rows] if isinstance(rows, slice) else values.take(rows, axis=0)
+        case, lines = case[rows], lines[rows]
+        channel = channel[rows] if len(channels) > 1 else channel
+        clock = None if clock is None else clock[rows]
+        time = None if time is None else clock
+        seconds = None if clock is None else self._in_seconds(clock)
         codes = label_codes(meta[MetaColumn.LABEL])[rows] if MetaColumn.LABEL in meta else None
         groups = self._groups(parts, rows, case, ids)
         if codes is not None and self._holds_recordings(codes, case):
@@ -222,13 +226,14 @@ class LongCases:
             )
         return groups[starts]
 
-    def _follows_file(self, case: Indices, time: NDArray[np.float64]) -> str:
+    def _follows_file(self, case: Indices, time: NDArray[np.float64], in_order: bool) -> str:
         """Why the times cannot order rows that seem to be in order already, if so."""
         if self.layout.channel is not None:
             return ""
-        if self.layout.id is None and (time[1:] == time[:-1]).any() and _in_order(case, time):
+        if self.layout.id is None and in_order and (time[1:] == time[:-1]).any():
             return REPEATS
         guessed = (self.layout.numeric_time or self._undated) and not self.layout.time_given
+        guessed = guessed and not (in_order or (case[1:] < case[:-1]).any())
         return "the times start again" if guessed and _starts_again(case, time) else ""
 
     def _all_rows(
@@ -345,8 +350,10 @@ class LongCases:
                 )
                 + ". To cut recordings into windows, add window=",
             )
-        recoded = [coder(texts[code]) if code >= 0 else -1 for code in y.tolist()]
-        return np.array(recoded, np.int32)
+        recoded = np.full(len(texts) + 1, -1, np.int32)
+        for code in dict.fromkeys(y[y >= 0].tolist()):
+            recoded[code] = coder(texts[code])
+        return recoded.take(y)
 
 
 def _labels_last(codes: NDArray[np.int32], case: Indices, shortest: int) -> bool:
@@ -370,7 +377,7 @@ def _starts_again(case: Indices, time: NDArray[np.float64]) -> bool:
     falls, rises = steps[steps < 0], steps[steps > 0]
     if not len(falls) or len(rises) < len(falls) or len(falls) + len(rises) < len(steps):
         return False
-    if (case[1:] < case[:-1]).any() or -falls.max() <= 3 * np.median(rises):
+    if -falls.max() <= 3 * np.median(rises):
         return False
     order = _sort(case, time)
     gaps = np.diff(time[order])[np.diff(case[order]) == 0]
@@ -389,6 +396,8 @@ def _is_uneven(time: NDArray[np.float64], case: Indices) -> bool:
     time, case = time[:BATCH_VALUES], case[:BATCH_VALUES]
     with np.errstate(all="ignore"):
         gaps = np.where(case[1:] == case[:-1], np.diff(time), np.nan)
+        if not np.fmax.reduce(gaps, initial=0) > 1.8 * np.fmin.reduce(gaps, initial=np.inf):
+            return False
         gaps = gaps[gaps != 0]
         return bool((abs(np.log2(gaps[1:] / gaps[:-1])) > 0.9).any())
 
@@ -426,6 +435,7 @@ def _steps(
         step = np.empty_like(order)
         step[order] = np.arange(len(case)) - np.searchsorted(series[order], series[order])
     else:
-        step = np.cumsum(np.r_[True, time[1:] != time[:-1]])
-        step -= step[starts][case]
+        step = np.zeros(len(time), np.intp)
+        np.cumsum(time[1:] != time[:-1], out=step[1:])
+        step -= step[starts].repeat(np.diff(starts, append=len(case)))
     return step, np.maximum.reduceat(step, starts) + 1

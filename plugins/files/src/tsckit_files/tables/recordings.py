@@ -1,5 +1,7 @@
 """Reads a table in which each row is an instant of a recording, in blocks and in its own order."""
 
+import functools
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, runtime_checkable
 
@@ -156,14 +158,13 @@ class Recordings:
     def _times(self, rows: Rows, clock: Clock) -> tuple[Any, Any]:
         if self.layout.time is None:
             return None, None
-        if not rows.texts:  # a frame's numbers
+        if self.layout.numeric_time:
             numbers = rows.meta[MetaColumn.TIME]
             self._require(np.isnan(numbers), rows, "has no time")
-            return numbers * self.layout.time_unit, lambda at: [
-                repr(number).removesuffix(".0") for number in numbers[at].tolist()
-            ]
+            written = functools.partial(_written, rows.meta, rows.cells, self.layout.time)
+            return numbers * self.layout.time_unit, written
         texts = rows.texts
-        if MetaColumn.DATE in self.coders and not self.layout.numeric_time:
+        if MetaColumn.DATE in self.coders:
             dates = decoded(rows.meta[MetaColumn.DATE], self.coders[MetaColumn.DATE])
             texts = [
                 f"{date} {text}" if date and text else ""
@@ -183,6 +184,15 @@ class Recordings:
         if not self.live and lacking.any():
             place = self.table.place(rows.meta[MetaColumn.LINE, lacking.argmax()])
             raise DataError(f"{self.table.name}, {place} {fault}")
+
+
+def _written(meta: NDArray[np.float64], cells: Any, column: int, at: NDArray[np.intp]) -> list[str]:
+    """Some rows' times as the text has them, or as a frame's numbers print."""
+    numbers = meta[MetaColumn.TIME, at].tolist()
+    if cells is None:
+        return [repr(number).removesuffix(".0") for number in numbers]
+    texts = cells(meta[MetaColumn.OFFSET, at], column)
+    return ["" if math.isnan(n) else text for n, text in zip(numbers, texts, strict=True)]
 
 
 def with_gaps(

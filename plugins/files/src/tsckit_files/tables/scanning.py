@@ -1,11 +1,13 @@
 """Drives the row scanner over text, and puts a place on what it refuses."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from tsckit import DataError
 from tsckit_files._native.memo import Memo
@@ -15,6 +17,7 @@ from tsckit_files.errors import BadCell, BadRow
 from tsckit_files.limits import MAX_PIPED_QUOTE_BYTES, MAX_QUOTED_BYTES
 from tsckit_files.tables.columns import BATCH_VALUES, Column, Kind, MetaColumn, Rows, feature_count
 from tsckit_files.tables.feed import BadLines
+from tsckit_files.text.cells import split_line
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
 
@@ -38,6 +41,7 @@ class TextTable:
     series: SeriesSyntax | None = None
     check_last_row: Callable[[str], None] | None = None  # may raise BadRow
     hint: Callable[[], str] = str  # added to the message for a fault in the first rows
+    keeps_text: bool = False  # so that a few cells can be had as they were written
 
     @property
     def name(self) -> str:
@@ -70,12 +74,9 @@ class TextTable:
             self.text.line,
             series,
         )
-        width = feature_count(columns)
         line, early = 0, self.text.line + 3
         try:
-            for rows in self._scan(
-                scanner, series, columns, min(size, BATCH_VALUES // (width + 4))
-            ):
+            for rows in self._scan(scanner, series, columns, size):
                 line = int(rows.meta[MetaColumn.LINE, -1])
                 yield rows
         except (BadRow, BadCell) as error:
@@ -118,10 +119,13 @@ class TextTable:
     def _scan(
         self, scanner: RowScanner, series: SeriesReader | None, columns: list[Column], size: int
     ) -> Iterator[Rows]:
-        width, size, good = feature_count(columns), max(size, 1), 0
+        width, good = feature_count(columns), 0
+        size = max(1, min(size, BATCH_VALUES // (width + 4)))
         bad_lines = BadLines(self.name) if self.text.live and series is None else None
 
         quoted = MAX_QUOTED_BYTES if bad_lines is None else MAX_PIPED_QUOTE_BYTES
+
+        blocks: list[tuple[int, bytes]] = []  # of the rows that are being read, by their ends
 
         def empty() -> Rows:
             return Rows(np.empty((size, width)), np.empty((len(MetaColumn), size)), [])
@@ -132,9 +136,11 @@ class TextTable:
             if '"' in joined or "'" in joined or not joined.isascii():
                 texts = list(map(self.dialect.unquote, texts))
             X = rows.X[:count] if 2 * count > size else rows.X[:count].copy()
-            meta = rows.meta[:, :count] if 2 * count > size else rows.meta[:, :count].copy()
+            meta = rows.meta[:, :count].copy() if self.text.live else rows.meta[:, :count]
             found = series.take() if series else None
-            return Rows(X, meta, texts, scanner.weighted, found, rows.lost)
+            cells = functools.partial(_cells, blocks.copy(), self.dialect) if blocks else None
+            del blocks[:-1]
+            return Rows(X, meta, texts, scanner.weighted, found, rows.lost, cells=cells)
 
         def skip(error: Exception) -> int:
             """The next row after a line that cannot be read, if the text is a pipe."""
@@ -147,6 +153,7 @@ class TextTable:
         for block in itertools.chain(self.text.blocks(), [None]):
             if block:
                 scanner.feed(block)
+                blocks += [(scanner.fed, scanner.block)] * self.keeps_text
             full = True
             while full:
                 count, full = _scan_on(scanner, rows, count, 0 if block is None else quoted, skip)
@@ -183,6 +190,22 @@ class TextTable:
             rows.lost.append(row)
             scanner.texts += [""] * any(column.kind == Kind.TEXT for column in columns)
         return is_row
+
+
+def _cells(
+    blocks: list[tuple[int, bytes]], dialect: Dialect, offsets: NDArray[np.float64], column: int
+) -> list[str]:
+    """A column's text in the rows that start at those offsets."""
+    texts, separator = [], dialect.separator
+    places = np.searchsorted([end for end, _ in blocks], offsets, "right").tolist()
+    for place, offset in zip(places, offsets.astype(np.int64).tolist(), strict=True):
+        end, block = blocks[place]
+        start = len(block) - (end - offset)
+        line = block[start : block.index(b"\n", start)].decode()
+        plain = separator != " " and '"' not in line
+        cells = line.split(separator, column + 1) if plain else split_line(line, separator)
+        texts.append(cells[column].strip() if column < len(cells) else "")
+    return texts
 
 
 def _scan_on(

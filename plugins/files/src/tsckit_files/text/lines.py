@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from tsckit import DataError
-from tsckit_files._native.rows import unix_line_ends
+from tsckit_files._native.rows import after_lines, unix_line_ends
 from tsckit_files.limits import MAX_GROWTH, MAX_LINE_BYTES, grows_too_much
 
 BLOCK_BYTES = 1 << 18  # stays in the processor's cache from reading to scanning
@@ -114,11 +114,8 @@ class Text:
                 break
             self.read_ahead()
         ahead, start = b"".join(self._ahead), self._offset
-        end = start
-        for _ in range(lines):
-            end = ahead.find(b"\n", end) + 1 or len(ahead)
-            if end - start > MAX_HEAD_BYTES:
-                break
+        end = after_lines(ahead, start, lines)[0]
+        end = min(end, ahead.find(b"\n", start + MAX_HEAD_BYTES) + 1 or end)
         return ahead[start : max(end, ahead.rfind(b"\n", start, start + size) + 1)].decode()
 
     @property
@@ -131,8 +128,7 @@ class Text:
             return self.held > size
         start = self._offset
         for block in self._ahead:
-            while lines and (start := block.find(b"\n", start) + 1):
-                lines -= 1
+            lines, start = after_lines(block, start, lines)[1], 0
         return not lines
 
     def pop_line(self) -> str | None:
