@@ -29,7 +29,8 @@ def waiting(*arguments, rows=HEADER + ROWS, **streams):
     import psutil
 
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "stdout": subprocess.PIPE}
-    process = subprocess.Popen([*TSC, *arguments, "--data", "-"], bufsize=0, **pipes | streams)
+    data = ["-"] if arguments[0] == "export" else ["--data", "-"]
+    process = subprocess.Popen([*TSC, *arguments, *data], bufsize=0, **pipes | streams)
     process.stdin.write(rows)
     watched, asleep, deadline = psutil.Process(process.pid), 0, time.monotonic() + 60
     while asleep < 8:
@@ -72,6 +73,18 @@ def test_a_batch_classifier_trains_on_what_has_arrived():
     rows = tsc("export", "cbf:n=30,length=32", "-o", "-").encode()
     assert stop(waiting("fit", "boss", "-o", "m.tsc", rows=rows), signal.SIGINT) == 0
     assert len(tsckit.load("m.tsc").ids_) == 30
+
+
+@pytest.mark.parametrize(("name", "number"), [("e.csv", STOPS[0]), ("e.arff.gz", STOPS[1])])
+def test_a_stopped_export_keeps_the_rows_that_have_arrived(name, number):
+    assert stop(waiting("export", "-o", name), number) == 0
+    assert tsckit.source(name).read().labels.tolist() == ["ok", "hot"] * 10
+
+
+def test_cv_scores_the_rows_that_have_arrived(in_a_folder):
+    process = waiting("evaluate", "nb", "--using", "cv", "--predictions", "p.csv")
+    assert stop(process, signal.SIGINT) == 0
+    assert len((in_a_folder / "p.csv").read_text().splitlines()) == 21
 
 
 def test_a_fit_stopped_before_any_row_keeps_the_old_model(in_a_folder):

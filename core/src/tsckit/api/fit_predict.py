@@ -10,8 +10,8 @@ from tsckit.api.save_load import load, require_saveable, save
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.online import OnlineClassifier
-from tsckit.base.source import Source, cut_for, gather, nested_sources
-from tsckit.base.stopping import StoppableRows
+from tsckit.base.source import Source, cut_for, nested_sources
+from tsckit.base.stopping import until_stopped
 from tsckit.data.batch import Batch, Floats
 from tsckit.data.labels import sorted_order
 from tsckit.discovery.registry import installed
@@ -43,21 +43,14 @@ def fit(
         require_saveable(model)
     with protecting(read), naming_data(source.title), contextlib.ExitStack() as stack:
         if isinstance(model, OnlineClassifier):
-            _learn_stream(model, source, stack.enter_context(_rows_of(source)), output)
+            _learn_stream(model, source, stack.enter_context(until_stopped(source)), output)
         else:
-            cases = _all_cases(source)
+            cases = source.read()
             _try_saving(model, cases, output)
             model.fit(cases)
         if output is not None:
             save(model, output)
     return model
-
-
-def _all_cases(source: Source) -> Batch:
-    if source.replayable:
-        return source.read()
-    with _rows_of(source) as batches:
-        return gather(source, batches)
 
 
 def _try_saving(model: Classifier, cases: Batch, output: PathLike | None) -> None:
@@ -92,23 +85,6 @@ def _learn_stream(
         raise DataError(f"{source.title} has no labelled rows to learn from")
 
 
-@contextlib.contextmanager
-def _rows_of(source: Source) -> Iterator[Iterable[Batch]]:
-    """Stopping is a pipe's normal end. For data that can be read again, it abandons the work."""
-    if source.replayable:
-        yield source.batches()
-        return
-    with StoppableRows(source) as rows:
-        try:
-            yield rows
-        except DataError:
-            if rows.stopped and not rows.count:
-                raise KeyboardInterrupt from None
-            raise
-    if rows.stopped:
-        notify(f"stopped after {rows.count:,} rows")
-
-
 def predict(
     model: Classifier | PathLike,
     data: Any,
@@ -131,7 +107,7 @@ def predict(
         warm_up(model)
     started = False
     writing = write_rows(output, live=not source.replayable)
-    with each_notice_once(), writing as write, _rows_of(source) as batches:
+    with each_notice_once(), writing as write, until_stopped(source) as batches:
         for batch in _in_pieces(batches, max(1, _MOST_PROBABILITIES // len(classes))):
             columns, probabilities = _answers(model, batch)
             shares = [map(_number_cell, probabilities[:, code].tolist()) for code in order]

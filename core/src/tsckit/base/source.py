@@ -10,6 +10,7 @@ import attrs
 
 from tsckit import rules
 from tsckit.base.part import Part, nested_parts
+from tsckit.base.stopping import until_stopped
 from tsckit.config.params import REQUIRED, define, param
 from tsckit.config.resources import free_memory
 from tsckit.data.batch import UNLABELLED, Batch, Schema, concatenate
@@ -54,7 +55,10 @@ class Source(Part):
                 start += len(batch)
 
     def read(self) -> Batch:
-        """All the rows, as one Batch."""
+        """All the rows, as one Batch. Those of a pipe end at Ctrl-C, SIGTERM or SIGHUP too."""
+        if not self.replayable:
+            with until_stopped(self) as batches:
+                return gather(self, batches)
         return gather(self, self.batches(self.n_rows or 8 * DEFAULT_BATCH_SIZE))
 
     def test_split(self) -> "Source | None":

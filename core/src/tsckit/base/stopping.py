@@ -1,13 +1,25 @@
 """Lets Ctrl-C, SIGTERM or SIGHUP end a pass over a source between two batches."""
 
+import contextlib
 import signal
 import threading
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol, Self
 
-from tsckit.base.source import Source
 from tsckit.data.batch import Batch
-from tsckit.terminal.notices import drop_closed_terminal
+from tsckit.errors import DataError
+from tsckit.terminal.notices import drop_closed_terminal, notify
+
+
+class Source(Protocol):
+    """A source, as far as stopping is concerned."""
+
+    @property
+    def replayable(self) -> bool:
+        """Whether its rows can be read again."""
+
+    def batches(self) -> Iterator[Batch]:
+        """Its rows."""
 
 
 class StoppableRows:
@@ -69,3 +81,20 @@ class StoppableRows:
         again, self.stopped = self.stopped, True
         if again or self._reading:
             raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def until_stopped(source: Source) -> Iterator[Iterable[Batch]]:
+    """A source's batches. A signal is a pipe's normal end, but abandons the work on other data."""
+    if source.replayable:
+        yield source.batches()
+        return
+    with StoppableRows(source) as rows:
+        try:
+            yield rows
+        except DataError:
+            if rows.stopped and not rows.count:
+                raise KeyboardInterrupt from None
+            raise
+    if rows.stopped:
+        notify(f"stopped after {rows.count:,} rows")

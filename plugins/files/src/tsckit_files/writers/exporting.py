@@ -13,7 +13,7 @@ import numpy as np
 
 import tsckit
 from tsckit import Batch, DataError, ParameterError, Source
-from tsckit.toolkit import PathLike
+from tsckit.toolkit import PathLike, until_stopped
 from tsckit_files.infer import is_ucr_name
 from tsckit_files.writers.arff import ArffWriter
 from tsckit_files.writers.base import Writer
@@ -44,14 +44,18 @@ def export(data: Any, output: PathLike, *, format: str | None = None) -> int:  #
     if kind not in WRITERS:
         raise ParameterError(f"the format must be one of {', '.join(WRITERS)}, not {kind!r}")
     tsckit.check_outputs([output], source.inputs())
-    batches = _batches(source)
+    with until_stopped(source) as batches:
+        return _write(source, _joined_if_series(iter(batches)), kind, name)
+
+
+def _write(source: Source, batches: Iterator[Batch], kind: str, name: str) -> int:
     first = next(batches, None)
     if first is None:
         raise DataError(f"{source.title} has no rows")
     writer = WRITERS[kind](first, name)
     count = 0
     with contextlib.ExitStack() as stack:
-        file: IO[bytes] = stack.enter_context(tsckit.atomic_write(output))
+        file: IO[bytes] = stack.enter_context(tsckit.atomic_write(name))
         if name.lower().endswith(".gz"):
             file = stack.enter_context(_gzipped(file))
         # A header that lists classes can be written only when all rows have been seen.
@@ -87,9 +91,8 @@ def _format_of(name: str) -> str:
     )
 
 
-def _batches(source: Source) -> Iterator[Batch]:
+def _joined_if_series(batches: Iterator[Batch]) -> Iterator[Batch]:
     """A table streams. Series come as one batch, since the longest decides the layout."""
-    batches = source.batches()
     for batch in batches:
         yield batch if batch.X.ndim == 2 else _named(tsckit.concatenate([batch, *batches]))
 
