@@ -67,3 +67,16 @@ def test_predictions_stay_text_in_a_spreadsheet(tmp_path):
     assert [row[:2] for row in rows] == [[cell, cell] for cell in safe]
     assert [header[2 + np.argmax(np.array(row[2:], float))] for row in rows] == safe
     assert '"x;=y"' in text
+
+
+@pytest.mark.parametrize("output", ["data/a/0.csv", "real/0.csv", "lone.csv"])
+def test_an_input_behind_a_link_in_a_folder_is_not_replaced(tmp_path, output):
+    for folder in ("data", "real"):
+        (tmp_path / folder).mkdir()
+    for file in ("real/0.csv", "lone.csv", "other.csv"):
+        (tmp_path / file).touch()
+    for link, target in {"data/a": "real", "real/1.csv": "lone.csv", "real/loop": "data"}.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    tsckit.check_outputs([tmp_path / "other.csv"], [tmp_path / "data"])
+    with pytest.raises(tsckit.OutputError, match="part of the input folder"):
+        tsckit.check_outputs([tmp_path / output], [tmp_path / "data"])

@@ -63,9 +63,24 @@ def _clash(path: Path, inputs: Iterable[Path]) -> str | None:
     for source in inputs if path.exists() else ():
         if source.exists() and path.samefile(source):
             return "it is also an input"
-        if source.is_dir() and path.is_relative_to(source.resolve()):
+        if source.is_dir() and any(map(path.is_relative_to, _with_linked(source))):
             return f"it is part of the input folder {source}"
     return None
+
+
+def _with_linked(folder: Path) -> set[Path]:
+    """A folder, and each file or folder that a link in it leads to, at any depth."""
+    found, waiting = {folder.resolve()}, [os.fspath(folder)]
+    while waiting:
+        with contextlib.suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    if (target := Path(os.path.realpath(entry))) in found:
+                        continue
+                    found.add(target)
+                if entry.is_dir():
+                    waiting.append(entry.path)
+    return found
 
 
 def _is_device(path: Path) -> bool:
