@@ -27,7 +27,7 @@ cdef struct ClassRecord:
 cdef struct Node:
     ClassRecord* classes  # Tree.n_classes of them
     Features* features  # Layout.all, unless it is a forest's leaf that has learnt a row
-    uint8_t kind
+    uint8_t kind  # a Kind
     uint8_t n_rows  # that a forest's leaf has learnt, counting no further than ENOUGH_ROWS
     uint16_t length  # the highest class seen, plus 1
     uint16_t majority
@@ -36,7 +36,7 @@ cdef struct Node:
     double attempted_at  # the total weight at the last attempt to split, plus any extra wait
     double majority_hits
     double bayes_hits
-    int64_t unit_version  # The tree's, when all its derived fields were last worked out
+    int64_t unit_version  # the tree's, when all its derived fields were last worked out
     int64_t bytes  # of its blocks, own features and `dropped`; 0 until it learns a row
     uint8_t* dropped  # a flag per feature that is no longer a candidate, or NULL
     double value

@@ -11,6 +11,11 @@ cdef inline void count_row(Tree* t, double weight) noexcept nogil:
         choose_unit(t)
 
 
+cdef inline bint keeps_unit(const Tree* t, const Rows* rows) noexcept nogil:
+    """Whether all weights are and have been 1, so that these rows can be counted in one go."""
+    return rows.weights == NULL and t.heaviest == 1 and t.weight_learnt == t.rows_learnt
+
+
 cdef void choose_unit(Tree* t) noexcept nogil:
     """The heaviest weight, up to 1. The cap by the mean keeps a few heavy rows from setting it."""
     cdef double unit = 1

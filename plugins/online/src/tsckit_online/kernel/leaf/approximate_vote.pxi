@@ -49,8 +49,8 @@ cdef inline void derive_costs(
         log_scale = 1.8378770664093453 - rough_log(precision)
         (<lanes*>(cell + LOG_SCALE))[0] = log_scale
         # A variance too small to invert gets a peak that leaves the decision to the exact vote.
-        peak = choose(precision < 1e300, peak - smaller(log_scale, 0.0), choose(
-            precision < INFINITY, COST_RANGE, peak
+        peak = peak - choose(precision < 1e300, smaller(log_scale, 0.0), choose(
+            precision < INFINITY, -COST_RANGE, spread(peak, 0.0)
         ))
     record.peak = sum_lanes(peak)
 
@@ -74,7 +74,7 @@ cdef inline double numbers_cost(
                 term = distance * (<lanes*>(cell + PRECISION))[0] * distance
                 term = term + (<lanes*>(cell + LOG_SCALE))[0]
                 # NaN is a missing value, or a hit on a mean with no spread: likelihood 1.
-                costs[part] = choose(term == term, costs[part] + term, costs[part])
+                costs[part] = costs[part] + choose(term == term, term, 0.0)
     if parts == 4:
         costs[0], costs[1] = costs[0] + costs[2], costs[1] + costs[3]
     if parts >= 2:

@@ -58,48 +58,83 @@ cdef double likelihood_of(const Tree* t, double* block, int32_t place, double x)
     )
 
 
+cdef inline bint is_plausible(double* block, int32_t place, double x) noexcept nogil:
+    """Whether the density is surely above 0, for numbers that are not extreme."""
+    if place < 0:
+        return False
+    cdef const double* cell = cell_of(block, place)
+    return (x - cell[MEAN]) * cell[PRECISION] * (x - cell[MEAN]) < 400
+
+
+cdef inline double multiply_vote(
+    const Tree* t, const Features* features, double* block, const double* row, double vote
+) noexcept nogil:
+    """Multiplies a class's share of the weight by its likelihoods."""
+    cdef Py_ssize_t j
+    for j in range(features.count):
+        if rarely(vote == 0 or vote == INFINITY) and not t.extreme:
+            if vote == 0:
+                break
+            if is_plausible(block, features.places[j], row[features.ids[j]]):
+                continue
+        vote *= likelihood_of(t, block, features.places[j], row[features.ids[j]])
+    return vote
+
+
 cdef bint multiply_votes(Tree* t, const Node* leaf, const double* row) noexcept nogil:
     """Returns whether the votes are usable: finite and not all zero."""
     cdef double total = total_weight(t, leaf), vote
     cdef bint finite = True, positive = False
-    cdef const Features* features = leaf.features
-    cdef double* block
-    cdef Py_ssize_t c, j
+    cdef Py_ssize_t c
     for c in range(leaf.length):
-        block, vote = leaf.classes[c].block, leaf.classes[c].weight / total
-        for j in range(features.count if leaf.bytes else 0):
-            if vote == 0 and not t.extreme:
-                break
-            vote *= likelihood_of(t, block, features.places[j], row[features.ids[j]])
+        vote = leaf.classes[c].weight / total
+        if leaf.bytes:
+            vote = multiply_vote(t, leaf.features, leaf.classes[c].block, row, vote)
         t.scratch.scores[c] = vote
         finite &= vote < INFINITY
         positive |= vote > 0
     return finite and positive
 
 
-cdef double log_vote(
-    const Tree* t, const Features* features, const ClassRecord* record, const double* row
+cdef inline double squared_scores(
+    const Tree* t, const Features* features, double* block, const double* row, bint extreme,
+    LogSum* scales,
 ) noexcept nogil:
-    cdef LogSum scales = LogSum(0, 1), chances = LogSum(0, 1)
-    cdef double squares = 0, distance, deviation, score
+    """Sums the squares of the row's z-scores, and multiplies `scales` by 1 / (2 pi variance)."""
+    cdef double squares = 0, distance, deviation
     cdef const double* cell
-    cdef const Counts* seen
-    cdef Py_ssize_t k, category
+    cdef Py_ssize_t k
     for k in range(features.n_numeric):
-        cell = cell_of(record.block, k)
+        cell = cell_of(block, k)
         distance = row[features.columns[k]] - cell[MEAN]
-        if distance != distance:
+        if rarely(distance != distance):
             continue
-        deviation = deviation_of(cell, t.unit) if t.extreme else 0
+        deviation = deviation_of(cell, t.unit) if extreme else 0
         if deviation > 0:
             distance = z_score(cell, deviation, row[features.columns[k]])
             squares += distance * distance
             scales.total -= 2 * log(deviation) + 1.8378770664093453
-        elif cell[PRECISION] < INFINITY:
+        elif not rarely(cell[PRECISION] == INFINITY):
             squares += distance * cell[PRECISION] * distance
-            multiply(&scales, cell[PRECISION] * 0.15915494309189535)
+            multiply(scales, cell[PRECISION] * 0.15915494309189535)
         elif distance != 0:
-            return -INFINITY
+            return INFINITY
+    return squares
+
+
+cdef double log_vote(
+    const Tree* t, const Features* features, const ClassRecord* record, const double* row
+) noexcept nogil:
+    cdef LogSum scales = LogSum(0, 1), chances = LogSum(0, 1)
+    cdef double squares, score
+    cdef const Counts* seen
+    cdef Py_ssize_t k, category
+    if rarely(t.extreme):  # two calls, so that the usual loop has none of that code
+        squares = squared_scores(t, features, record.block, row, True, &scales)
+    else:
+        squares = squared_scores(t, features, record.block, row, False, &scales)
+    if squares == INFINITY:
+        return -INFINITY
     multiply(&chances, record.weight)
     for k in range(features.n_nominal):
         category = category_of(row[features.columns[features.n_numeric + k]])
@@ -184,7 +219,9 @@ cdef rare_int vote_exactly(
     if not usable:
         usable = add_log_votes(t, leaf, row) or add_lenient_votes(t, leaf, row)
         verdict.answer = argmax(t.scratch.scores, leaf.length) if usable else leaf.majority
-        if (t.growth.leaf == ADAPTIVE or t.adapts) and has_outsize_spread(t, leaf):
+        if (t.growth.leaf == ADAPTIVE or t.adapts) and verdict.raw != verdict.answer and (
+            has_outsize_spread(t, leaf)
+        ):
             verdict.raw = verdict.answer
     return 0
 

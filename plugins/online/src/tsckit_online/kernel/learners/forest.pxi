@@ -217,6 +217,7 @@ cdef Server[3] SERVERS = [<Server>serve_baseline, <Server>serve_avx2, <Server>se
 
 
 cdef int run_member(Member* member, const Block* block, const Scratch* scratch) noexcept nogil:
+    """Lends it the calling thread's scratch, which its trees use only within this call."""
     member.tree.scratch = member.background.scratch = scratch[0]
     return SERVERS[member.tree.layout.level](member, block)
 

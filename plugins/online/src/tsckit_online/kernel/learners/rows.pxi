@@ -230,13 +230,16 @@ cdef inline int run_rows(Tree* t, Variant variant, Rows rows, lanes* numbers) no
     cdef Lag lag = no_lag() if variant.grows else choose_lag(t, &rows)
     cdef Example example
     cdef int32_t answer = 0
+    cdef bint plain = keeps_unit(t, &rows)
+    cdef int64_t uncounted = 0
     for i in range(rows.count):
         example = example_at(t, &rows, i)
         read_row(t, variant, example.row, i < with_overrun, numbers)
         if rarely(<size_t>i % BLOCK_ROWS == 0):
             count = check_block(t, &rows, i)
             if count < 0:
-                return count
+                answer = count
+                break
             if variant.grows:
                 route_ahead(t, example.row, count, reached)
         if variant.grows:
@@ -245,10 +248,14 @@ cdef inline int run_rows(Tree* t, Variant variant, Rows rows, lanes* numbers) no
             answer = visit_bayes(t, variant, lag, example, rows.answers != NULL, numbers)
         if rarely(answer < 0):
             break
-        if example.label >= 0:
+        if plain:
+            uncounted += example.label >= 0
+        elif example.label >= 0:
             count_row(t, example.weight)
         if rows.answers:
             rows.answers[i] = answer
+    t.rows_learnt += uncounted
+    t.weight_learnt += uncounted
     if lag.fraction:
         catch_up(t, variant, numbers)
     return min(answer, 0)

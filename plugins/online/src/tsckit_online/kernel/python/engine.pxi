@@ -45,15 +45,15 @@ cdef class Engine:
         return 1
 
     cdef int run_rows(self, const Rows* _rows, int _threads) except? -1:
-        """With the lock held. Returns the run's status."""
+        """Takes the lock. Returns the run's status."""
         raise NotImplementedError
 
     cdef int run_row(self, const Rows* _row) noexcept:
-        """The same for one row. It keeps the GIL, which would take longer to hand over."""
+        """For one row, with the lock held. It keeps the GIL, which takes longer to hand over."""
         return -1
 
-    cdef int weigh_rows(self, const Rows* _rows, double* _out, int _threads) except -1:
-        """With the lock held, writes the probabilities of the classes."""
+    cdef int weigh_rows(self, const Rows* _rows, double[:, ::1] _out, int _threads) except -1:
+        """Takes the lock, and writes the probabilities of the classes."""
         raise NotImplementedError
 
     cdef void write(self, Cursor* _cursor) noexcept:
@@ -103,8 +103,7 @@ cdef class Engine:
                 rows.weights = &weights[start]
             if answers is not None:
                 rows.answers = &answers[start]
-            with self.lock:
-                status = self.run_rows(&rows, threads)
+            status = self.run_rows(&rows, threads)
             if status == MET_INFINITY:
                 raise FloatingPointError("a row to be learnt has an infinite value")
             allocated(status)
@@ -128,10 +127,7 @@ cdef class Engine:
         cdef double[:, ::1] out = result
         for start in range(0, count, step):
             rows = Rows(&X[start, 0], min(step, count - start), NULL, NULL, NULL)
-            with self.lock:
-                if out.shape[1] != self.tree_at(0).n_classes:
-                    raise RuntimeError("another thread added a class during the prediction")
-                self.weigh_rows(&rows, &out[start, 0], threads)
+            self.weigh_rows(&rows, out[start:], threads)
             PyErr_CheckSignals()
         return result
 
@@ -182,6 +178,12 @@ cdef class Engine:
         if not 0 <= index < self.n_all_trees:
             raise IndexError(index)
         return self.tree_at(index)
+
+    cdef int expect_classes(self, Py_ssize_t count) except -1:
+        """With the lock held, for an array that was made without it."""
+        if count != self.tree_at(0).n_classes:
+            raise RuntimeError("another thread added a class during the prediction")
+        return 0
 
     cdef Py_ssize_t row_count(self, const double[:, ::1] X) except -1:
         if X.shape[1] != self.layout.width:

@@ -113,13 +113,13 @@ cdef class ForestEngine(Engine):
         return min(1 + (1 << 27) // work, (1 << 18) // n_classes, 1 << 15)
 
     cdef int run_rows(self, const Rows* rows, int threads) except? -1:
-        cdef Py_ssize_t i, n_classes = self.members.tree.n_classes
-        cdef Job job = Job.of(self, rows, rows.answers != NULL)
+        cdef Py_ssize_t i
+        cdef Job job = Job.of(self, rows, rows.count if rows.answers else 0, self.n_classes)
         if job.block.first_extreme == MET_INFINITY:
             return MET_INFINITY
         cdef const double[:, ::1] votes = job.run(threads)
         for i in range(rows.count if rows.answers else 0):
-            rows.answers[i] = argmax(&votes[i, 0], n_classes)
+            rows.answers[i] = argmax(&votes[i, 0], votes.shape[1])
         return 0
 
     cdef int run_row(self, const Rows* row) noexcept:
@@ -132,14 +132,14 @@ cdef class ForestEngine(Engine):
         row.answers[0] = argmax(votes, n_classes)
         return 0
 
-    cdef int weigh_rows(self, const Rows* rows, double* out, int threads) except -1:
-        cdef const double[:, ::1] votes = Job.of(self, rows, True).run(threads)
-        cdef Py_ssize_t i, c, n_classes = votes.shape[1]
+    cdef int weigh_rows(self, const Rows* rows, double[:, ::1] out, int threads) except -1:
+        cdef Py_ssize_t i, c, n_classes = out.shape[1]
+        cdef const double[:, ::1] votes = Job.of(self, rows, rows.count, n_classes).run(threads)
         cdef double total
         for i in range(rows.count):
             total = sum_of(&votes[i, 0], n_classes)
             for c in range(n_classes):
-                out[i * n_classes + c] = votes[i, c] / total if total else 1.0 / n_classes
+                out[i, c] = votes[i, c] / total if total else 1.0 / n_classes
         return 0
 
     cdef Block block_of(self, const Rows* rows, double* votes) noexcept:
@@ -155,45 +155,66 @@ cdef class ForestEngine(Engine):
 
 @cython.final
 cdef class Job:
-    """Takes a block of rows through a forest. Each thread takes members until none is left."""
+    """Takes a block of rows through a forest. Each thread takes members until none is left.
+
+    So Ctrl-C cannot part the members. The first thread to start takes the forest's lock and the
+    last to end releases it, as a signal handler or a fork may want it while the caller only waits.
+    """
 
     cdef ForestEngine forest
     cdef Block block
     cdef tuple shape  # of the votes, which have no rows unless they are wanted
     cdef Py_ssize_t next_member
+    cdef Py_ssize_t n_working
+    cdef cython.pymutex counting  # guards n_working
 
     @staticmethod
-    cdef Job of(ForestEngine forest, const Rows* rows, bint voting):
+    cdef Job of(ForestEngine forest, const Rows* rows, Py_ssize_t n_voted, Py_ssize_t n_classes):
         cdef Job job = Job()
-        job.forest, job.block = forest, forest.block_of(rows, NULL)
-        job.shape = rows.count * voting, forest.members.tree.n_classes
+        job.forest, job.block, job.shape = forest, forest.block_of(rows, NULL), (n_voted, n_classes)
         return job
 
     cdef run(self, Py_ssize_t threads):
         """Returns the votes."""
         if threads <= 1:
             return self.serve(None, 0)
-        # Ctrl-C cannot part the members: a thread that has begun goes on until all are done.
         with WorkerPool(threads) as pool:
             return sum(pool.run(self.serve, range(threads)))
 
     def serve(self, _token, _thread):
         """Returns the votes of the members that this thread took."""
-        cdef ForestEngine forest = self.forest
+        result = np.zeros(self.shape)
+        cdef double[:, ::1] votes = result
+        cdef Py_ssize_t split_points = self.forest.settings["split_points"]
+        cdef int status
+        self.count_threads(1)
+        try:
+            self.forest.expect_classes(votes.shape[1])
+            with nogil:
+                status = self.take_members(&votes[0, 0] if votes.shape[0] else NULL, split_points)
+        finally:
+            self.count_threads(-1)
+        allocated(status)
+        return result
+
+    cdef void count_threads(self, Py_ssize_t change) noexcept:
+        with self.counting:
+            if not self.n_working:
+                self.forest.lock.acquire()
+            self.n_working += change
+            if not self.n_working:
+                self.forest.lock.release()
+
+    cdef int take_members(self, double* votes, Py_ssize_t split_points) noexcept nogil:
         cdef Block block = self.block
         cdef Scratch scratch
         cdef Py_ssize_t index
-        result = np.zeros(self.shape)
-        cdef double[:, ::1] votes = result
-        if result.size:
-            block.votes = &votes[0, 0]
-        cdef int status = open_scratch(&scratch, &forest.layout, forest.settings["split_points"])
-        with nogil:
-            while status == 0:
-                index = fetch_and_add(&self.next_member, 1)
-                if index >= forest.n_members:
-                    break
-                status = run_member(&forest.members[index], &block, &scratch)
+        cdef int status = open_scratch(&scratch, &self.forest.layout, split_points)
+        block.votes = votes
+        while status == 0:
+            index = fetch_and_add(&self.next_member, 1)
+            if index >= self.forest.n_members:
+                break
+            status = run_member(&self.forest.members[index], &block, &scratch)
         close_scratch(&scratch)
-        allocated(status)
-        return result
+        return status

@@ -55,20 +55,22 @@ cdef class TreeEngine(Engine):
         return min(1 + (1 << 24) // (self.layout.width * self.tree.n_classes), 4096)
 
     cdef int run_rows(self, const Rows* rows, int _threads) except? -1:
-        with nogil:
+        with nogil, self.lock:
             return run_tree(&self.tree, rows, self.drifts)
 
     cdef int run_row(self, const Rows* row) noexcept:
         return run_tree(&self.tree, row, self.drifts)
 
-    cdef int weigh_rows(self, const Rows* rows, double* out, int _threads) except -1:
+    cdef int weigh_rows(self, const Rows* rows, double[:, ::1] out, int _threads) except -1:
         cdef Tree* t = &self.tree
         cdef const double* row
         cdef Py_ssize_t i
-        with nogil:
-            for i in range(rows.count):
-                row = rows.X + i * t.layout.width
-                write_probabilities(t, route(t, 0, row), row, out + i * t.n_classes)
+        with self.lock:
+            self.expect_classes(out.shape[1])
+            with nogil:
+                for i in range(rows.count):
+                    row = rows.X + i * t.layout.width
+                    write_probabilities(t, route(t, 0, row), row, &out[i, 0])
         return 0
 
     cdef void write(self, Cursor* cursor) noexcept:
