@@ -48,6 +48,13 @@ def stream(spec, features):
     return [model.test_then_train(X, data.y), model.predict_proba(X[:500])]
 
 
+def drifting(spec, concept):
+    before, after = (f"({concept}={number})" for number in (1, 2))
+    data = tsckit.source(f"join:before={before},after={after},position=3000,n=6000").read()
+    model = tsckit.classifier(spec)
+    return [model.test_then_train_codes(data), model.predict_proba(data), model.drift_rows()]
+
+
 def generated(spec):
     data = tsckit.source(spec).read()
     return [data.X, data.y]
@@ -91,8 +98,13 @@ JOBS = {
     **{spec: partial(series, spec) for spec in ("boss", "rboss:ensemble_size=40")},
     **{
         f"{spec} on {features} features": partial(stream, spec, features)
-        for spec in ("nb", "ht:tau=0.3", "ht:tau=0.3,criterion=gini,leaf=nb")
+        for spec in ("nb", "ht:tau=0.3", "ht:tau=0.3,criterion=gini,leaf=nb", "arf:trees=2")
         for features in (3, 10, 37)
+    },
+    **{
+        f"{spec} on {concept}": partial(drifting, spec, concept)
+        for spec in ("hat:tau=0.3", "arf:trees=3")
+        for concept in ("agrawal:function", "led:swapped", "rbf:features=21,model_seed")
     },
     **{spec: partial(generated, spec) for spec in ("rbf:features=19", "rbf:drift_speed=0.01")},
     **{spec: partial(generated, spec) for spec in ("sea", "agrawal:function=10", "led")},

@@ -39,6 +39,18 @@ def test_a_saved_tree_carries_on_learning(answers):
     assert (tree.test_then_train(rows) == rows.labels).sum() == answers["ht"]["right_next"]
 
 
+@pytest.mark.parametrize("name", ["hat", "arf"])
+def test_an_adaptive_learner_saved_during_a_drift_carries_on(name):
+    folder = VERSIONS[0].with_name("drift")
+    model = tsckit.load(folder / f"{name}.tsc")
+    then = json.loads((folder / "answers.json").read_text())[name]
+    later = tsckit.source(then["data"]).read().take(slice(then["learnt"], None))
+    assert model.spec == then["spec"]
+    np.testing.assert_allclose(model.predict_proba(later)[:12], then["probabilities"], atol=1e-5)
+    assert (model.test_then_train_codes(later) == later.y).sum() == then["right_next"]
+    assert model.drift_rows().tolist() == then["drift_rows"]
+
+
 def test_a_checkpoint_of_rboss(answers, caplog):
     model = tsckit.fit(answers["rboss"]["spec"] + ",checkpoint_path=rboss.ckpt", "series.ts")
     assert "resuming from rboss.ckpt, after 12 candidates" in caplog.text

@@ -103,15 +103,17 @@ def allocated_bytes():
 
 
 @pytest.mark.memory
-def test_the_bytes_counted_cover_the_bytes_allocated_and_all_come_back():
+@pytest.mark.parametrize("spec", ["ht", "hat", "arf:trees=2,n_jobs=1"])
+def test_the_bytes_counted_cover_the_bytes_allocated_and_all_come_back(spec):
     X, y = checkerboard(100_000)
+    y[:30_000] = 1 - y[:30_000]  # so that the adaptive learners free nodes
     X[:, 5] = (X[:, 5] * 9).astype(int)
     batch = as_stream(X, y, nominal={5: 9})
-    HoeffdingTree(**EAGER).fit(batch.take(slice(100)))
+    tsckit.classifier(spec, **EAGER).fit(batch.take(slice(100)))
     before = allocated_bytes()
-    model = HoeffdingTree(**EAGER).fit(batch)
-    assert model.engine_.n_bytes > 1_000_000
-    assert 0.8 < (allocated_bytes() - before) / model.engine_.n_bytes <= 1
+    model = tsckit.classifier(spec, **EAGER).fit(batch)
+    assert model.model_bytes() > 1_000_000
+    assert 0.8 < (allocated_bytes() - before) / model.model_bytes() <= 1
     del model
     assert allocated_bytes() - before < 50_000
 
