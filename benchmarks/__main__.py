@@ -10,6 +10,7 @@ PARTS = [
     "quartet",
     "boss",
     "streams",
+    "drift",
     "generators",
     "files",
     "windows",

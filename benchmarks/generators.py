@@ -1,10 +1,7 @@
 """The generators, and late labels, beside MOA with a warm JIT, on one thread each."""
 
-import json
-import subprocess
-
 import tsckit
-from benchmarks.harness import Row, best_time, data_folder, moa_jar
+from benchmarks.harness import Row, best_time, moa_runs
 
 GENERATORS = {
     "sea": "generators.SEAGenerator",
@@ -21,19 +18,12 @@ GENERATORS = {
 LEARNERS = {"ht": "trees.HoeffdingTree", "nb": "bayes.NaiveBayes"}
 
 
-def moa_runs(learner, n, *streams):
-    program = data_folder().parent / "peers" / "MoaBench.java"
-    command = ["java", "-cp", moa_jar(), program, "run", learner, n, 3, *streams]
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
-    return map(json.loads, done.stdout.splitlines())
-
-
 def rows(quick):
     n = 50_000 if quick else 1_000_000
-    for spec, moa in zip(GENERATORS, moa_runs("none", n, *GENERATORS.values()), strict=True):
+    for spec, moa in zip(GENERATORS, moa_runs("none", n, GENERATORS.values()), strict=True):
         source = tsckit.source(spec, n=n)
         ours = best_time(lambda source=source: sum(map(len, source.batches())), 0.3)
-        yield Row(f"{spec}, {n:,} rows", ours, "MOA", n / moa["generate_per_cpu_s"], 3)
+        yield Row(f"{spec}, {n:,} rows", ours, "MOA", moa["cpu_seconds"], 3)
     yield from delay_rows(n)
 
 
@@ -41,11 +31,11 @@ def delay_rows(n):
     """MOA is timed with no delay, queue or metrics, for the same predicting and learning."""
     batch = tsckit.source("rbf", n=n).read()
     for name, learner in LEARNERS.items():
-        [moa] = moa_runs(learner, n, "generators.RandomRBFGenerator")
+        [moa] = moa_runs(learner, n, ["generators.RandomRBFGenerator"])
         for delay in (0, 48, 10_000):
             using = f"prequential:delay={delay}"
             ours = best_time(
                 lambda name=name, using=using: tsckit.evaluate(name, batch, using=using), 0.5
             )
             work = f"{name} under {using}, {n:,} rows of 10x2"
-            yield Row(work, ours, "MOA", n / moa["test_train_per_cpu_s"])
+            yield Row(work, ours, "MOA", moa["cpu_seconds"])

@@ -1,6 +1,7 @@
 """What the benchmarks share: the table row, fair timing, and finding the peers."""
 
 import importlib.util
+import json
 import os
 import statistics
 import subprocess
@@ -91,3 +92,11 @@ def moa_jar():
     """MOA's jar, which the capymoa wheel holds."""
     package = Path(importlib.util.find_spec("capymoa").origin).parent
     return next(package.rglob("moa.jar"))
+
+
+def moa_runs(learner, rows, streams, repeats=3):
+    """For each stream, the `rows`, `seconds` and `accuracy` of a warm MOA: see MoaBench.java."""
+    program = Path(__file__).with_name("MoaBench.java")
+    command = ["java", "-cp", moa_jar(), program, learner, rows, repeats, *streams]
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
+    return list(map(json.loads, done.stdout.splitlines()))

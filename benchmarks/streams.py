@@ -4,9 +4,7 @@ Times are for the stated number of rows. river is timed on the first rows only a
 which flatters it, since its tree is still shallow there.
 """
 
-import json
 import pickle
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -19,9 +17,9 @@ from benchmarks.harness import (
     Row,
     best_command,
     best_time,
-    data_folder,
     mean_row,
     moa_jar,
+    moa_runs,
     on_avx2,
     run_command,
 )
@@ -41,13 +39,6 @@ def rows(quick):
     with tempfile.TemporaryDirectory() as folder:
         yield from command_rows(Path(folder), n, quick)
     yield from memory_rows(n * 10)
-
-
-def moa_rates(name, n, features, classes):
-    program = data_folder().parent / "peers" / "MoaBench.java"
-    command = ["java", "-cp", moa_jar(), program, name, n, features, classes]
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
-    return json.loads(done.stdout)
 
 
 def river_model(name, nominal=None):
@@ -90,10 +81,9 @@ def kernel_rows(name, most_rows, shapes):
         def run(X=X, y=y, classes=classes):
             return tsckit.classifier(name).test_then_train(X, y, classes=range(classes))
 
-        moa = moa_rates(name, n, features, classes)
-        theirs, peer = min(
-            (n / moa["test_train_per_s"], "MOA"), (river_seconds(name, X, y), "river")
-        )
+        stream = [f"generators.RandomRBFGenerator -a {features} -c {classes}"]
+        [moa] = moa_runs(MOA_LEARNERS[name], n, stream)
+        theirs, peer = min((moa["seconds"], "MOA"), (river_seconds(name, X, y), "river"))
         work = f"{name} test-then-train, {n:,} rows of {features}x{classes}"
         note = f"accuracy {np.mean(run() == y):.4f}, MOA {moa['accuracy']:.4f}"
         avx2 = on_avx2(lambda run=run: best_time(run))
@@ -103,7 +93,7 @@ def kernel_rows(name, most_rows, shapes):
             source = tsckit.source("rbf", n=n, features=features)
             ours = best_time(lambda source=source: sum(map(len, source.batches())))
             work = f"rbf, {n:,} rows of {features} features"
-            yield Row(work, ours, "MOA", n / moa["generate_per_s"], 3)
+            yield Row(work, ours, "MOA", moa_runs("none", n, stream)[0]["seconds"], 3)
     yield mean_row(f"{name} test-then-train, geometric mean", found, 20)
 
 

@@ -1,0 +1,126 @@
+"""hat and arf beside MOA (warm JIT) and river, with the same settings, on streams that drift.
+
+All three forests make only binary splits, and ours has no memory limit to slow its growth. The
+peers take minutes a stream with 100 trees, so those rows are for the start of each stream.
+"""
+
+import functools
+
+import numpy as np
+
+import tsckit
+from benchmarks.drift_streams import ROWS, streams
+from benchmarks.harness import TSC, Row, best_time, mean_row, moa_runs, on_avx2, run_command
+from benchmarks.streams import as_dicts, row_by_row
+from tsckit.units import format_size
+
+MOA_TREE = "(ARFHoeffdingTree -e 2000000 -g 50 -c 0.01 -b)"
+TRIAL_ROWS = 100  # of river, which is run to the end only if it starts faster than MOA
+
+
+def rows(quick):
+    chosen = streams()
+    if quick:
+        chosen = {name: chosen[name] for name in ("weather", "agrawal_abrupt")}
+    n = 3000 if quick else ROWS
+    yield from learner_rows(None, chosen, n, 12)
+    yield from learner_rows(10, chosen, n, 15)
+    yield from learner_rows(100, chosen, n // 40, 15)
+    yield from thread_rows(chosen, n)
+    yield from one_row_rows(chosen, min(n, 3000))
+    yield from memory_rows(n * 100)
+
+
+def our_model(trees, n_jobs=1):
+    """The forest, or without `trees` the adaptive tree. So too for the peers."""
+    if trees is None:
+        return tsckit.classifier("hat")
+    return tsckit.classifier("arf", trees=trees, n_jobs=n_jobs, memory_limit=None)
+
+
+def moa_model(trees):
+    if trees is None:
+        return "trees.HoeffdingAdaptiveTree"
+    return f"meta.AdaptiveRandomForest -s {trees} -l {MOA_TREE}"
+
+
+def river_model(trees, batch):
+    from river import forest, tree
+
+    nominal = [f"x{j}" for j in batch.schema.nominal] or None
+    if trees is None:
+        return tree.HoeffdingAdaptiveTreeClassifier(nominal_attributes=nominal, seed=1)
+    return forest.ARFClassifier(
+        trees, max_features=0.6, nominal_attributes=nominal, binary_split=bool(nominal), seed=1
+    )
+
+
+def our_seconds(trees, batch, n_jobs=1):
+    return best_time(lambda: our_model(trees, n_jobs).test_then_train_codes(batch), 0.3)
+
+
+def river_seconds(trees, batch):
+    dicts, labels = as_dicts(batch.X), batch.y.tolist()
+    river_model(trees, batch)  # which imports it
+    return best_time(lambda: row_by_row(river_model(trees, batch), dicts, labels), 0.1)
+
+
+def faster_peer(trees, batch, moa_seconds):
+    trial = batch.take(slice(TRIAL_ROWS))
+    if river_seconds(trees, trial) / len(trial) > moa_seconds / len(batch):
+        return moa_seconds, "MOA"
+    return min((moa_seconds, "MOA"), (river_seconds(trees, batch), "river"))
+
+
+def learner_rows(trees, chosen, n, target):
+    title = "hat" if trees is None else f"arf of {trees} trees"
+    sources = [stream.moa for stream in chosen.values()]
+    runs, found = moa_runs(moa_model(trees), n, sources, 1 if trees else 3), []
+    for (name, stream), moa in zip(chosen.items(), runs, strict=True):
+        batch = stream.read(n)
+        theirs, peer = faster_peer(trees, batch, moa["seconds"])
+        accuracy = np.mean(our_model(trees).test_then_train_codes(batch) == batch.y)
+        note = f"accuracy {accuracy:.4f}, MOA {moa['accuracy']:.4f}"
+        measure = functools.partial(our_seconds, trees, batch)
+        work = f"{title}, {len(batch):,} rows of {name}"
+        found.append(Row(work, measure(), peer, theirs, 4, None, note, on_avx2(measure)))
+        yield found[-1]
+    yield mean_row(f"{title}, geometric mean", found, target)
+
+
+def thread_rows(chosen, n):
+    for trees, count in ((10, n), (100, n // 10)):
+        batches = [stream.read(count) for stream in chosen.values()]
+        found = [
+            Row("", our_seconds(trees, batch, 2), "one thread", our_seconds(trees, batch))
+            for batch in batches
+        ]
+        work = f"arf of {trees} trees on two threads, up to {count:,} rows, geometric mean"
+        yield mean_row(work, found, 1.7)
+
+
+def one_row_rows(chosen, n):
+    """On the numeric streams, where river is at its fastest."""
+    batches = [stream.read(n) for stream in chosen.values()]
+    batches = [batch for batch in batches if not batch.schema.nominal]
+    for title, trees in (("hat", None), ("arf", 10)):
+        found = [one_row_row(trees, batch.take(slice(n if trees else n // 3))) for batch in batches]
+        least = min(row.ratio for row in found)
+        work = f"{title} predict_one and learn_one with dicts, geometric mean"
+        yield mean_row(work, found, 2)._replace(note=f"the least is {least:.1f}x")
+
+
+def one_row_row(trees, batch):
+    dicts, labels = as_dicts(batch.X), batch.y.tolist()
+    ours = best_time(lambda: row_by_row(our_model(trees), dicts, labels), 0.1)
+    return Row("", ours, "river", river_seconds(trees, batch))
+
+
+def memory_rows(n):
+    """The stream never drifts, so nothing but the limit holds the trees back."""
+    data = f"hyperplane:n={n}"
+    _, bare = run_command([*TSC, "evaluate", "nb", "--data", data])
+    for spec in ("hat:memory_limit=4MB", "arf:memory_limit=64MB"):
+        seconds, peak = run_command([*TSC, "evaluate", spec, "--data", data])
+        note = f"{format_size(max(peak - bare, 0))} more than with nb"
+        yield Row(f"tsc evaluate {spec} --data {data}", seconds, peak_bytes=peak, note=note)
