@@ -241,3 +241,11 @@ def test_a_binary_river_classifier_keeps_the_positive_class(no, yes, first):
     assert ours.model_.weights == theirs.weights
     found = ours.predict_proba(X[:1])[0, ours.classes_.tolist().index(yes)]
     assert found == pytest.approx(theirs.predict_proba_one(dict(enumerate(X[0])))[True])
+
+
+def test_a_sweeps_keys_reach_a_classifier_that_a_wrapper_holds():
+    spec = "river:BaggingClassifier,model=(river:HoeffdingTreeClassifier{})"
+    swept = tsckit.classifier(spec.format(""), model__grace_period=5)
+    assert swept.spec == spec.format(",grace_period=5")
+    with pytest.raises(tsckit.ParameterError, match="has no parameter 'grace'"):
+        tsckit.classifier(spec.format(""), model__grace=5)

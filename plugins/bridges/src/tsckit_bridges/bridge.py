@@ -79,7 +79,7 @@ class Bridge(tsckit.Classifier):
         given = {key: _setting(text) for key, text in spec.texts.items() if key not in own}
         given |= {key: value for key, value in values.items() if key not in own}
         kept = {key: value for key, value in values.items() if key in own}
-        kept["settings"] = {**(kept.get("settings") or {}), **given} or None
+        kept["settings"] = _merged(kept.get("settings"), given)
         return super().from_spec(spec._replace(texts=texts), kept)
 
     @property
@@ -102,7 +102,12 @@ class Bridge(tsckit.Classifier):
         return super().__repr__() if self._named else f"<{self.spec}>"
 
     def set_params(self, **params: Any) -> Self:
-        """Change settings, and return self. Those of an object are named as its library does."""
+        """Change settings, and return self. The library's are named as it names them."""
+        if self._named and params.keys().isdisjoint(("estimator", "settings")):
+            keys = [key for key in params if key.split("__")[0] not in ("random_state", "settings")]
+            if keys:
+                self.settings = _merged(self.settings, {key: params.pop(key) for key in keys})
+                self._build()
         if not self._named and "estimator" not in params:
             theirs = {
                 k: params.pop(k) for k in list(params) if k not in ("random_state", "settings")
@@ -206,6 +211,18 @@ class Bridge(tsckit.Classifier):
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Refuse, since no such file can have been written."""
         self.check_saveable()
+
+
+def _merged(settings: dict[str, Any] | None, changes: dict[str, Any]) -> dict[str, Any] | None:
+    """Settings with changes, of which `model__depth` goes to the classifier held as `model`."""
+    merged = dict(settings or {})
+    for key, value in changes.items():
+        outer, _, inner = key.partition("__")
+        if inner and isinstance(merged.get(outer), tsckit.Classifier):
+            merged[outer] = tsckit.classifier(merged[outer], **{inner: value})
+        else:
+            merged[key] = value
+    return merged or None
 
 
 def _setting(text: str) -> Any:
