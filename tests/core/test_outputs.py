@@ -80,3 +80,13 @@ def test_an_input_behind_a_link_in_a_folder_is_not_replaced(tmp_path, output):
     tsckit.check_outputs([tmp_path / "other.csv"], [tmp_path / "data"])
     with pytest.raises(tsckit.OutputError, match="part of the input folder"):
         tsckit.check_outputs([tmp_path / output], [tmp_path / "data"])
+
+
+def test_a_list_of_outputs_is_checked_and_varied_by_fold(tmp_path):
+    @tsckit.define
+    class Logging(Nearest):
+        logs: list = tsckit.param((), "Unused.", tsckit.rules.sequence(tsckit.rules.output_path))
+
+    assert Logging(logs=["a.csv", "b"]).clone("fold0").logs == ["a.fold0.csv", "b.fold0"]
+    with pytest.raises(tsckit.OutputError, match="does not exist"):
+        Logging(logs=[tmp_path / "no" / "a.csv"]).fit([[0], [1]], [0, 1])

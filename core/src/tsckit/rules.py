@@ -89,6 +89,7 @@ def sequence(item: Rule) -> Rule:
         f"a list in brackets, each item {item.wanted}",
         lambda value: isinstance(value, list | tuple) and all(map(item.accepts, value)),
         functools.partial(parse_list, parse_item=item.parse) if item.builder else parse_value,
+        writes=item.writes,
         builder=item.builder,
         is_list=True,
     )

@@ -84,14 +84,16 @@ class Part(abc.ABC):  # noqa: B024 (its subclasses have the abstract methods)
     def outputs(self) -> list[Path]:
         """The files that the settings ask this part, or one nested in it, to write."""
         inner = (path for _, part in nested_parts(self) for path in part.outputs())
-        return [*_output_params(self).values(), *inner]
+        own = (path for value in _output_params(self).values() for path in _listed(value))
+        return [*map(Path, own), *inner]
 
     def clone(self, tag: str = "") -> Self:
         """A fresh, unfitted copy. With a tag, each output `a.csv` becomes `a.TAG.csv`."""
         copies = {id(part): part.clone(tag) for _, part in nested_parts(self)}
         params = copy.deepcopy(self.get_params(deep=False), copies)
-        for key, path in _output_params(self).items() if tag else ():
-            params[key] = str(path.with_name(f"{path.stem}.{tag}{path.suffix}"))
+        for key, value in _output_params(self).items() if tag else ():
+            paths = [str(it.with_stem(f"{it.stem}.{tag}")) for it in map(Path, _listed(value))]
+            params[key] = paths if isinstance(value, list | tuple) else paths[0]
         return type(self)(**params)
 
     def __repr__(self) -> str:
@@ -166,9 +168,13 @@ def _plain(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _output_params(part: Part) -> dict[str, Path]:
+def _listed(value: Any) -> list[Any]:
+    return [item for item in value if item] if isinstance(value, list | tuple) else [value]
+
+
+def _output_params(part: Part) -> dict[str, Any]:
     written = (item.name for item in parameters(type(part)).values() if item.rule.writes)
-    return {key: Path(getattr(part, key)) for key in written if getattr(part, key)}
+    return {key: getattr(part, key) for key in written if getattr(part, key)}
 
 
 def _changed_params(part: Part) -> dict[str, Any]:
