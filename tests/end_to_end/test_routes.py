@@ -198,3 +198,11 @@ def test_a_named_group_makes_cv_the_default(tmp_path):
         assert tsckit.evaluate("nb", tsckit.source(data, group="site")).evaluator == "cv"
         assert tsckit.evaluate("nb", tsckit.source(data, group=None)).evaluator == "prequential"
         assert tsckit.evaluate("nb", data).evaluator == "prequential"
+
+
+@pytest.mark.parametrize("column", [pd.cut(Y, 2), [b"shut", b"open"] * 6])
+def test_categories_that_are_neither_numbers_nor_text_are_nominal(column):
+    X = pd.DataFrame({"valve": column})
+    model = tsckit.classifier("nb").fit(X, Y)
+    assert len(model.schema_.nominal[0]) == 2
+    assert model.score(X[::-1], Y[::-1]) == 1

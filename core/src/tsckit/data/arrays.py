@@ -19,6 +19,8 @@ from tsckit.data.labels import encode_labels, is_missing, label_array, label_tex
 from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
 
+_TIMES = (datetime.date, datetime.time, datetime.timedelta)
+
 
 def as_batch(
     X: Any, y: Any = None, sample_weight: Any = None, *, series: bool = False, groups: Any = None
@@ -150,12 +152,18 @@ def _typed_columns(table: Array) -> tuple[Floats, dict[int, tuple[str, ...]]]:
             continue
         if any(issubclass(kind, str) for kind in kinds):
             X[:, column], nominal[column] = _code_texts(cells, column)
-        elif any(issubclass(kind, datetime.date | datetime.time) for kind in kinds):
+        elif any(issubclass(kind, _TIMES) for kind in kinds):
             raise DataError(f"column {column} (counting from 0) holds dates or times: leave it out")
         elif kinds <= {int, float, bool}:
             X[:, column] = cells
         else:
-            X[:, column] = [np.nan if is_missing(cell) else float(cell) for cell in cells]
+            try:
+                X[:, column] = [np.nan if is_missing(cell) else float(cell) for cell in cells]
+            except (TypeError, ValueError):  # categories such as intervals, bytes or enums
+                if not all(kind.__hash__ for kind in kinds):
+                    raise
+                texts = [None if is_missing(cell) else str(cell) for cell in cells]
+                X[:, column], nominal[column] = _code_texts(texts, column)
     return X, nominal
 
 
