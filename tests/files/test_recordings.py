@@ -154,6 +154,39 @@ def test_recordings_may_take_turns(read):
     np.testing.assert_array_equal(batch.X[batch.ids == "b"], plain(VALUES[1::2]))
 
 
+def test_devices_that_share_a_clock_are_asked_about(read, refused):
+    content = text(table(device=["a", "b"] * 200, time=np.arange(400) // 2))
+    assert "id=2" in refused(content, window=40)
+    assert set(read(content, window=40, id=2).ids) == {"a", "b"}
+
+
+@pytest.mark.parametrize(("name", "as_rows"), [("a.arff", "stream"), ("a.npy", "long")])
+def test_rows_that_could_be_series_are_asked_about(tmp_path, name, as_rows):
+    series, path = plain(window=80, step=4)[:, 0], tmp_path / name
+    np.save(path, series) if name == "a.npy" else export(
+        tsckit.Batch(series, [0] * 81, tsckit.Schema(classes=("a",))), path
+    )
+    with pytest.raises(tsckit.DataError, match=f"layout=wide .* layout={as_rows}"):
+        tsckit.source(path, window=40).read()
+    assert tsckit.source(path, window=40, layout="wide").read().X.shape == (162, 1, 40)
+    assert tsckit.source(path, window=40, layout=as_rows).read().X.shape == (2, 80, 40)
+
+
+def test_a_folder_whose_later_label_changes_is_told_what_to_add(folder):
+    files = {"a.csv": text(table(label="rest")), "b.csv": text(table(label=LABELS))}
+    with pytest.raises(tsckit.DataError, match=r"window=32 .* layout=stream"):
+        folder(files).read()
+    assert folder(files, window=32).read().X.shape == (24, 3, 32)
+    assert folder(files, layout="stream").read().X.shape == (800, 3)
+
+
+def test_a_key_that_comes_late_is_read_with_keep(read, caplog):
+    content = json_lines(table(slice(30))) + json_lines(table(slice(30, 40), heat=1.5))
+    assert read(content, window=40).X.shape == (1, 3, 40)
+    assert "'heat', new on line 31 (see keep=)" in caplog.text
+    assert read(content, window=40, keep="heat").X[0, 3, -1] == 1.5
+
+
 def test_a_folder_at_any_depth_with_channels_in_any_order(folder):
     files = {
         "ann/walk/1.csv": text(table(slice(80))),

@@ -30,7 +30,7 @@ USED = {
     "Parquet": _TABLE | {"format"},
     "a data frame": _TABLE,
     "JSON Lines": _TABLE | {"format", "encoding"},
-    "a file of arrays": {"format", "array", "label", "time"},
+    "a file of arrays": {"format", "array", "label", "time", "layout"},
     "a .wav file": {"format"},
     "a folder": _TEXT,
     "a folder of workbooks": _TEXT | {"sheet"},
@@ -163,15 +163,19 @@ class Settings(Source):
 
     def given(self) -> set[str]:
         """The options that the user has set."""
-        fields = attrs.fields(Settings)  # type: ignore[arg-type]
-        options = (field for field in fields if field.name != "path")
-        return {f.name for f in options if getattr(self, f.name) not in (f.default, [])}
+        return {name for name, unset in _UNSET if getattr(self, name) not in unset}
 
     def refuse_unused(self, kind: str, name: str) -> None:
         """Stop at an option that this kind of input would ignore."""
         unused = self.given() - USED[kind] - _ANY
         unsuited = {"wide"} if "folder" in kind else {"channels", "long" * (kind == "ARFF")}
         if self.layout in unsuited:
+            unused.add("layout")
+        if (
+            kind == "a file of arrays"
+            and self.layout
+            and (self.layout == "stream" or not self.cuts)
+        ):
             unused.add("layout")
         if self.group_columns and not {"channel", "array"} & USED[kind]:
             unused |= {"group"} if kind != "ARFF" else set()
@@ -184,7 +188,7 @@ class Settings(Source):
 
     def varied(self, **changes: Any) -> Self:
         """A copy with other settings. Unlike a clone, it shares a frame and keeps `expected`."""
-        return copy.copy(self).set_params(**changes)
+        return copy.copy(self).set_params(**changes) if changes else copy.copy(self)
 
     @property
     def trained(self) -> Mapping[str, Any]:
@@ -195,3 +199,7 @@ class Settings(Source):
         other = {"named": True, "columns": names, "values": names, "length": len(names)}
         layout: Mapping[str, Any] = self.expected.layout.get("file", other if names else {})
         return layout
+
+
+_FIELDS = attrs.fields(Settings)  # type: ignore[arg-type]
+_UNSET: list[tuple[str, Any]] = [(f.name, (f.default, [])) for f in _FIELDS if f.name != "path"]

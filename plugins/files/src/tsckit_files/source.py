@@ -82,7 +82,7 @@ class FileSource(Settings):
             self.whole = False
 
     def _batches(self, size: int) -> Iterator[Batch]:
-        if not self.replayable and self._facts is not None:
+        if self._facts is not None and not self.replayable:
             raise DataError(f"{self.title} is a pipe, which can be read only once")
         if self.step is not None and not self.cuts:
             raise ParameterError(f"{self.title}: step= needs window=")

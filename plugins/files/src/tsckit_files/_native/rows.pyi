@@ -26,6 +26,7 @@ class RowScanner:
     column: int
     row: int
     fed: int
+    places: bool
     block: bytes
     unread: int
     last_row: bytes

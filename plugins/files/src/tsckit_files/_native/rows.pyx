@@ -95,6 +95,7 @@ cdef class RowScanner:
     cdef readonly Py_ssize_t line, column, row
     cdef readonly bytes last_row
     cdef readonly bint weighted
+    cdef public bint places  # whether to give each row's GAP and OFFSET
     cdef public list texts  # the TEXT cells, with their quotes
 
     def __cinit__(
@@ -163,8 +164,9 @@ cdef class RowScanner:
                 self.gap += 1
             else:
                 self.row = row
-                meta[LINE, row], meta[GAP, row] = self.line, self.gap
-                meta[OFFSET, row] = self.fed - (self.end - self.at)
+                meta[LINE, row] = self.line
+                if self.places:
+                    meta[GAP, row], meta[OFFSET, row] = self.gap, self.fed - (self.end - self.at)
                 after = self.read_row(row, &meta[WEIGHT, row])
                 if after == NULL:
                     break

@@ -7,6 +7,7 @@ from tsckit.toolkit import quote_list
 from tsckit_files.infer.groups import is_group_name
 from tsckit_files.infer.header import Header
 from tsckit_files.infer.names import ID_NAMES, ID_SUFFIX, LABEL_NAMES
+from tsckit_files.infer.recordings import may_be_steps
 from tsckit_files.layout import Layout
 from tsckit_files.settings import AUTO, Settings
 
@@ -50,6 +51,11 @@ def arff_layout(
         raise DataError(
             f"{owner} must have either plain attributes or one relational attribute as "
             f"values, but has {quote_list(header.names[n] for n in values) or 'none'}. See ignore="
+        )
+    if settings.window and not settings.layout and may_be_steps([names[n] for n in values]):
+        raise DataError(
+            f"{owner}: the attributes could be the steps of a series. Add layout=wide to cut the "
+            "series in each row, or layout=stream if they are channels"
         )
     as_nominal = header.require_all(settings.nominal, "nominal")
     return Layout(

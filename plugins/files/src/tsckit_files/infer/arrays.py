@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files.infer.groups import is_group_name
+from tsckit_files.infer.recordings import MOST_CHANNELS
 from tsckit_files.settings import AUTO, Settings
 from tsckit_files.text.names import key
 
@@ -79,8 +80,15 @@ def array_roles(arrays: Mapping[str, NDArray[Any]], settings: Settings, owner: s
     return ArrayRoles(data, label, group, time, rate)
 
 
-def time_first(values: NDArray[Any]) -> NDArray[Any]:
+def time_first(values: NDArray[Any], settings: Settings, owner: str) -> NDArray[Any]:
     """One recording as rows x channels: it is longer than it is wide."""
+    if settings.layout == "long":
+        return values
+    if min(values.shape) > MOST_CHANNELS and settings.window:
+        raise DataError(
+            f"{owner} has the shape {values.shape}. Add layout=wide to cut the series in each "
+            "row, or layout=long if its columns are channels"
+        )
     return values.T if values.shape[0] < values.shape[1] else values
 
 

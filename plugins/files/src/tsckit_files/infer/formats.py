@@ -60,12 +60,14 @@ def text_format(text: Text) -> str:
     if content[1].startswith("version https://git-lfs"):
         raise DataError(f"{text.name} is a Git LFS pointer. Fetch the data with: git lfs pull")
     cut = text.live and content[1].rstrip().endswith("}") and content[1][0] != "@"
-    if cut or any(map(JSON_OBJECT.fullmatch, text.peek(1 << 16).split("\n", 2)[: 1 + text.live])):
+    second = text.live and JSON_OBJECT.fullmatch([*text.peek(1 << 16).split("\n", 2), ""][1])
+    if cut or second or JSON_OBJECT.fullmatch(content[1]):
         return "jsonl"
     if MARKUP.match(content[1]):
         raise DataError(f"{text.name} looks like JSON, XML or a web page, not a table")
     # A tag under a stray line also counts, so that the stray line is reported.
-    for line in [content[1], *TAG_LINE.findall(content.string)[:1]]:
+    stray_tag = [] if TS_TAG.match(content[1]) else TAG_LINE.findall(content.string)[:1]
+    for line in [content[1], *stray_tag]:
         if ARFF_TAG.match(line) or TS_TAG.match(line):
             return "arff" if ARFF_TAG.match(line) else "ts"
     return "csv"

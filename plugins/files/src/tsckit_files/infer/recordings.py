@@ -9,7 +9,7 @@ from tsckit_files.infer.evidence import rises, steps
 from tsckit_files.infer.label import can_be_classes, named_label
 from tsckit_files.infer.names import CLOCK_NAME, INDEX_NAMES, OUTCOME_NAMES, main_series
 from tsckit_files.infer.roles import Roles
-from tsckit_files.infer.sample import Content
+from tsckit_files.infer.sample import Content, Sample
 from tsckit_files.infer.values import COUNTING
 from tsckit_files.settings import AUTO
 
@@ -20,7 +20,6 @@ NUMBERED_CHANNEL = re.compile(
     r"(ch|chan|channel|sensor|axis|acc|accel|gyro|emg|eeg|ecg|mic|adc|ai|temp)[ _]?\d+",
     re.IGNORECASE,
 )
-NUMBERED_STEP = re.compile(r"(t|time|step)[ _]?\d+")
 TIME_UNITS = {
     r"ms|msec|millis|milliseconds?": 1e-3,
     r"[uµμ]s|usec|micros|microseconds?": 1e-6,
@@ -33,10 +32,10 @@ TIME_UNITS = {
 def find_keys(roles: Roles) -> None:
     """The label, the id and the time of rows that are known to be a recording's."""
     sample, header = roles.sample, roles.header
-    numbered = sum(bool(NUMBERED_STEP.fullmatch(name)) for name in roles.names)
-    if numbered >= 16 and roles.settings.layout is None and not roles.features:
+    series = may_be_steps(roles.names) if roles.named else len(roles.names) > MOST_CHANNELS
+    if series and roles.settings.layout is None and not roles.features:
         raise roles.ask(
-            "the columns are named as the steps of a series",
+            "the columns could be the steps of a series",
             "layout=wide to cut the series in each row",
             "layout=long if they are channels",
         )
@@ -62,6 +61,12 @@ def find_keys(roles: Roles) -> None:
     keys.find_date_and_channel(roles)
 
 
+def may_be_steps(names: list[str]) -> bool:
+    """Whether many names are numbered alike, and not as channels are."""
+    numbered = [names[n] for n in main_series(names)]
+    return len(numbered) >= 16 and not NUMBERED_CHANNEL.fullmatch(numbered[0])
+
+
 def _guess_label(roles: Roles) -> None:
     """A column that is named as an outcome, or the one of words, or a last one of few codes."""
     sample, spare, settings = roles.sample, roles.spare(), roles.settings
@@ -70,7 +75,7 @@ def _guess_label(roles: Roles) -> None:
     if settings.expected is not None and roles.fits_channels():
         return
     outcomes = [n for n in spare if roles.header.role_keys.get(n) in OUTCOME_NAMES]
-    sample.settle_empty(outcomes)
+    sample.settle_empty(outcomes or spare)
     likely = [n for n in outcomes if can_be_classes(sample, n)]
     if likely and settings.labelled:
         name = roles.option(likely[0])
@@ -83,14 +88,18 @@ def _guess_label(roles: Roles) -> None:
         return
     last = spare[-1]
     words = [n for n in roles.spare(Content.WORDS) if not roles.names_a_key(n)]
-    likely = likely or [n for n in words if can_be_classes(sample, n)]
-    if not likely and sample.stands_out(last) and not roles.names_a_key(last):
-        lasting = np.count_nonzero(np.diff(sample.keys(last))) <= sample.size / SHORTEST_RUN
-        likely = [last] if lasting and can_be_classes(sample, last) else []
+    codes = [last] * (sample.stands_out(last) and not roles.names_a_key(last))
+    for columns in (words, codes):
+        likely = likely or [n for n in columns if _lasts(sample, n) and can_be_classes(sample, n)]
     if len(likely) > 1:
         choices = (f"label={roles.option(n)}" for n in likely)
         raise roles.ask("several columns could be the label", *choices)
     roles.assign("label", likely[0] if likely else None, guessed=True)
+
+
+def _lasts(sample: Sample, column: int) -> bool:
+    """Whether a column keeps each value for a run of rows."""
+    return bool((abs(np.diff(sample.keys(column))) > 0).sum() <= sample.size / SHORTEST_RUN)
 
 
 def shows_instants(roles: Roles, chosen: list[int]) -> bool:

@@ -49,7 +49,7 @@ class ArrayCases:
         )
         if self.is_recording:
             X = X.reshape(len(X), -1)
-            X = X if kind == "wav" or len(parts) > 1 else infer.time_first(X)
+            X = X if kind == "wav" or len(parts) > 1 else infer.time_first(X, settings, name)
         self.X, self.name = X, name
         self.rate = float(arrays[roles.rate].item()) if roles.rate and self.is_recording else None
         if self.rate is not None and not 0 < self.rate < np.inf:

@@ -47,6 +47,7 @@ def delimited_cases(
         required = _required_cells(layout, text.live or settings.expected is not None)
         check = functools.partial(_refuse_totals, layout)
         table = TextTable(text, dialect, required, check_last_row=check, hint=hint)
+        table.counts_gaps = layout.recording or (layout.long and layout.id is None)
         table.keeps_text = layout.recording and layout.numeric_time
         cases = table_cases(table, layout)
     if isinstance(cases, LongCases) and text.live and settings.expected and layout.id is not None:

@@ -1,5 +1,6 @@
 """Data frames of pandas or polars, Arrow tables and Parquet files."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from tsckit import DataError
 from tsckit_files import infer
+from tsckit_files._native.render import render_rows
 from tsckit_files.errors import BadCell
 from tsckit_files.infer import SAMPLE_ROWS
 from tsckit_files.settings import AUTO, Settings
@@ -25,6 +27,7 @@ from tsckit_files.tables.columns import (
     Rows,
     feature_count,
     look_ahead,
+    meta_count,
 )
 from tsckit_files.tables.long import LongCases
 from tsckit_files.tables.recordings import Recordings
@@ -219,7 +222,15 @@ def _texts(cells: Cells) -> list[str]:
         codes = cells.codes.tolist()
         texts = {code: _text(cells.values[code]) if code >= 0 else "" for code in set(codes)}
         return list(map(texts.__getitem__, codes))
-    return list(map(_text, cells.tolist()))
+    if cells.dtype.kind != "f" or len(cells) < 100 or not (np.floor(cells) < cells).all():
+        return list(map(_text, cells.tolist()))
+    series = np.ascontiguousarray(cells, np.float64)[None, None]  # many times as fast as repr
+    marks = {"separator": b",", "between_channels": b"", "missing": b""}
+    return (
+        render_rows(series, np.array([len(cells)]), [b""], [b""], **marks, words=None)
+        .decode()
+        .split(",")
+    )
 
 
 def _cases(
@@ -231,7 +242,7 @@ def _cases(
     index: list[int],
 ) -> RowCases | LongCases | Recordings:
     names, aside = list(map(_text, labels)), []
-    first = next(iter(chunks()), [])
+    first = next(rest := iter(chunks()), [])
     if not first or not _length(first[0]):
         raise DataError(f"{name} has no rows")
     if nested := [n for n, c in enumerate(first) if not isinstance(c, Coded) and c.dtype == object]:
@@ -244,7 +255,7 @@ def _cases(
         case = "id" if settings.id == AUTO else settings.id
         settings = settings.varied(id=case, time="(step)", layout="long")
         settings.agreed = dict.fromkeys(kept, True)
-        first = next(iter(chunks()))
+        first = next(rest := iter(chunks()))
     rows: list[list[str]] = []
     wanted = infer.sample_size(len(names)) + 1
     for chunk in [first] if _length(first[0]) >= wanted else chunks():
@@ -258,7 +269,7 @@ def _cases(
     layout = infer.frame_layout(
         names, sample, settings, name, one_case, categorical=categorical, index=index, aside=aside
     )
-    cases = table_cases(table, layout)
+    cases = table_cases(FrameTable(name, lambda: itertools.chain([first], rest)), layout)
     cases.facts = {"format": "data frame"} | cases.facts
     return cases
 
@@ -287,9 +298,8 @@ class FrameTable:
 
     def _convert(self, parts: list[Cells], columns: list[Column], width: int, start: int) -> Rows:
         count = _length(parts[0])
-        features, meta = np.empty((width, count)), np.empty((len(MetaColumn), count))
+        features, meta = np.empty((width, count)), np.zeros((meta_count(columns), count))
         meta[MetaColumn.LINE] = np.arange(start, start + count)
-        meta[MetaColumn.GAP] = 0
         texts: list[str] = []
         for cells, column in zip(parts, columns, strict=True):
             if column.kind == Kind.TEXT:

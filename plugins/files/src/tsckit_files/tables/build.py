@@ -51,7 +51,7 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases | Recordin
         raise DataError(
             f"{table.name} has a row for each {names[layout.channel or 0]} at each time, but "
             "windows are cut from a column for each channel. Give it those, "
-            "or add channel=none if the column does not name channels"
+            f"or add id={(layout.channel or 0) + 1} if that column names recordings"
         )
     if keyed:
         only = PurePath(table.name).name.partition(".")[0]

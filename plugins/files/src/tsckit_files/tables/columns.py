@@ -68,6 +68,11 @@ def feature_count(columns: Iterable[Column]) -> int:
     return len([column for column in columns if column.kind <= code and column.slot >= 0])
 
 
+def meta_count(columns: Iterable[Column]) -> int:
+    """How many of the MetaColumns are needed."""
+    return 1 + max(MetaColumn.OFFSET, ~min([column.slot for column in columns]))
+
+
 class Coder:
     """Numbers texts: the `declared` ones only, or else any, in order of first appearance.
 

@@ -334,9 +334,10 @@ class LongCases:
     ) -> NDArray[np.int32]:
         """Each case's label, which any of its rows may give, coded in the order of the cases."""
         texts = self.coders[MetaColumn.LABEL].texts
-        y = np.maximum.reduceat(codes, np.searchsorted(case, np.arange(len(ids))))
-        conflicts = (codes != y[case]) & (codes >= 0)
-        if conflicts.any():
+        starts = np.searchsorted(case, np.arange(len(ids)))
+        y = np.maximum.reduceat(codes, starts)
+        mixed = (np.minimum.reduceat(codes, starts) != y).any()
+        if mixed and (conflicts := (codes != y[case]) & (codes >= 0)).any():
             row = conflicts.argmax()
             other = ((case == case[row]) & (codes == y[case[row]])).argmax()
             raise self._error(
@@ -395,7 +396,8 @@ def _is_uneven(time: NDArray[np.float64], case: Indices) -> bool:
     """Whether some of the first sorted rows are twice as far apart as their neighbours."""
     time, case = time[:BATCH_VALUES], case[:BATCH_VALUES]
     with np.errstate(all="ignore"):
-        gaps = np.where(case[1:] == case[:-1], np.diff(time), np.nan)
+        gaps = np.diff(time)
+        gaps[np.flatnonzero(case[1:] != case[:-1])] = np.nan
         if not np.fmax.reduce(gaps, initial=0) > 1.8 * np.fmin.reduce(gaps, initial=np.inf):
             return False
         gaps = gaps[gaps != 0]
@@ -426,7 +428,7 @@ def _sorted_codes(codes: Indices, texts: list[str]) -> tuple[Indices, list[str]]
 
 def _steps(
     case: Indices, channel: Indices, time: NDArray[np.float64] | None
-) -> tuple[Indices, Indices]:
+) -> tuple[NDArray[Any], Indices]:
     """The position of each sorted row in its series, and the length of each series."""
     starts = np.flatnonzero(np.r_[True, case[1:] != case[:-1]])
     if time is None:
@@ -434,8 +436,12 @@ def _steps(
         order = np.argsort(series, kind="stable")
         step = np.empty_like(order)
         step[order] = np.arange(len(case)) - np.searchsorted(series[order], series[order])
+    elif (moves := time[1:] != time[:-1]).all() and (
+        sizes := np.diff(starts, append=len(case))
+    ).min() == sizes.max():
+        return np.tile(np.arange(sizes[0], dtype=np.int32), len(sizes)), sizes
     else:
         step = np.zeros(len(time), np.intp)
-        np.cumsum(time[1:] != time[:-1], out=step[1:])
+        np.cumsum(moves, out=step[1:])
         step -= step[starts].repeat(np.diff(starts, append=len(case)))
     return step, np.maximum.reduceat(step, starts) + 1

@@ -15,7 +15,15 @@ from tsckit_files._native.rows import RowScanner
 from tsckit_files._native.series import SeriesReader
 from tsckit_files.errors import BadCell, BadRow
 from tsckit_files.limits import MAX_PIPED_QUOTE_BYTES, MAX_QUOTED_BYTES
-from tsckit_files.tables.columns import BATCH_VALUES, Column, Kind, MetaColumn, Rows, feature_count
+from tsckit_files.tables.columns import (
+    BATCH_VALUES,
+    Column,
+    Kind,
+    MetaColumn,
+    Rows,
+    feature_count,
+    meta_count,
+)
 from tsckit_files.tables.feed import BadLines
 from tsckit_files.text.cells import split_line
 from tsckit_files.text.dialect import Dialect
@@ -41,6 +49,7 @@ class TextTable:
     series: SeriesSyntax | None = None
     check_last_row: Callable[[str], None] | None = None  # may raise BadRow
     hint: Callable[[], str] = str  # added to the message for a fault in the first rows
+    counts_gaps: bool = False
     keeps_text: bool = False  # so that a few cells can be had as they were written
 
     @property
@@ -74,6 +83,7 @@ class TextTable:
             self.text.line,
             series,
         )
+        scanner.places = self.keeps_text or self.counts_gaps
         line, early = 0, self.text.line + 3
         try:
             for rows in self._scan(scanner, series, columns, size):
@@ -119,7 +129,7 @@ class TextTable:
     def _scan(
         self, scanner: RowScanner, series: SeriesReader | None, columns: list[Column], size: int
     ) -> Iterator[Rows]:
-        width, good = feature_count(columns), 0
+        width, height, good = feature_count(columns), meta_count(columns), 0
         size = max(1, min(size, BATCH_VALUES // (width + 4)))
         bad_lines = BadLines(self.name) if self.text.live and series is None else None
 
@@ -128,7 +138,7 @@ class TextTable:
         blocks: list[tuple[int, bytes]] = []  # of the rows that are being read, by their ends
 
         def empty() -> Rows:
-            return Rows(np.empty((size, width)), np.empty((len(MetaColumn), size)), [])
+            return Rows(np.empty((size, width)), np.empty((height, size)), [])
 
         def finished() -> Rows:
             texts, scanner.texts = scanner.texts, []
