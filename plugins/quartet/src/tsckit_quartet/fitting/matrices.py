@@ -20,6 +20,7 @@ from tsckit_quartet.kernel import _blas
 
 _DEPTH = 4096  # of one call, between two looks at the token
 _PANEL = 256
+_THIN_ROWS, _THIN_VALUES = 64, 2**15  # BLAS multiplies so small a part without first copying it
 
 
 class _BlasThreads:
@@ -77,9 +78,13 @@ def add_square(rows: Array, out: Array, workers: Workers, factor: float = 1) -> 
 def product(left: Array, right: Array, workers: Workers) -> Array:
     """`left @ right.T`, for a tall `left`."""
     out = np.zeros((len(left), len(right)), np.float32)
-    workers.run(
-        lambda rows: _blas.add_product(left[rows], right, out[rows]), slices(len(left), _DEPTH)
-    )
+    step = max(_THIN_ROWS, _THIN_VALUES // left.shape[1])
+
+    def multiply(part: slice) -> None:
+        for rows in slices(part.stop, step, part.start):
+            _blas.add_product(left[rows], right, out[rows])
+
+    workers.run(multiply, slices(len(left), _DEPTH))
     return out
 
 

@@ -14,7 +14,7 @@ from tsckit_quartet.kernel._kernels import LANES
 from tsckit_quartet.model.members import Member, require_power, softmax
 from tsckit_quartet.model.scaler import Scaler
 
-_VALUES_PER_BLOCK, _MOST_PER_BLOCK = 2**15, 64
+_VALUES_PER_BLOCK, _MOST_PER_BLOCK = 2**14, 128
 _TINY = 1e-300
 
 
@@ -65,8 +65,9 @@ class Ensemble:
     def probabilities(self, series: Array, table: Array, token: CancelToken) -> Floats:
         """Cases x classes, for a block of scaled series."""
         views, classes = Views(series), len(self.class_factors)
-        votes = [softmax(member.scores(views, classes, table, token)) for member in self.members]
-        weighted = softmax(self.power * log_mean(votes, self.shares)) + _TINY
+        scores = [member.scores(views, classes, table, token) for member in self.members]
+        joint = log_mean(list(map(softmax, scores)), self.shares) if scores[1:] else scores[0]
+        weighted = softmax(self.power * joint) + _TINY
         weighted *= self.class_factors
         answers: Floats = weighted / weighted.sum(axis=1, keepdims=True)
         return answers
