@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +58,8 @@ def peer_time(name, train, test):
     """aeon compiles again for other input, so it first sees a few cases of this set."""
     X, y = train
     few = [*np.unique(y, return_index=True)[1], 0, 1, 2]
-    peer(name).fit(X[few], y[few]).predict(test[:4])
+    with warnings.catch_warnings(action="ignore"):  # of so few cases for each class
+        peer(name).fit(X[few], y[few]).predict(test[:4])
     return fit_and_predict(peer(name), train, test)
 
 

@@ -16,7 +16,7 @@ from benchmarks import sensor_jobs
 from benchmarks.boss_accuracy import read_table
 from benchmarks.quartet import PEERS, archive_path, peer
 
-RESAMPLES = 30
+RESAMPLES, SEEDS = 30, 5
 # Each table's name, and the kind of resamples that it was made with.
 PUBLISHED = {
     "quartet": ("HC2", "python"),
@@ -64,15 +64,15 @@ def archives(name, folder):
 
 
 def on_sensors(job, name):
+    """aeon's accuracy with one seed, or quartet's mean over several."""
     train, test = sensor_jobs.split(job)
     if name in PEERS:
-        model = peer(name).fit(train.X, train.y)
-    else:
-        classes, y = np.unique(train.y, return_inverse=True)
-        schema = tsckit.Schema(classes=tuple(map(str, classes)))
-        cases = tsckit.Batch(train.X, y, schema, groups=train.groups)
-        model = tsckit.classifier(name).fit(cases)
-    return np.mean(model.predict(test.X).astype(str) == test.y.astype(str))
+        return peer(name).fit(train.X, train.y).score(test.X, test.y)
+    classes, y = np.unique(train.y, return_inverse=True)
+    schema = tsckit.Schema(classes=tuple(map(str, classes)))
+    cases = tsckit.Batch(train.X, y, schema, groups=train.groups)
+    models = (tsckit.classifier(name, random_state=seed).fit(cases) for seed in range(SEEDS))
+    return np.mean([model.score(test.X, test.y.astype(str)) for model in models])
 
 
 def sensors(folder):

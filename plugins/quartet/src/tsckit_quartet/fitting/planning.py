@@ -59,7 +59,11 @@ class HeadDesign:
 
 @attrs.frozen
 class ForestDesign:
-    """A forest, its usual share of the vote, and the most features that a node tries."""
+    """A forest, its usual share of the vote, and the recipe of its features.
+
+    A node tries a tenth of the features, but no more than `most_tried` or half the cases, whichever
+    is more. With many channels and few cases, trying more takes long and gains nothing.
+    """
 
     name: str
     share: float
@@ -71,14 +75,14 @@ class ForestDesign:
         """The most features."""
         return self.recipe.size(channels, length)
 
-    def draws(self, channels: int, length: int) -> int:
+    def draws(self, cases: int, channels: int, length: int) -> int:
         """The bundles of features that a node tries."""
-        tried = min(_DRAWN_SHARE * self.size(channels, length), self.most_tried)
+        tried = min(_DRAWN_SHARE * self.size(channels, length), max(self.most_tried, cases / 2))
         return max(1, round(tried / LANES))
 
     def tree_operations(self, cases: int, channels: int, length: int) -> float:
         """Roughly the cost of one tree. Large tables wait for memory."""
-        return cases * math.log2(cases + 1) ** 2 * (20 * self.draws(channels, length) + 20)
+        return cases * math.log2(cases + 1) ** 2 * (45 * self.draws(cases, channels, length))
 
 
 class Design(NamedTuple):

@@ -16,8 +16,10 @@ from tsckit_quartet.fitting.planning import MOST_TESTED, ForestDesign, HeadDesig
 from tsckit_quartet.fitting.trees import fit_forest
 from tsckit_quartet.fitting.workers import Workers
 from tsckit_quartet.model.ensemble import Ensemble, log_mean
-from tsckit_quartet.model.members import Member
+from tsckit_quartet.model.members import Forest, Member
 from tsckit_quartet.model.scaler import Scaler
+
+_FOREST_SHARE_WITH_GROUPS = 2  # trees carry over to a new recording better than the heads do
 
 
 def train(plan: Plan, cases: Cases, seed: int, threads: int, seconds: float) -> Ensemble:
@@ -71,7 +73,9 @@ def _fit_member(
 def _join(fit: Fit, fitted: list[tuple[Member, Floats]]) -> Ensemble:
     design, tested, series = fit.plan.design, fit.cases.take(fit.tested), fit.sample.views[SERIES]
     members, answers = zip(*fitted, strict=True)
-    usual = np.array([member.share for member in design.members])
+    usual = np.array([member.share for member in design.members], np.float64)
+    if fit.cases.groups is not None:
+        usual[[isinstance(member, Forest) for member in members]] *= _FOREST_SHARE_WITH_GROUPS
     shares = vote_shares(usual, [LeftOut(tested, votes) for votes in answers])
     power = 1.0  # if the series are all alike, each member already gives the class frequencies
     if design.power and (series != series[0]).any():

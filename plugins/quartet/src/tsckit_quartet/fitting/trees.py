@@ -14,7 +14,7 @@ from tsckit_quartet.kernel import _kernels
 from tsckit_quartet.kernel._kernels import LANES
 from tsckit_quartet.model.members import LEAF, Forest, softmax
 
-_TREES_PER_TASK = 10
+_TREES_PER_TASK = 5
 
 
 class Grower:
@@ -47,7 +47,7 @@ class Grower:
         weights = cases.weights[rows] / cases.weights[rows].mean()
         is_even = np.ptp(weights) == 0
         seeds = self._random.integers(2**63, size=count).tolist()
-        draws = self._design.draws(*shape)
+        draws = self._design.draws(len(cases), *shape)
 
         def describe(tree: int) -> tuple[Array, int, float]:
             own = rows if is_even else _repeated(rows, weights, seeds[tree])

@@ -14,7 +14,7 @@ from tsckit_quartet.kernel._kernels import LANES
 from tsckit_quartet.model.members import Member, require_power, softmax
 from tsckit_quartet.model.scaler import Scaler
 
-_VALUES_PER_BLOCK, _MOST_PER_BLOCK = 2**14, 128
+_VALUES_PER_BLOCK, _MOST_PER_BLOCK = 2**13, 128
 _TINY = 1e-300
 
 
