@@ -7,7 +7,7 @@ export TSCKIT_TEST_DATA := $(abspath $(TSCKIT_TEST_DATA))
 
 demo: $(BIN)/python
 	$(BIN)/python -m pip install --quiet .
-	$(BIN)/tsc evaluate boss rboss --data cbf
+	$(BIN)/tsc evaluate quartet rboss --data cbf
 	mkdir -p build
 	$(BIN)/tsc export pump -o build/raw.csv
 	$(BIN)/tsc evaluate quartet --data build/raw.csv,window=2s
@@ -27,9 +27,9 @@ test-release: $(BIN)/tox
 	for bin in "$$(pyenv root 2>/dev/null)"/versions/3.1[23].*/bin; do PATH="$$PATH:$$bin"; done; \
 	$(BIN)/tox run-parallel --parallel-no-spinner -m release
 
-# ARGS=--quick runs small inputs only; ARGS=boss runs one part.
+# ARGS=--quick runs small inputs only; ARGS=boss runs one part. OpenBLAS is left to suit the CPU.
 bench: $(BIN)/tox
-	$(BIN)/tox run -e dist,bench -- $(ARGS)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/tox run -e dist,bench -- $(ARGS)
 
 reference: $(BIN)/tox
 	$(BIN)/tox run -e dist,reference

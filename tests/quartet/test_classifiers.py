@@ -128,3 +128,11 @@ def test_predicting_needs_no_scipy_and_neither_does_quant(tmp_path):
         "assert not {'scipy', 'threadpoolctl', 'matplotlib'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+
+
+@each_classifier
+def test_a_view_of_overlapping_windows_is_as_good_as_a_copy(name):
+    rows = np.random.default_rng(0).normal(size=(600, 3)) * np.repeat([1, 3], 300)[:, None]
+    view, y = np.lib.stride_tricks.sliding_window_view(rows, 24, axis=0)[::4], np.arange(145) // 73
+    answers = [small(name).fit(batch(X, y)).predict_proba(batch(X, y)) for X in (view, view.copy())]
+    np.testing.assert_allclose(*answers, atol=1e-9)

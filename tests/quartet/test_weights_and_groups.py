@@ -104,3 +104,13 @@ def test_few_or_unknown_groups_still_give_useful_probabilities(groups):
     test, truth = waves(seed=1)
     model = small("quartet").fit(batch(*waves(60), groups=groups))
     assert log_loss(model.predict_proba(test), truth) < 0.15
+
+
+def test_the_member_that_errs_least_gains_the_vote():
+    """Among many channels of noise, only the trees find the level of one."""
+    y = np.arange(300) % 2
+    X = np.random.default_rng(0).normal(size=(300, 30, 16))
+    X[:, 7, 6:10] += 3 * y[:, None]
+    assert small("quartet", size=0.3).fit(X, y).ensemble_.shares[3] > 0.6
+    flawless = small("quartet", size=1).fit(*waves(noise=0.01)).ensemble_.shares
+    assert flawless == pytest.approx([0.2, 0.2, 0.15, 0.45])

@@ -118,9 +118,9 @@ def tsc() -> None:
     """Classify time series and data streams.
 
     Classifiers, sources and evaluators are named by specs, NAME[:key=value,...], such as
-    rboss:time_limit=30s. A bare path is a data file, and - is standard input.
+    quartet:time_limit=30s. A bare path is a data file, and - is standard input.
 
-    Try: tsc evaluate boss --data cbf
+    Try: tsc evaluate quartet --data cbf
     """
     _print_notices()
 
