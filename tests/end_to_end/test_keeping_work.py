@@ -121,6 +121,21 @@ def test_the_rows_before_an_error_on_a_pipe_are_kept(in_a_folder, command):
     assert (lines - 1 if lines else rows_learnt("out")) >= 20
 
 
+@pytest.mark.parametrize(
+    "command", ["fit nb -o out", "predict m.tsc -o out", "evaluate nb --predictions out"]
+)
+def test_the_rows_that_come_together_with_an_infinite_value_are_kept(in_a_folder, command):
+    tsckit.fit("nb", "rows.csv", "m.tsc")
+    rows = HEADER + ROWS + b"inf,shut,ok\n"
+    done = subprocess.run(
+        [*TSC, *command.split(), "--data", "-"], input=rows, capture_output=True, check=False
+    )
+    assert done.returncode == 1
+    assert b"row 20 (counting from 0) has an infinite value" in done.stderr
+    lines = 0 if command.startswith("fit") else (in_a_folder / "out").read_text().count("\n")
+    assert (lines - 1 if lines else rows_learnt("out")) == 20
+
+
 def test_a_file_that_fails_leaves_the_old_output(in_a_folder):
     (in_a_folder / "rows.csv").write_bytes(HEADER + ROWS * 1000 + b"inf,shut,ok\n")
     (in_a_folder / "out").write_text("old")

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, Self
 
+import numpy as np
+
 from tsckit.data.batch import Batch
 from tsckit.errors import DataError
 from tsckit.terminal.notices import drop_closed_terminal, notify
@@ -70,8 +72,9 @@ class StoppableRows:
                 return
             if batch is None:
                 return
-            self.count += len(batch)
-            yield batch
+            for rows in [batch] if self._source.replayable else _split_at_infinity(batch):
+                self.count += len(rows)
+                yield rows
 
     def _handle(self, number: int, _: object) -> None:
         if number == signal.SIGHUP:
@@ -81,6 +84,14 @@ class StoppableRows:
         again, self.stopped = self.stopped, True
         if again or self._reading:
             raise KeyboardInterrupt
+
+
+def _split_at_infinity(batch: Batch) -> list[Batch]:
+    """The rows before one that a model will refuse go first, so that they are not lost with it."""
+    if batch.cases.ndim != 2 or not (infinite := np.isinf(batch.X)).any():
+        return [batch]
+    row = int(infinite.any(axis=1).argmax())
+    return [batch.take(slice(row)), batch.take(slice(row, None))] if row else [batch]
 
 
 @contextlib.contextmanager
