@@ -15,8 +15,9 @@ from libc.string cimport memcpy, memmove, memset, strcmp
 
 from tsckit_native.dispatch cimport avx2_int, avx512_int, baseline_int, cpu_level
 from tsckit_online.lanes cimport (
-    choose, divide, first_lane, gather, lanes, lanes2, lanes4, lanes8, larger, magnitude, pair_of,
-    prefetch, rare_int, rarely, rough_exp, rough_log, smaller, spread, sum_lanes, top_lane,
+    choose, divide, fetch_line, first_lane, gather, lanes, lanes2, lanes4, lanes8, larger,
+    magnitude, pair_of, prefetch, rare_int, rarely, rough_exp, rough_log, smaller, spread,
+    sum_lanes, top_lane,
 )
 
 import os

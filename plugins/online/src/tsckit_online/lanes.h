@@ -10,6 +10,9 @@ typedef double lanes8 __attribute__((vector_size(64), aligned(8)));
 
 #define TSCKIT_OUT_OF_LINE __attribute__((noinline))
 
+/* Without the empty statement, GCC drops a function that does nothing but prefetch. */
+#define tsckit_fetch_line(address) ({ __builtin_prefetch(address); __asm__ volatile(""); })
+
 #define lanes_of(like, value) ((value) - (__typeof__((like) + 0)){0})
 
 #define lanes_choose(condition, yes, no) ({ \

@@ -26,6 +26,7 @@ cdef extern from "lanes.h" nogil:
     double sum_lanes "lanes_sum"(double vector)
 
     void prefetch "__builtin_prefetch"(const void* address, int write, int locality)
+    void fetch_line "tsckit_fetch_line"(const void* address)
     bint rarely "unlikely"(bint condition)
 
 

@@ -3,6 +3,8 @@
 
 cdef enum:
     MAX_TREES = 10_000
+    FETCH_AHEAD = 4  # rows
+    MOST_FETCHED = 4096  # bytes of a leaf; the processor keeps up with more by itself
     BACKGROUND_SHARE = 4  # the background tree may take one part in so many of the memory
 
 
@@ -30,6 +32,12 @@ cdef struct Block:
     Py_ssize_t first_extreme  # the first row to be learnt that has extreme numbers, or -1
     const Ensemble* ensemble
     double* votes  # rows x classes, added to by each member; NULL to learn only
+
+
+cdef struct Reached:
+    # How far each of the next rows has been routed.
+    int32_t[BLOCK_ROWS] tree
+    int32_t[BLOCK_ROWS] background
 
 
 cdef inline int64_t member_overhead() noexcept nogil:
@@ -87,10 +95,10 @@ cdef inline int train_polled(
 
 
 cdef inline int train_background(
-    Member* member, Variant variant, Example example, lanes* numbers
+    Member* member, Variant variant, int32_t start, Example example, lanes* numbers
 ) noexcept nogil:
     cdef Tree* t = &member.background
-    cdef int32_t index = route(t, 0, example.row)
+    cdef int32_t index = route(t, start, example.row)
     cdef int32_t bayes = poll(t, variant, &t.nodes[index], example, False, numbers).bayes
     return train_polled(t, variant, index, example, bayes, &member.random, numbers)
 
@@ -123,20 +131,18 @@ cdef rare_int replace_tree(Member* member) noexcept nogil:
 
 
 cdef inline int watch_member(Member* member, const Ensemble* ensemble, bint error) noexcept nogil:
-    """Returns 1 if the tree has been replaced."""
-    cdef int change = NO_CUT
+    """Returns 1 if either tree has been replaced."""
+    cdef int warning = NO_CUT, drift
     if not ensemble.drift_delta:
         return 0
     if ensemble.warning_delta:
-        change = add_value(&member.warning_errors, error, ensemble.warning_delta, CLOCK)
-    if rarely(change == ROSE):
+        warning = add_value(&member.warning_errors, error, ensemble.warning_delta, CLOCK)
+    drift = add_value(&member.drift_errors, error, ensemble.drift_delta, CLOCK)
+    if rarely(warning == ROSE):
         start_background(member)
-    if change >= 0:
-        change = add_value(&member.drift_errors, error, ensemble.drift_delta, CLOCK)
-    if rarely(change == ROSE):
+    if rarely(drift == ROSE):
         replace_tree(member)
-        return 1
-    return min(change, 0)
+    return -1 if min(warning, drift) < 0 else warning == ROSE or drift == ROSE
 
 
 cdef inline double say_of(const Member* member, const Ensemble* ensemble) noexcept nogil:
@@ -146,19 +152,20 @@ cdef inline double say_of(const Member* member, const Ensemble* ensemble) noexce
 
 
 cdef inline int visit_member(
-    Member* member, Variant variant, const Block* block, Py_ssize_t i, int32_t start, lanes* numbers
+    Member* member, Variant variant, const Block* block, size_t i, const Reached* reached,
+    lanes* numbers,
 ) noexcept nogil:
-    """Votes on a row and then learns it. Returns 1 if the tree has been replaced."""
+    """Votes on a row and then learns it. Returns 1 if either tree has been replaced."""
     cdef Tree* t = &member.tree
     cdef Example example = example_at(t, &block.rows, i)
-    cdef int32_t index = route(t, start, example.row)
+    cdef int32_t index = route(t, reached.tree[i % BLOCK_ROWS], example.row)
     cdef Node* node = &t.nodes[index]
     cdef Opinion opinion = poll(t, variant, node, example, block.votes != NULL, numbers)
     if block.votes:
         add_votes(t, node, say_of(member, block.ensemble), block.votes + i * t.n_classes)
     if example.label < 0:
         return 0
-    if rarely(i == block.first_extreme):
+    if rarely(<Py_ssize_t>i == block.first_extreme):
         t.extreme = member.background.extreme = True
     member.seen += example.weight
     member.right += weight_if(example.weight, opinion.answer == example.label)
@@ -167,7 +174,11 @@ cdef inline int visit_member(
     if times:
         if train_polled(
             t, variant, index, multiplied(example, times), opinion.bayes, &member.random, numbers
-        ) < 0 or (member.warned and train_background(member, variant, example, numbers) < 0):
+        ) < 0:
+            return -1
+        if member.warned and train_background(
+            member, variant, reached.background[i % BLOCK_ROWS], example, numbers
+        ) < 0:
             return -1
         status = watch_member(member, block.ensemble, opinion.answer != example.label)
     count_row(t, example.weight)
@@ -175,21 +186,55 @@ cdef inline int visit_member(
     return status
 
 
+cdef inline void fetch_nodes(const Tree* t, const int32_t* reached, size_t count) noexcept nogil:
+    """A forest is too large for the cache, and each of these reads would wait for the last."""
+    cdef size_t i
+    for i in range(count):
+        fetch(&t.nodes[reached[i]], sizeof(Node))
+    for i in range(count):
+        fetch(t.nodes[reached[i]].classes, CACHE_LINE)
+        fetch(t.nodes[reached[i]].features, CACHE_LINE)
+
+
+cdef inline void fetch_blocks(const Tree* t, const Node* node) noexcept nogil:
+    cdef Py_ssize_t c, size = block_size(&t.layout)
+    for c in range(t.n_classes if t.n_classes * size <= MOST_FETCHED else 0):
+        fetch(node.classes[c].block, size - 1)
+
+
+cdef inline void fetch(const void* start, size_t span) noexcept nogil:
+    cdef size_t line
+    for line in range(span // CACHE_LINE + 1):
+        fetch_line(<const char*>start + line * CACHE_LINE)
+
+
+cdef inline void look_ahead(
+    const Tree* t, const Rows* rows, size_t i, int32_t* reached
+) noexcept nogil:
+    """Before row `i`, prepares for the rows after it."""
+    cdef size_t place = i % BLOCK_ROWS, count = min(rows.count - (i - place), <size_t>BLOCK_ROWS)
+    if rarely(place == 0):
+        route_ahead(t, rows.X + i * t.layout.width, count, reached)
+        fetch_nodes(t, reached, count)
+    if place + FETCH_AHEAD < count:
+        fetch_blocks(t, &t.nodes[reached[place + FETCH_AHEAD]])
+
+
 cdef inline int run_block(
     Member* member, Variant variant, const Block* block, lanes* numbers
 ) noexcept nogil:
-    cdef int32_t[BLOCK_ROWS] reached
-    cdef Py_ssize_t i, count
+    cdef Reached reached
+    cdef size_t i
     cdef int status
-    for i in range(block.rows.count):
-        if rarely(<size_t>i % BLOCK_ROWS == 0):
-            count = min(block.rows.count - i, <Py_ssize_t>BLOCK_ROWS)
-            route_ahead(&member.tree, block.rows.X + i * member.tree.layout.width, count, reached)
-        status = visit_member(member, variant, block, i, reached[<size_t>i % BLOCK_ROWS], numbers)
+    for i in range(<size_t>block.rows.count):
+        look_ahead(&member.tree, &block.rows, i, reached.tree)
+        if member.warned:
+            look_ahead(&member.background, &block.rows, i, reached.background)
+        status = visit_member(member, variant, block, i, &reached, numbers)
         if rarely(status):
             if status < 0:
                 return -1
-            memset(reached, 0, sizeof(reached))
+            memset(&reached, 0, sizeof(reached))
     return 0
 
 
