@@ -121,11 +121,11 @@ def long_recordings(model, folder, lengths):
     """CSV text on a pipe, so that no file of 6 GB is needed. Its clock keeps starting again."""
     frame = recording(BLOCK_ROWS).drop(columns="label")
     frame.to_csv(block := folder / "block.csv", index=False, header=False)
-    predict = shlex.join(map(str, [*TSC, "predict", model, "--data", "file:-,step=2560"]))
+    predict = shlex.join(map(str, [*TSC, "predict", model, "--data", "file:-,step=12800"]))
     for length in lengths:
         blocks = f"for n in $(seq {length // BLOCK_ROWS}); do cat {shlex.quote(str(block))}; done"
         seconds, peak = run_command(["sh", "-c", f"(echo {','.join(frame)}; {blocks}) | {predict}"])
-        work = f"tsc predict, {length:,} rows of CSV, window 128, step 2,560"
+        work = f"tsc predict, {length:,} rows of CSV, window 128, step 12,800"
         yield Row(work, seconds, peak_bytes=peak)
 
 

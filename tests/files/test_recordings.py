@@ -264,6 +264,20 @@ def test_a_series_classifier_asks_for_a_window_that_works(write, piped, folder, 
     assert tsckit.fit("rboss:ensemble_size=2", load(window=window)).shape_.channels == 3
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        table(time=MOMENTS),
+        table(time=None).set_index(MOMENTS),
+        polars.from_pandas(table(time=np.arange(400))),
+    ],
+)
+def test_a_frame_given_straight_to_fit_is_refused_too(frame):
+    with pytest.raises(tsckit.DataError, match=r"window=25 .* tsckit.source"):
+        tsckit.classifier("rboss").fit(frame, LABELS)
+    assert tsckit.source(frame, window=25).read().X.shape == (16, 3, 25)
+
+
 def test_series_that_have_a_time_each_are_no_recording(read):
     frame = pandas.DataFrame(plain(step=4)[:, 0]).add_prefix("t").assign(time=TIMES[:91], label="a")
     assert not read(text(frame)).schema.instants

@@ -12,6 +12,7 @@ from tsckit.data.frames import (
     has_case_and_time_index,
     indexed_cases,
     note_other_order,
+    shows_instants,
     with_none_for_gaps,
     without_times,
 )
@@ -79,7 +80,8 @@ def _unlabelled_batch(X: Any, y: Any, series: bool) -> Batch:
         raise DataError("sparse input is not supported: pass X.toarray()")
     lengths = None
     nominal: dict[int, tuple[str, ...]] = {}
-    X = without_times(collected(X))
+    instants = shows_instants(X := collected(X))
+    X = without_times(X)
     indexed = has_case_and_time_index(X) and (series or (y is not None and len(y) < len(X)))
     array = _as_array(indexed_cases(X) if indexed else X)
     if array.ndim == 2 and array.dtype == object and array.size and np.ndim(array[0, 0]):
@@ -97,7 +99,8 @@ def _unlabelled_batch(X: Any, y: Any, series: bool) -> Batch:
     if not all(isinstance(name, str) for name in names) or len(set(names)) != array.shape[1]:
         names = ()
     codes = np.full(len(array), UNLABELLED, dtype=np.int32)
-    return Batch(_numbers(array), codes, Schema(columns=names, nominal=nominal), lengths=lengths)
+    schema = Schema(columns=names, nominal=nominal, instants=instants and array.ndim == 2)
+    return Batch(_numbers(array), codes, schema, lengths=lengths)
 
 
 def _as_array(X: Any) -> Array:

@@ -111,7 +111,7 @@ def learn_shape(batch: Batch, owner: Taker) -> Shape:
         raise DataError(
             f"{owner.name} classifies series, but each of these rows is one instant of a "
             f"recording. Add window={_window_to_try(batch)} to the data to cut it into windows, "
-            "or layout=wide if each row of a file is a series"
+            "or layout=wide if each row is a series. tsckit.source(frame) takes both options"
         )
     if X.ndim == 2:
         refuse_columns_beside_steps(batch.schema.columns, owner.name)

@@ -3,12 +3,16 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from tsckit.data.batch import Schema
 from tsckit.discovery.registry import installed
 from tsckit.errors import quote_list
 from tsckit.terminal.notices import notify
 
 _TIME_TYPE = re.compile("date|time|duration|period", re.IGNORECASE)
+_FIRST_ROWS = 20
+_MOST_CHANNELS = 64
 
 
 def collected(X: Any) -> Any:
@@ -28,6 +32,21 @@ def without_times(X: Any) -> Any:
         return X
     notify(f"leaving out the column {quote_list(times)}, which holds dates or times")
     return X[[name for name in X.columns if name not in times]]
+
+
+def shows_instants(X: Any) -> bool:
+    """Whether a frame has a rising time beside a few columns that are not numbered as steps."""
+    if not hasattr(type(X), "columns") or len(X) < _FIRST_ROWS or len(X.columns) > _MOST_CHANNELS:
+        return False
+    names = list(X.columns)
+    if 2 * sum(any(map(str.isdigit, str(name))) for name in names) >= len(names):
+        return False
+    clocks = [X[name] for name in names if str(name).lower() in ("time", "timestamp", "datetime")]
+    if _TIME_TYPE.match(str(getattr(getattr(X, "index", None), "dtype", ""))):
+        clocks.append(X.index)
+    firsts = (np.asarray(clock)[:_FIRST_ROWS] for clock in clocks)
+    plain = (times for times in firsts if times.ndim == 1 and times.dtype.kind in "iufmM")
+    return any((times[1:] >= times[:-1]).all() and times[-1] > times[0] for times in plain)
 
 
 def note_other_order(X: Any, name: str, values: Any) -> None:

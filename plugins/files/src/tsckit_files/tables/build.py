@@ -150,7 +150,7 @@ def _refuse_measurement(text: str) -> str:
 def _refuse_total(text: str) -> str:
     if text in SUMMARIES:
         raise BadCell(f"this {TOTAL_ROW}")
-    return refuse_error_value(text)
+    return text if text.isalnum() else refuse_error_value(text)
 
 
 def _facts(layout: Layout) -> dict[str, str]:

@@ -272,6 +272,8 @@ class LongCases:
                 meta[MetaColumn.TIME], self._codes(meta, MetaColumn.CASE, "")[0]
             )
         values = np.concatenate([part.X for part in parts])
+        for part in parts:  # so that their memory can serve again
+            part.X, part.meta = part.X[:0].copy(), part.meta[:, :0].copy()
         if len(self.columns) == 1:
             values = with_gaps(values, meta[MetaColumn.GAP], self.layout)
             lines = lines[-1] + np.arange(1 - len(values), 1)

@@ -103,6 +103,8 @@ class TextTable:
         dialect = self.dialect
 
         def convert(cell: str) -> float:
+            if cell.isalnum() and cell.isascii():
+                return column.convert(cell)
             text = dialect.unquote(cell)
             # Only ARFF tells a quoted question mark from a missing value.
             if (cell if dialect.arff else text) == "?":

@@ -80,7 +80,7 @@ class CsvWriter(Writer):
             return self._render(batch.X, heads, tails)
         case, step = np.nonzero(np.arange(self.width) < series_lengths(batch)[:, None])
         ends = np.array([heads, tails], dtype=object)[:, case]
-        times = step / (batch.schema.rate or 1)
+        times = (step / (batch.schema.rate or 1)).round(12)
         return self._render(np.column_stack([times, batch.X[case, :, step]]), *ends.tolist())
 
     def _spell(self, text: str) -> str:
