@@ -93,7 +93,7 @@ def words(transform, case):
 
 def four_views(x):
     smoothed = np.convolve(np.pad(np.diff(x), 2, "edge"), np.ones(5) / 5, "valid")
-    return [x, smoothed, np.diff(x, 2), abs(np.fft.rfft(x))]
+    return [x, smoothed, np.diff(x, 2), np.append(x.sum(), abs(np.fft.rfft(x))[1:])]
 
 
 def intervals(length):

@@ -51,6 +51,7 @@ def _four_views(series: Array) -> Array:
     smoothed /= _SMOOTHED_POINTS
     waves = np.fft.rfft(series.astype(np.float64))
     spectrum = np.sqrt(waves.real**2 + waves.imag**2)  # `abs` rounds differently between CPUs
+    spectrum[..., 0] = waves.real[..., 0]  # channels are centred, so a low level needs its sign
     parts = [series, smoothed, _difference(difference), spectrum]
     return np.concatenate(parts, axis=-1, dtype=np.float32)
 
