@@ -117,10 +117,14 @@ def one_row_row(trees, batch):
 
 
 def memory_rows(n):
-    """The stream never drifts, so nothing but the limit holds the trees back."""
-    data = f"hyperplane:n={n}"
-    _, bare = run_command([*TSC, "evaluate", "nb", "--data", data])
-    for spec in ("hat:memory_limit=4MB", "arf:memory_limit=64MB"):
+    """The stream never drifts. A run with a tiny limit shows what all but the model takes."""
+
+    def run(name, limit, rows):
+        spec, data = f"{name}:memory_limit={limit}", f"hyperplane:n={rows}"
         seconds, peak = run_command([*TSC, "evaluate", spec, "--data", data])
-        note = f"{format_size(max(peak - bare, 0))} more than with nb"
-        yield Row(f"tsc evaluate {spec} --data {data}", seconds, peak_bytes=peak, note=note)
+        return Row(f"tsc evaluate {spec} --data {data}", seconds, peak_bytes=peak)
+
+    for name, tiny, limit in (("hat", "50kB", "4MB"), ("arf", "500kB", "64MB")):
+        row = run(name, limit, n)
+        growth = max(row.peak_bytes - run(name, tiny, n // 10).peak_bytes, 0)
+        yield row._replace(note=f"{format_size(growth)} more than with a limit of {tiny}")
