@@ -113,7 +113,8 @@ def test_the_bytes_counted_cover_the_bytes_allocated_and_all_come_back(spec):
     before = allocated_bytes()
     model = tsckit.classifier(spec, **EAGER).fit(batch)
     assert model.model_bytes() > 1_000_000
-    assert 0.8 < (allocated_bytes() - before) / model.model_bytes() <= 1
+    least = 0.75 if spec == "hat" else 0.8  # it also counts the holes that its windows leave
+    assert least < (allocated_bytes() - before) / model.model_bytes() <= 1
     del model
     assert allocated_bytes() - before < 50_000
 

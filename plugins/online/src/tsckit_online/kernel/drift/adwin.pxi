@@ -41,7 +41,8 @@ cdef void clear_window(Window* window) noexcept nogil:
 
 
 cdef inline int64_t window_bytes(const Window* window) noexcept nogil:
-    return window.n_levels * sizeof(Level) + (MALLOC_OVERHEAD if window.n_levels else 0)
+    """Allows half as much again for the holes that its growth leaves in the heap."""
+    return window.n_levels * sizeof(Level) * 3 // 2
 
 
 cdef inline double mean_of(const Window* window) noexcept nogil:
