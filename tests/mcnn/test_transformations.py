@@ -5,10 +5,11 @@ import pytest
 import torch
 
 import tsckit
+from tests.toys import Waves
 from tsckit.toolkit import module_state, restore_module
 from tsckit_mcnn import Downsample, Identity, MCNNClassifier, MovingAvg
 
-DATA = tsckit.source("cbf:n=12").read()
+DATA = Waves(n=12, length=128).read()
 SMALL = {"filters": 8, "steps": 3, "n_jobs": 1}
 
 

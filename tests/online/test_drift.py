@@ -240,3 +240,14 @@ def test_the_number_of_trees_changes_only_at_the_next_fit():
     before = saved(model)
     assert saved(model.set_params(trees=5, max_features=1)) == before
     assert model.fit(X, y).describe().startswith("5 trees")
+
+
+def test_rows_sorted_by_class_get_a_notice_whose_advice_works(caplog):
+    random = np.random.default_rng(0)
+    y = np.repeat([0, 1], 500)
+    X, order = random.normal(size=(1000, 3)) + 4 * y[:, None], random.permutation(1000)
+    assert tsckit.classifier("arf").fit(X[order], y[order]).score(X, y) > 0.95
+    assert tsckit.classifier("nb").fit(X, y).score(X, y) > 0.95
+    assert not caplog.text
+    tsckit.classifier("arf").fit(X, y)
+    assert "sorted by class" in caplog.text

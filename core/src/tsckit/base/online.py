@@ -16,8 +16,10 @@ from tsckit.data.convert import convert, learn_shape, refuse_infinities
 from tsckit.data.labels import label_array, label_text, object_array
 from tsckit.data.texts import kept
 from tsckit.errors import DataError
+from tsckit.terminal.notices import notify
 
 _PIECE = 16_384
+_FEWEST_TO_MISLEAD = 200  # rows; a tree has hardly begun to split before that
 
 
 class OnlineClassifier(Classifier, RiverInterface):
@@ -30,9 +32,11 @@ class OnlineClassifier(Classifier, RiverInterface):
     Attributes:
         finds_infinities: Learning raises FloatingPointError at an infinite value. This saves the
             core a pass over a model's first rows, when there is nothing yet that they could spoil.
+        ignores_order: The order of the rows does not matter, so sorted classes need no notice.
     """
 
     finds_infinities: ClassVar[bool] = False
+    ignores_order: ClassVar[bool] = False
 
     @abc.abstractmethod
     def _start(self) -> None:
@@ -177,6 +181,11 @@ class OnlineClassifier(Classifier, RiverInterface):
             if isinstance(error, FloatingPointError):
                 refuse_infinities(batch)
             raise
+        if new_classes and not self.ignores_order and _is_sorted_by_class(data.y):
+            notify(
+                f"the rows are sorted by class, which can mislead {self.name}, as it learns them "
+                "in order: shuffle them, unless that is their real order"
+            )
         return results
 
     def __learn_run(self, run: Batch, new_label: Array | None) -> None:
@@ -269,6 +278,13 @@ def _first_rows(data: Batch, known: tuple[str, ...]) -> Iterator[int]:
         yield from np.sort(candidates[firsts]).tolist()
         wanted[codes] = False
         start = stop
+
+
+def _is_sorted_by_class(y: Codes) -> bool:
+    if len(y) < _FEWEST_TO_MISLEAD or np.count_nonzero(np.diff(y[:_FEWEST_TO_MISLEAD])) > 20:
+        return False
+    later_runs = y[1:][y[1:] != y[:-1]]
+    return 0 < len(later_runs) <= y.max() and len({y[0], *later_runs}) > len(later_runs)
 
 
 def _pick(labels: Array, codes: Codes) -> Array:

@@ -14,6 +14,8 @@ class NaiveBayes(CompiledLearner[TreeEngine]):
     Its memory does not grow with the number of rows.
     """
 
+    ignores_order = True
+
     def _make_engine(self, nominal: bytes, saved: Floats | None) -> TreeEngine:
         return TreeEngine(nominal, None, saved)
 
