@@ -8,7 +8,10 @@ from aeon.benchmarking.resampling import stratified_resample_data
 
 import tsckit
 from tests.support import tsc
+from tsckit.data import join
+from tsckit.toolkit import Splitter, cases_overlap
 from tsckit_evaluators.resamplers import resample_rows
+from tsckit_files import export
 
 ONLINE = ["nb", "ht", "river:HoeffdingTreeClassifier", "sklearn:GaussianNB"]
 SERIES = ["boss", "rboss:ensemble_size=10", "mcnn:steps=2,filters=32,moving_average=[],n_jobs=1"]
@@ -70,3 +73,36 @@ def test_the_python_resampler_equals_aeons():
             theirs[0].ravel().tolist(),
             theirs[2].ravel().tolist(),
         )
+
+
+@pytest.mark.parametrize("using", ["prequential", "cv"])
+@pytest.mark.parametrize(
+    "spec",
+    ["ht", "ht:grace_period=20,delta=0.1,tau=0.2", "nb", "hat", "arf:trees=3,max_features=1.0"],
+)
+def test_the_evaluators_learn_from_small_weights(spec, using):
+    y = np.arange(200) % 2
+    X = np.random.default_rng(0).normal(size=(200, 3)) + 5 * y[:, None]
+    assert tsckit.evaluate(spec, (X, y, np.full(200, 0.005)), using=using).metrics["accuracy"] > 0.9
+
+
+def test_published_data_sets_keep_their_resamples(shared_data):
+    for path in sorted(shared_data.glob("ucr/*/*_TRAIN.*")):
+        train, test = (
+            tsckit.source(path.with_name(path.name.replace("TRAIN", part))).read()
+            for part in ("TRAIN", "TEST")
+        )
+        assert not cases_overlap(train, test), path
+        assert Splitter(join(train, test)).method == "random", path
+
+
+def test_an_exported_recording_and_its_windows_read_back_alike(tmp_path):
+    export("pump:2,rows=1500", path := tmp_path / "raw.csv")
+    cut = tsckit.source("pump:2,rows=1500,window=2s").read()
+    from_file = tsckit.source(path, window="2s").read()
+    for field in ("X", "labels", "ids", "first_rows"):
+        np.testing.assert_array_equal(getattr(from_file, field), getattr(cut, field))
+    export(cut, path)
+    again = tsckit.source(path).read()
+    np.testing.assert_array_equal(again.X, cut.X)
+    assert (again.groups.tolist(), again.schema.rate) == (cut.ids.tolist(), 50)

@@ -6,10 +6,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn import model_selection
 
 import tsckit
-from tests.toys import Nearest
+from tests.toys import Majority, Nearest
 from tsckit import Batch, DataError, ParameterError, Schema
-from tsckit.data import join
-from tsckit.toolkit import Splitter, cases_overlap
+from tsckit.toolkit import Splitter
 
 LENGTH, STEP = 24, 2
 
@@ -142,16 +141,6 @@ def test_a_run_goes_on_through_a_flat_stretch():
 def test_chance_agreement_is_no_overlap(values):
     X = values(np.random.default_rng(0))
     assert Splitter(tsckit.as_batch(X, np.arange(len(X)) % 2)[0]).method == "random"
-
-
-def test_published_data_sets_keep_their_resamples(shared_data):
-    for path in sorted(shared_data.glob("ucr/*/*_TRAIN.*")):
-        train, test = (
-            tsckit.source(path.with_name(path.name.replace("TRAIN", part))).read()
-            for part in ("TRAIN", "TEST")
-        )
-        assert not cases_overlap(train, test), path
-        assert Splitter(join(train, test)).method == "random", path
 
 
 # From the first release: the confusion matrix and log loss.
@@ -335,6 +324,6 @@ def test_groups_that_would_be_ignored_are_refused():
 def test_named_groups_make_cv_the_default_for_an_online_classifier():
     X, y = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 2
     named = tsckit.source((X, y), groups=np.arange(60) // 10)
-    assert tsckit.evaluate("nb", named).evaluator == "cv"
-    assert tsckit.evaluate("nb", (X, y), groups=np.arange(60) // 10).evaluator == "cv"
-    assert tsckit.evaluate("nb", (X, y)).evaluator == "prequential"
+    assert tsckit.evaluate(Majority(), named).evaluator == "cv"
+    assert tsckit.evaluate(Majority(), (X, y), groups=np.arange(60) // 10).evaluator == "cv"
+    assert tsckit.evaluate(Majority(), (X, y)).evaluator == "prequential"

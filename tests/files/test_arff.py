@@ -3,6 +3,7 @@ import pytest
 
 import tsckit
 from tests.files.tables import NAN, decoded, holds
+from tests.toys import Majority
 from tsckit_files import limits
 
 HEAD = "@relation r\n@attribute a numeric\n@attribute b {x,y}\n@attribute c {no,yes}\n@data\n"
@@ -53,8 +54,8 @@ def test_sparse_rows_stream_but_are_not_held_beyond_the_limit(write, monkeypatch
     source = tsckit.source(write(head + "{}\n" * 3000))
     assert sum(map(len, source.batches())) == 3000
     with pytest.raises(tsckit.DataError, match="sparse rows"):
-        tsckit.evaluate("nb", source, using="cv")
-    assert tsckit.evaluate("nb", source, using="prequential").n_scored == 3000
+        source.read()
+    assert tsckit.fit(Majority(), source).counts_ == {0: 3000}
 
 
 def test_relational_series_padded_with_missing_values(read):

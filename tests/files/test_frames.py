@@ -3,6 +3,7 @@ import pytest
 import tsckit
 from tests.files import tables
 from tests.files.tables import NAN, as_text, assert_same, decoded, holds
+from tests.toys import Nearest
 
 pandas = pytest.importorskip("pandas")
 polars = pytest.importorskip("polars")
@@ -71,7 +72,7 @@ def test_a_multi_index_gives_the_id_and_the_time(tmp_path, names):
 @pytest.mark.parametrize("kind", ["pandas", "nullable", "polars", "arrow"])
 def test_a_model_answers_with_the_labels_of_the_frame(kind, labels):
     data = KINDS[kind]({"x": [0.1, 5.0, 0.2, 0.15, 5.1, 0.3], "label": labels * 2}, None)
-    answers = tsckit.fit("nb", data).predict([[0.2], [5.05]]).tolist()
+    answers = tsckit.fit(Nearest(), data).predict([[0.2], [5.05]]).tolist()
     assert list(map(repr, answers)) == list(map(repr, labels[:2]))
 
 

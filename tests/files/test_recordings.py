@@ -15,6 +15,7 @@ import scipy.io.wavfile
 
 import tsckit
 from tests.files.tables import as_text
+from tests.toys import Majority, Nearest
 from tsckit_files import export
 
 VALUES = np.random.default_rng(0).normal(size=(400, 3)).round(3)
@@ -257,11 +258,11 @@ def test_a_series_classifier_asks_for_a_window_that_works(write, piped, folder, 
         return tsckit.source(frame if route == "frame" else write(text(frame)), **options).read()
 
     with pytest.raises(tsckit.DataError, match="one instant") as caught:
-        tsckit.fit("rboss:ensemble_size=2", rows := load())
+        tsckit.fit(Nearest(), rows := load())
     assert rows.times is not None or "time" not in frame
-    assert len(tsckit.fit("nb", rows).classes_) == 2
+    assert len(tsckit.fit(Majority(), rows).classes_) == 2
     window = int(re.search(r"window=(\d+)", str(caught.value))[1])
-    assert tsckit.fit("rboss:ensemble_size=2", load(window=window)).shape_.channels == 3
+    assert tsckit.fit(Nearest(), load(window=window)).shape_.channels == 3
 
 
 @pytest.mark.parametrize(
@@ -274,7 +275,7 @@ def test_a_series_classifier_asks_for_a_window_that_works(write, piped, folder, 
 )
 def test_a_frame_given_straight_to_fit_is_refused_too(frame):
     with pytest.raises(tsckit.DataError, match=r"window=25 .* tsckit.source"):
-        tsckit.classifier("rboss").fit(frame, LABELS)
+        Nearest().fit(frame, LABELS)
     assert tsckit.source(frame, window=25).read().X.shape == (16, 3, 25)
 
 
@@ -519,14 +520,8 @@ def test_a_pipe_is_asked_about_long_cases_once_they_show(piped, refused):
     assert piped(content, id="unit", time="cyc").X.shape == (4, 1, 1500)
 
 
-def test_export_keeps_recordings_times_and_groups(read, tmp_path):
-    export("pump:2,rows=1500", path := tmp_path / "raw.csv")
-    cut = tsckit.source("pump:2,rows=1500,window=2s").read()
-    same(tsckit.source(path, window="2s").read(), cut)
-    export(cut, path)
-    again = tsckit.source(path).read()
-    np.testing.assert_array_equal(again.X, cut.X)
-    assert (again.groups.tolist(), again.schema.rate) == (cut.ids.tolist(), 50)
+def test_export_keeps_times_and_groups(read, tmp_path):
+    path = tmp_path / "raw.csv"
     rows = read(text(table(time=MOMENTS, subject=np.arange(400) // 100, label=LABELS)))
     export(rows, path)
     again = tsckit.source(path).read()

@@ -85,9 +85,3 @@ def test_every_route_learns_the_same_from_small_weights(model, kind, tmp_path):
         tsckit.save(model.partial_fit(X[rows], y[rows], None, weights[rows]), tmp_path / "model")
         model = tsckit.load(tmp_path / "model")
     np.testing.assert_array_equal(model.predict_proba(X), whole.predict_proba(X))
-
-
-@pytest.mark.parametrize("using", ["prequential", "cv"])
-def test_the_evaluators_learn_from_small_weights(model, using):
-    batch = as_stream(*clouds(), weights=np.full(200, 0.005))
-    assert tsckit.evaluate(model, batch, using=using).metrics["accuracy"] > 0.9

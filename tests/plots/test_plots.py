@@ -183,6 +183,5 @@ def test_mistakes_are_refused_and_nothing_is_written(tmp_path):
 
 def test_the_command(tmp_path):
     assert "must end in .png or .svg" in tsc_error("plot", "anything", "-o", tmp_path / "a.txt")
-    pytest.importorskip("tsckit_generators")
     tsc("plot", "pump", "--recording", "pump2", "--channel", "1", "-o", tmp_path / "a.svg")
     assert {"pump, recording pump2: 6,000 rows", "pressure"} <= set(texts(tmp_path / "a.svg"))

@@ -50,6 +50,7 @@ class Registry:
         self.versions: dict[str, str] = {}
         self.errors: dict[str, list[str]] = {}
         self._supplied: dict[tuple[str, str], Registration] = {}
+        self.supplier_of = functools.lru_cache(256)(self._find_supplier)  # every name asks
         offers = [Registration("command", entry, CORE) for entry in catalogue.BUILT_IN_COMMANDS]
         for point in entry_points:
             about = point.dist.metadata if point.dist else {"Name": point.name, "Version": ""}
@@ -76,6 +77,7 @@ class Registry:
         if holder and holder.distribution:
             raise ParameterError(f"{holder.distribution} already supplies {entry.name!r}")
         self._supplied[kind, entry.name] = Registration(kind, _valid(entry), "")
+        self.supplier_of.cache_clear()
 
     def of_kind(self, kind: str) -> dict[str, Registration]:
         """Everything of one kind, by name."""
@@ -99,7 +101,7 @@ class Registry:
             message += f" ({', '.join(self.errors)} failed to load: see `tsc list-plugins`)"
         raise ParameterError(message)
 
-    def supplier_of(self, cls: type) -> Registration | None:
+    def _find_supplier(self, cls: type) -> Registration | None:
         """The entry for a class, or for a base that a plugin varies within its own package."""
         package = cls.__module__.partition(".")[0]
         for base in cls.__mro__:
