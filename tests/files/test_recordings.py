@@ -480,6 +480,19 @@ def test_a_pipe_survives_bad_lines(read, piped, caplog, form, slow):
         read(header + "".join(lines), window=40)
 
 
+@pytest.mark.parametrize("slow", [0, 3])
+@pytest.mark.parametrize("owner", ["id", "subject"])
+def test_a_bad_row_of_a_named_recording_is_missing_at_any_speed(read, piped, owner, slow):
+    frame = table(label=LABELS).assign(**{owner: "a"})
+    like = read(text(frame), window=40).schema
+    header, *lines = text(frame).splitlines(keepends=True)
+    lines[70] = "ERROR\n"
+    values = VALUES.copy()
+    values[70] = np.nan
+    batch = piped("".join([header, "ERROR\n", *lines]), like=like, slow=slow)
+    np.testing.assert_array_equal(batch.X, plain(values))
+
+
 def test_a_pipe_of_mostly_bad_rows_is_an_error(piped):
     with pytest.raises(tsckit.DataError, match="most rows are unreadable"):
         piped(text(table(slice(60))) + "oops\n" * 61, window=40)

@@ -149,6 +149,12 @@ class Rows:
         """These rows without the lost ones."""
         return self.take(np.delete(np.arange(len(self.X)), self.lost)) if self.lost else self
 
+    def from_first_readable(self) -> "Rows":
+        """These rows without the lost ones at their start."""
+        start = sum(row == place for place, row in enumerate(self.lost))
+        rest = self.take(np.arange(start, len(self.X)))
+        return attrs.evolve(rest, lost=[row - start for row in self.lost[start:]])
+
 
 class Table(Protocol):
     """Rows of cells, from text or from a data frame."""

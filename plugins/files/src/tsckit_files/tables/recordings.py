@@ -106,7 +106,7 @@ class Recordings:
         )
         for rows in self.table.rows(self.columns, BLOCK_ROWS):
             if first and rows.lost and (layout.id is not None or layout.groups):
-                rows = rows.readable()  # it is not known whose rows they are
+                rows = rows.from_first_readable()  # it is not known whose the others are
             if not len(rows.X):
                 continue
             y = label_codes(rows.meta[MetaColumn.LABEL]) if labels else None
