@@ -22,6 +22,8 @@ from tsckit.terminal.notices import notify
 
 _TIMES = (datetime.date, datetime.time, datetime.timedelta)
 
+_NO_NAMES = Schema()
+
 
 def as_batch(
     X: Any, y: Any = None, sample_weight: Any = None, *, series: bool = False, groups: Any = None
@@ -69,13 +71,17 @@ def with_groups(batch: Batch, groups: Any) -> Batch:
 
 def _labels_of(schema: Schema) -> Array:
     """The values that the classes had in memory, or else their text."""
+    if not schema.labels:
+        return object_array(schema.classes)
     values = {label_text(label): label for label in schema.labels if not isinstance(label, str)}
-    if values and not values.keys().isdisjoint(schema.classes):
+    if not values.keys().isdisjoint(schema.classes):
         return label_array([values.get(text, text) for text in schema.classes])
     return object_array(schema.classes)
 
 
 def _unlabelled_batch(X: Any, y: Any, series: bool) -> Batch:
+    if type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim in (2, 3):  # the usual, at once
+        return Batch(X, np.full(len(X), UNLABELLED, dtype=np.int32), _NO_NAMES)
     if hasattr(X, "toarray"):
         raise DataError("sparse input is not supported: pass X.toarray()")
     lengths = None

@@ -2,70 +2,75 @@
 
 Every guess lives here. The other layers use only the names below, so that the rules can change
 without them. It may use `layout`, `settings`, `text` and what lies below them, but not `tables`.
+Each name loads on first use, so that a format starts without the rules of the others.
 """
 
-from tsckit_files.infer.arff import arff_layout
-from tsckit_files.infer.arrays import ArrayRoles, array_roles, time_first
-from tsckit_files.infer.delimited import delimited_layout, start_of_table
-from tsckit_files.infer.folder import (
-    channel_name,
-    folder_labels,
-    has_arrays,
-    is_data_file,
-    is_label_table,
-    is_part,
-    label_table_layout,
-    name_labels,
-    names_files,
-)
-from tsckit_files.infer.formats import (
-    array_format,
-    binary_format,
-    is_ucr_name,
-    is_workbook,
-    text_format,
-)
-from tsckit_files.infer.frames import frame_layout
-from tsckit_files.infer.groups import is_group_name
-from tsckit_files.infer.keys import FIRST_ROWS, HiddenSeries
-from tsckit_files.infer.label_files import has_intervals, label_file_layout
-from tsckit_files.infer.preamble import find_separator
-from tsckit_files.infer.sample import SAMPLE_ROWS, Probe, Sample, sample_size
-from tsckit_files.infer.sheets import choose_sheet
-from tsckit_files.infer.ts import ts_layout
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "FIRST_ROWS",
-    "SAMPLE_ROWS",
-    "ArrayRoles",
-    "HiddenSeries",
-    "Probe",
-    "Sample",
-    "arff_layout",
-    "array_format",
-    "array_roles",
-    "binary_format",
-    "channel_name",
-    "choose_sheet",
-    "delimited_layout",
-    "find_separator",
-    "folder_labels",
-    "frame_layout",
-    "has_arrays",
-    "has_intervals",
-    "is_data_file",
-    "is_group_name",
-    "is_label_table",
-    "is_part",
-    "is_ucr_name",
-    "is_workbook",
-    "label_file_layout",
-    "label_table_layout",
-    "name_labels",
-    "names_files",
-    "sample_size",
-    "start_of_table",
-    "text_format",
-    "time_first",
-    "ts_layout",
-]
+from tsckit import lazy_exports
+
+if TYPE_CHECKING:
+    from tsckit_files.infer.arff import arff_layout as arff_layout
+    from tsckit_files.infer.arrays import (
+        ArrayRoles as ArrayRoles,
+        array_roles as array_roles,
+        time_first as time_first,
+    )
+    from tsckit_files.infer.delimited import (
+        delimited_layout as delimited_layout,
+        start_of_table as start_of_table,
+    )
+    from tsckit_files.infer.folder import (
+        channel_name as channel_name,
+        folder_labels as folder_labels,
+        has_arrays as has_arrays,
+        is_data_file as is_data_file,
+        is_label_table as is_label_table,
+        is_part as is_part,
+        label_table_layout as label_table_layout,
+        name_labels as name_labels,
+        names_files as names_files,
+    )
+    from tsckit_files.infer.formats import (
+        array_format as array_format,
+        binary_format as binary_format,
+        is_ucr_name as is_ucr_name,
+        is_workbook as is_workbook,
+        text_format as text_format,
+    )
+    from tsckit_files.infer.frames import frame_layout as frame_layout
+    from tsckit_files.infer.groups import is_group_name as is_group_name
+    from tsckit_files.infer.keys import FIRST_ROWS as FIRST_ROWS, HiddenSeries as HiddenSeries
+    from tsckit_files.infer.label_files import (
+        has_intervals as has_intervals,
+        label_file_layout as label_file_layout,
+    )
+    from tsckit_files.infer.preamble import find_separator as find_separator
+    from tsckit_files.infer.sample import (
+        SAMPLE_ROWS as SAMPLE_ROWS,
+        Probe as Probe,
+        Sample as Sample,
+        sample_size as sample_size,
+    )
+    from tsckit_files.infer.sheets import choose_sheet as choose_sheet
+    from tsckit_files.infer.ts import ts_layout as ts_layout
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "arff": "arff_layout",
+            "arrays": "ArrayRoles array_roles time_first",
+            "delimited": "delimited_layout start_of_table",
+            "folder": "channel_name folder_labels has_arrays is_data_file "
+            "is_label_table is_part label_table_layout name_labels names_files",
+            "formats": "array_format binary_format is_ucr_name is_workbook text_format",
+            "frames": "frame_layout",
+            "groups": "is_group_name",
+            "keys": "FIRST_ROWS HiddenSeries",
+            "label_files": "has_intervals label_file_layout",
+            "preamble": "find_separator",
+            "sample": "SAMPLE_ROWS Probe Sample sample_size",
+            "sheets": "choose_sheet",
+            "ts": "ts_layout",
+        },
+    )

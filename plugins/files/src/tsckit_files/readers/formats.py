@@ -5,16 +5,18 @@ import io
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files import infer
-from tsckit_files.readers.delimited import Reopen, delimited_cases
 from tsckit_files.settings import Settings
 from tsckit_files.tables.cases import Cases
 from tsckit_files.text.cells import split_rows
 from tsckit_files.text.lines import Text
+
+if TYPE_CHECKING:
+    from tsckit_files.readers.delimited import Reopen
 
 STANDARD_INPUT = "standard input"
 TITLES = {"ts": "a .ts file", "arff": "ARFF", "ucr": "UCR text", "jsonl": "JSON Lines"}
@@ -68,7 +70,7 @@ def open_reader(
     stream: "io.BufferedReader[Any]",
     name: str,
     settings: Settings,
-    reopen: Reopen | None,
+    reopen: "Reopen | None",
     one_case: bool,
     in_folder: bool = False,
 ) -> Cases:
@@ -112,13 +114,16 @@ def open_reader(
     elif kind == "jsonl":
         cases = _json_cases(text, settings, reopen, one_case)
     else:
+        from tsckit_files.readers.delimited import delimited_cases
+
         cases = delimited_cases(text, settings, reopen, one_case)
     if text.encoding:
         cases.facts["encoding"] = text.encoding.replace("_", "-")
     return cases
 
 
-def _json_cases(lines: Text, settings: Settings, reopen: Reopen | None, one_case: bool) -> Cases:
+def _json_cases(lines: Text, settings: Settings, reopen: "Reopen | None", one_case: bool) -> Cases:
+    from tsckit_files.readers.delimited import delimited_cases
     from tsckit_files.text.json_lines import JsonText
 
     trained, keep = settings.trained, settings.keep
@@ -143,6 +148,7 @@ def _json_cases(lines: Text, settings: Settings, reopen: Reopen | None, one_case
 
 
 def _workbook_cases(content: bytes, name: str, settings: Settings, one_case: bool) -> Cases:
+    from tsckit_files.readers.delimited import delimited_cases
     from tsckit_files.readers.workbook import sheet_as_csv
 
     sheet, others, data = sheet_as_csv(content, name, settings.sheet)

@@ -3,7 +3,6 @@
 import contextlib
 import re
 from datetime import UTC, datetime
-from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,6 +84,8 @@ def read_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
     if PLAIN_NUMBER.fullmatch(texts[0]):  # with too many digits for a float, until shifted
         if odd := next((text for text in texts if not PLAIN_NUMBER.fullmatch(text)), None):
             raise BadTime(odd, f"is not a number like {texts[0]!r}")
+        from decimal import Decimal
+
         origin = Decimal(texts[0])
         return np.array([float(Decimal(text) - origin) for text in texts])
     if len(texts[0]) < 28 and PLAIN_ISO.fullmatch(texts[0]) and len(set(map(len, texts))) == 1:
