@@ -27,6 +27,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, SGDClassifier
 from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
+from sklearn.neighbors import RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
@@ -264,3 +265,12 @@ def test_river_scores_an_online_classifier_of_ours_as_it_scores_its_own(metric):
         )
     )
     assert ours == pytest.approx(theirs)
+
+
+@pytest.mark.filterwarnings("ignore:Outlier label")
+@pytest.mark.parametrize("label", [-5, 5, 99])
+def test_an_answer_that_is_no_class_is_never_taken_for_one(label):
+    model = tsckit.fit(RadiusNeighborsClassifier(0.01, outlier_label=label), (X, y))
+    assert (model.predict(X) == y).all()
+    with pytest.raises(tsckit.PluginError, match=f"answered {label}, but the labels"):
+        model.predict(X + 1)

@@ -14,7 +14,7 @@ import numpy as np
 import tsckit
 from tsckit import Batch, ParameterError, PluginError, param, rules
 from tsckit.data import Array, Floats
-from tsckit.toolkit import Spec, format_spec, format_value, suggest_name
+from tsckit.toolkit import Spec, format_spec, format_value, quote_list, suggest_name
 from tsckit_bridges import objects
 from tsckit_bridges.discovery import exported_classes
 
@@ -262,14 +262,19 @@ class ArrayBridge(Bridge):
             return proba
         with self._blaming_the_library():
             theirs = self.model_.predict_proba(self._features(data))
-        proba[:, self._codes(self.model_.classes_)] = theirs
+            proba[:, self._codes(self.model_.classes_)] = theirs
         proba[~proba.any(axis=1)] = 1 / len(self.labels_)  # one-vs-rest may reject every class
         return proba
 
     def _codes(self, labels: Array) -> Array:
-        targets = self._targets()
+        targets, labels = self._targets(), np.ravel(labels)
         order = np.argsort(targets)
-        codes: Array = order[np.searchsorted(targets[order], labels)]
+        codes: Array = order.take(np.searchsorted(targets[order], labels), mode="clip")
+        if unknown := labels[targets[codes] != labels].tolist():
+            raise PluginError(
+                f"{self.spec} answered {unknown[0]!r}, but the labels that it learnt are "
+                f"{quote_list(targets.tolist())}"
+            )
         return codes
 
 
