@@ -8,6 +8,7 @@ import tsckit
 from tests.quartet.cases import NAMES, batch, log_loss, small, waves
 from tsckit.toolkit import fingerprint
 from tsckit_quartet import classifiers
+from tsckit_quartet.fitting import timing
 
 each_classifier = pytest.mark.parametrize("name", NAMES)
 
@@ -55,6 +56,16 @@ def test_balanced_classes_find_the_rare_one(name):
         small(name).fit(X, y, sample_weight=1 + 13 * y),
     ):
         np.testing.assert_allclose(same.predict_proba(test), wanted, atol=1e-9)
+
+
+def test_the_sample_of_a_time_limit_does_not_tilt_the_classes(monkeypatch):
+    monkeypatch.setattr(timing.Job, "most_cases", lambda *_: 400)  # 32 of the 50 rare ones
+    y, truth = (np.arange(20_000) % 400 == 0).astype(int), np.arange(1000) % 2
+    X, test = overlapping(y, 0), overlapping(truth, 1)
+    balanced = small("quartet", class_weight="balanced", time_limit="1h").fit(X, y)
+    assert balanced.score(test, truth) > 0.7
+    plain = small("quartet", time_limit="1h").fit(X, y).predict_proba(test[truth == 0])
+    assert plain[:, 1].mean() < 3 * y.mean()
 
 
 def test_a_class_of_no_weight_is_never_predicted():

@@ -87,6 +87,14 @@ class Cases:
         chosen = np.concatenate([np.flatnonzero(is_assured), order[~is_assured[order]]])
         return self.take(np.sort(chosen[:size]))
 
+    def representative_sample(self, size: int, seed: int) -> Self:
+        """A sample to fit instead of them all. Its factors undo its favour to rare classes."""
+        if (sample := self.sample(size, seed)) is self:
+            return self
+        whole, kept = (np.bincount(it.y, it.weights, self.classes) for it in (self, sample))
+        factors = self.class_factors * whole / np.where(kept > 0, kept, np.inf)
+        return attrs.evolve(sample, class_factors=factors / factors.max())
+
     def blocks(self) -> list[Array]:
         """The positions in `data` of a few cases at a time."""
         step = max(1, _VALUES_AT_ONCE // self.data.cases[0].size)

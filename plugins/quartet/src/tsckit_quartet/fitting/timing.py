@@ -46,7 +46,7 @@ class Job(NamedTuple):
 
     def run(self, plan: Plan, seconds: float = math.inf) -> Ensemble:
         """Carry out a plan, or raise Cancelled once the seconds have passed."""
-        cases = self.cases.sample(plan.problem.cases, self.seed)
+        cases = self.cases.representative_sample(plan.problem.cases, self.seed)
         return train(plan, cases, self.seed, self.threads_for(plan), seconds)
 
     def most_cases(self, operations: float) -> int:
