@@ -102,6 +102,25 @@ def test_values_far_outside_the_training_data(name):
         model.predict(X)
 
 
+@pytest.mark.parametrize("code", [-1e12, 9.9e37, 1.7e308])
+def test_a_training_value_that_would_flatten_the_other_cases_is_refused(code):
+    (X, y), test = waves(channels=2), waves(channels=2, seed=1)
+    X[20, 1, 5] = X[30:35, 1, 9] = code
+    with pytest.raises(tsckit.DataError, match=r"row \d+ .* value \S+e\+\d+ in channel 1"):
+        small("quartet").fit(X, y)
+    assert small("quartet", normalise=True).fit(X, y).score(*test) > 0.9
+
+
+def test_far_levels_rare_flags_and_lesser_spikes_are_taken():
+    X, y = waves()
+    spiked = X.copy()
+    spiked[5, 0, 7] = 1e8
+    assert small("quartet").fit(spiked, y).score(*waves(seed=1)) > 0.9
+    flags = 1e-17 * X + (y == 2)[:, None, None] * (X > 0)
+    for series in (X + 1e12 * (y == 2)[:, None, None], flags):
+        assert (small("quant").fit(series, y).predict(series)[y == 2] == 2).all()
+
+
 def test_a_case_that_is_too_large_is_refused():
     with pytest.raises(tsckit.DataError, match="cut the series into windows"):
         small("quartet").fit(np.zeros((2, 2, 500_001)), [0, 1])

@@ -1,5 +1,5 @@
 """Plans a fit within its limits, and trains the members.
 
 Each of these may use only those after it: `timing`; `training`; `ridge` and `trees`; `matrices`,
-`calibration` and `context`; `planning`; `cases` and `workers`.
+`calibration`, `spikes` and `context`; `planning`; `cases` and `workers`.
 """

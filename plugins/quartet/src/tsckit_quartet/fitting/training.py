@@ -13,6 +13,7 @@ from tsckit_quartet.fitting.calibration import LeftOut, vote_power, vote_shares
 from tsckit_quartet.fitting.cases import Cases, can_be_tested
 from tsckit_quartet.fitting.context import Fit
 from tsckit_quartet.fitting.planning import MOST_TESTED, ForestDesign, HeadDesign, Plan
+from tsckit_quartet.fitting.spikes import refuse_spikes
 from tsckit_quartet.fitting.trees import fit_forest
 from tsckit_quartet.fitting.workers import Workers
 from tsckit_quartet.model.ensemble import Ensemble, log_mean
@@ -43,6 +44,7 @@ def train(plan: Plan, cases: Cases, seed: int, threads: int, seconds: float) -> 
 
 def _start(plan: Plan, cases: Cases, seed: int, workers: Workers) -> Fit:
     scaler = Scaler.learn(lambda: cases.series(workers.token), plan.design.normalises)
+    refuse_spikes(cases, scaler, workers.token)
     sample = cases.sample(plan.sample_cases, seed)
     series = np.concatenate([scaler.scale(cases.data, rows) for rows in sample.blocks()])
     by_folds = plan.chunk or plan.has_forest
