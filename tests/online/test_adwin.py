@@ -68,6 +68,7 @@ def test_one_value_of_any_type_gives_one_answer(one):
         (math.nan, "value 0 is nan"),
         ([0, 1, -math.inf], "value 2 is -inf"),
         ([0, None], "value 1 is nan"),
+        (np.ma.masked_equal([0, 1, -999], -999), "value 2 is nan"),
         (1e200, r"to 1e\+100"),
         (["high"], "takes numbers"),
         (np.zeros((2, 2)), r"not the shape \(2, 2\)"),

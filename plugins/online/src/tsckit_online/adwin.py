@@ -69,6 +69,8 @@ class ADWIN:
 def _checked(values: Any) -> Array:
     try:
         numbers = np.asarray(values, dtype=np.float64)
+        if isinstance(values, np.ma.MaskedArray):
+            numbers = np.where(values.mask, np.nan, numbers)
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"ADWIN takes numbers: {error}") from None
     if numbers.ndim > 1:
