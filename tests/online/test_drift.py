@@ -251,3 +251,23 @@ def test_rows_sorted_by_class_get_a_notice_whose_advice_works(caplog):
     assert not caplog.text
     tsckit.classifier("arf").fit(X, y)
     assert "sorted by class" in caplog.text
+
+
+def heavy_rows():
+    X = np.random.default_rng(0).random((3000, 4))
+    return X, X[:, 0] > 0.5, np.full(len(X), 1000.0)
+
+
+def test_a_forest_grows_on_rows_that_each_outweigh_the_grace_period():
+    X, y, weights = heavy_rows()
+    forest = tsckit.classifier("arf").fit(X[:2000], y[:2000], sample_weight=weights[:2000])
+    assert forest.score(X[2000:], y[2000:]) > 0.85
+
+
+@pytest.mark.parametrize("name", ["ht", "hat"])
+def test_a_tree_says_once_that_its_rows_are_too_heavy(name, caplog):
+    X, y, weights = heavy_rows()
+    tree = tsckit.classifier(name).fit(X, y, sample_weight=weights / 10)
+    assert not caplog.text
+    tree.partial_fit(X, y, sample_weight=weights).partial_fit(X, y, sample_weight=weights)
+    assert caplog.text.count("divide the weights by their mean") == 1
