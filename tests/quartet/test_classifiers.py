@@ -111,13 +111,21 @@ def test_a_training_value_that_would_flatten_the_other_cases_is_refused(code):
     assert small("quartet", normalise=True).fit(X, y).score(*test) > 0.9
 
 
-def test_far_levels_rare_flags_and_lesser_spikes_are_taken():
+@pytest.mark.parametrize("where", [np.s_[7], np.s_[:, 0, 3:6]], ids=["a whole case", "every case"])
+def test_so_is_one_that_fills_a_case_or_is_in_every_case(where):
+    X, y = waves()
+    X[where] = 9.9e37
+    with pytest.raises(tsckit.DataError, match=r"9.9e\+37 in channel 0"):
+        small("quant").fit(X, y)
+
+
+def test_far_levels_bursts_flags_and_lesser_spikes_are_taken():
     X, y = waves()
     spiked = X.copy()
     spiked[5, 0, 7] = 1e8
     assert small("quartet").fit(spiked, y).score(*waves(seed=1)) > 0.9
     flags = 1e-17 * X + (y == 2)[:, None, None] * (X > 0)
-    for series in (X + 1e12 * (y == 2)[:, None, None], flags):
+    for series in (X + 1e12 * y[:, None, None], X + 1e9 * (X > 1.2), flags):
         assert (small("quant").fit(series, y).predict(series)[y == 2] == 2).all()
 
 
