@@ -212,3 +212,37 @@ def test_whole_cases_are_brought_to_one_rate(caplog):
     assert to_rate.rate == 1
     OneRate()(np.ones((7, 1)), 1.5 ** np.arange(7), "case 'c'")
     assert ["brought to 1Hz" in caplog.messages[0], "uneven" in caplog.messages[1]] == [True] * 2
+
+
+def test_recordings_that_have_ended_keep_no_blocks():
+    def peak(count):
+        rows = (
+            Rows(np.ones((8200, 4)), times=np.arange(8200.0), recording=name)
+            for name in range(count)
+        )
+        tracemalloc.start()
+        assert sum(map(len, Cutter(64).cut(rows, 99))) == 128 * count
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    assert peak(100) < 1.3 * peak(20)
+
+
+@pytest.mark.parametrize("rate", [None, 0.5])
+@pytest.mark.parametrize("pause", [2, 50])
+def test_a_recording_goes_on_after_a_long_pause(rate, pause):
+    names = np.repeat(["p", "q", "p"], [pause, 100_000, 200])
+    values, times = np.random.default_rng(0).normal(size=(len(names), 2)), np.zeros(len(names))
+    for name in "pq":
+        times[names == name] = np.arange(np.count_nonzero(names == name))
+    both = cut(Cutter(16, 9, rate), values, 5000, times=times, recording=names)
+    own = names == "p"
+    alone = cut(Cutter(16, 9, rate), values[own], 5000, times=times[own], recording=names[own])
+    assert_same(both.take(both.ids == "p"), alone)
+
+
+def test_a_change_of_rate_within_a_recording_is_told_at_once(caplog):
+    cutter, times = Cutter(50), np.cumsum(np.repeat([1, 1.25], 100))
+    assert len(list(cutter.feed(Rows(np.ones((200, 2)), times=times)))) == 1
+    assert "rate=" in caplog.text

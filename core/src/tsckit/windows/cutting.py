@@ -32,6 +32,8 @@ from tsckit.windows.recording import Recording, Rows
 
 _BATCH_VALUES = 2**21  # bounds the copy that a classifier makes of one batch
 _FEW_TURNS = 16  # changes of recording within a block
+_IDLE_ROWS = 2**15  # of other recordings, after which one has probably ended
+_UNEVEN = 0.15  # of a window's duration
 _CLOCK_ROWS = 1024  # enough to tell a rate
 _END, _GAP, _BREAK = "at the ends of recordings", "before gaps in time", "before breaks"
 
@@ -75,6 +77,9 @@ class Cutter:
         self._schema = Schema()
         self._window, self._step, self._width = 0, 0, len(like.seen)
         self._open: dict[Hashable, Recording] = {}
+        self._fed: set[Hashable] = set()
+        self._fed_before: set[Hashable] = set()
+        self._next_sweep, self._said_uneven = _IDLE_ROWS, False
         self._counts: collections.Counter[str] = collections.Counter()
 
     def cut(self, blocks: Iterable[Rows], size: int) -> Iterator[Batch]:
@@ -91,6 +96,7 @@ class Cutter:
             if all(it is not None and it.started and not it.grid_rate for it in recordings):
                 yield from self._feed_by_recording(rows, size)
                 return
+        self._release_idle()
         block, recording = self._matched(rows), None
         breaks = set(map(int, rows.breaks))
         edges = {0, len(block.y), *breaks, *turns, *_changes(rows.group)}
@@ -98,6 +104,7 @@ class Cutter:
             name, group = _item(rows.recording, start), _item(rows.group, start)
             if (recording := self._open.get(name)) is None:
                 recording = self._open[name] = Recording(name, rows.times is not None, rows.rate)
+            self._fed.add(name)
             starts_take = recording.broken or start in breaks or group != recording.next_group
             recording.broken, recording.next_group = False, group
             part = recording.numbered(block.part(start, stop), rows, start)
@@ -140,6 +147,13 @@ class Cutter:
             windows, order = concatenate(batches), np.concatenate(due).argsort()
             for start in range(0, len(order), size := self._bounded(size)):
                 yield windows.take(order[start : start + size])
+
+    def _release_idle(self) -> None:
+        if self._counts["rows"] >= self._next_sweep:
+            for name in (self._fed_before - self._fed) & self._open.keys():
+                self._open[name].leave_blocks()
+            self._fed_before, self._fed = self._fed, set()
+            self._next_sweep = self._counts["rows"] + _IDLE_ROWS
 
     def _bounded(self, size: int) -> int:
         return max(1, min(size, max(16, _BATCH_VALUES // (self._window * self._width))))
@@ -301,8 +315,14 @@ class Cutter:
             self._counts["empty"] += int(np.count_nonzero(empty & (y != UNLABELLED)))
             y[empty] = UNLABELLED
         if recording.timed and recording.clock and self._rate and not recording.grid_rate:
-            error = abs(rows.times[lasts] - rows.times[at] - (window - 1) / self._rate)
-            self._counts["uneven"] += int(np.count_nonzero(error > 1.5 * recording.longest_step))
+            usual = (window - 1) / self._rate
+            error = abs(rows.times[lasts] - rows.times[at] - usual).max()
+            if error > max(_UNEVEN * usual, 4.5 * recording.clock.tick) and not self._said_uneven:
+                self._said_uneven = True  # at once, since a feed may never end
+                notify(
+                    f"some windows, first in {recording.title}, last much longer or shorter than "
+                    "the rest, which rate= would cure"
+                )
         self._counts["windows"] += len(at)
         return Batch(
             X,
@@ -385,9 +405,4 @@ def _unused_notice(counts: collections.Counter[str]) -> str:
         parts.append(f"{counts['short']:,} of {counts['recordings']:,} recordings give no window")
     if counts["empty"]:
         parts.append(f"{counts['empty']:,} windows lack too many values to be learnt or scored")
-    if counts["uneven"]:
-        parts.append(
-            f"{counts['uneven']:,} windows last much longer or shorter than the rest, "
-            "which rate= would cure"
-        )
     return "; ".join(parts)

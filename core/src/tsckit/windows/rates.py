@@ -14,7 +14,7 @@ from tsckit.units import parse_rate
 
 LONGEST_TICK = 65_536  # the most rows that may share one time
 _SAME_RATE = 0.1
-_MOST_RATIO = 1000
+_MOST_RATIO = 970  # so that milliseconds for seconds are refused, though the clock jitters
 _FILTER_REACH = 10  # in rows of the lower rate, to each side
 
 

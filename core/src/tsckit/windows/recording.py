@@ -179,9 +179,21 @@ class Recording:
 
     def forget_written(self) -> None:
         """Let go of the blocks whose rows can no longer start or end a window."""
-        oldest = self.held[0].numbers[0] if self.held else self.given
-        oldest = min(oldest, self.grid.oldest) if self.grid else oldest
-        del self.written[: max(0, bisect.bisect_right(self.written, oldest, key=_first) - 1)]
+        del self.written[: max(0, bisect.bisect_right(self.written, self._oldest, key=_first) - 1)]
+
+    def leave_blocks(self) -> None:
+        """Copy what is still needed, so that an idle recording keeps no whole block in memory."""
+        if self.timed:
+            texts = self.as_written(np.arange(self._oldest, self.given))
+            self.written = [(self._oldest, 0, texts.take)]
+        self.held = [rows.copy() for rows in self.held]
+        self.waiting = [(rows.copy(), starts, group) for rows, starts, group in self.waiting]
+
+    @property
+    def _oldest(self) -> int:
+        """The number of the first row that may yet start or end a window."""
+        oldest = self.held[0].numbers[0] if self.held else self.taken
+        return int(min(oldest, self.grid.oldest) if self.grid else oldest)
 
 
 def _first(entry: tuple[int, ...] | Any) -> int:
