@@ -540,3 +540,96 @@ def test_export_keeps_times_and_groups(read, tmp_path):
     again = tsckit.source(path).read()
     assert (again.times == MOMENTS).all()
     assert (again.groups == rows.groups).all()
+
+
+def intervals(header, places):
+    rows = ([places[n], places[n + 49], LABELS[n]] for n in range(0, 400, 50))
+    return as_text([[*header.split(), "label"], *rows])
+
+
+SECONDS, ZONED = np.arange(400) / 50, MOMENTS.tz_localize("Etc/GMT-1")
+
+
+@pytest.mark.parametrize(
+    ("columns", "header", "places", "options"),
+    [
+        ({"time": None, "Time (ms)": 20 * np.arange(400)}, "start_s end_s", SECONDS, {}),
+        ({}, "start_ms end_ms", 20 * np.arange(400), {}),
+        ({"time": None}, "start end", SECONDS, {"rate": "50Hz"}),
+        ({"time": MOMENTS}, "start end", MOMENTS[0].timestamp() + SECONDS, {}),
+        ({"time": ZONED}, "start end", ZONED.tz_convert("UTC"), {}),
+    ],
+)
+def test_intervals_in_another_unit(read, write, columns, header, places, options):
+    labels = write(intervals(header, list(map(str, places))), "y.csv")
+    batch = read(text(table(**columns)), labels=labels, window=2, step=1, **options)
+    assert batch.labels.tolist() == plain_labels(LABELS, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("clock", "places", "message"),
+    [
+        (None, SECONDS, "rate="),
+        (MOMENTS, SECONDS, "as the data does"),
+        (ZONED, MOMENTS, "time zone"),
+        (MOMENTS.strftime("%H:%M:%S.%f"), (MOMENTS + 9 * MOMENTS.freq).time, "no interval"),
+    ],
+)
+def test_intervals_on_another_clock_are_refused(refused, write, clock, places, message):
+    labels = write(intervals("start end", list(map(str, places))), "y.csv")
+    assert message in refused(text(table(time=clock)), labels=labels, window=40)
+
+
+def test_intervals_in_a_wav_file_that_could_be_samples_are_asked_about(tmp_path, write):
+    scipy.io.wavfile.write(path := tmp_path / "a.wav", 50, VALUES)
+    labels = write(intervals("start end", range(400)), "y.csv")
+    with pytest.raises(tsckit.DataError, match="start_row and end_row"):
+        tsckit.source(path, labels=labels, window=40).read()
+
+
+def test_labels_of_rows_whose_ids_are_in_another_order_are_refused(refused, write):
+    labels = write("id,label\n" + "q,bad\n" * 200 + "p,ok\n" * 200, "y.csv")
+    content = text(table(id=["p"] * 200 + ["q"] * 200))
+    assert "row 1 is of 'q'" in refused(content, labels=labels, window=40)
+
+
+@pytest.mark.parametrize(
+    "owner", [{"device": ["a", "b"]}, {"Node": [1, 2]}, {"trial": [1, 2]}, {"machine": [1, 2]}]
+)
+def test_recordings_are_kept_apart_under_other_names(read, owner):
+    content = text(table(label=LABELS, **{name: ids * 200 for name, ids in owner.items()}))
+    for like in (None, read(text(table(label=LABELS, time=None)), window=40)):
+        batch = read(content, like=like, window=40)
+        np.testing.assert_array_equal(batch.X[batch.ids == batch.ids[0]], plain(VALUES[::2]))
+
+
+@pytest.mark.parametrize("name", ["ts", "epoch", "unix_ms"])
+def test_times_since_1970_may_be_coarse(read, name):
+    seconds = 1_700_000_000 + np.arange(400) // 10 + 900 * (np.arange(400) >= 130)
+    frame = table(time=None, **{name: seconds * (1000 if name == "unix_ms" else 1)})
+    expected = np.concatenate([plain(VALUES[:130]), plain(VALUES[130:])])
+    np.testing.assert_array_equal(read(text(frame), window=40).X, expected)
+
+
+@pytest.mark.parametrize("cut", [1, 11, 14, 20])
+def test_a_time_that_is_cut_or_garbled_on_a_pipe_is_a_bad_line(read, piped, caplog, cut):
+    like = read(content := text(table(time=MOMENTS, label=LABELS)), window=40).schema
+    lines, values = content.splitlines(keepends=True)[1:], VALUES.copy()
+    lines[70], values[70] = lines[70][5:], np.nan
+    batch = piped(lines[0][cut:] + "".join(lines), like=like)
+    np.testing.assert_array_equal(batch.X, plain(values))
+    assert batch.starts_at.tolist() == [line.partition(",")[0] for line in lines[::40]]
+    assert "of which 1 unreadable" in caplog.text
+
+
+def test_the_first_object_of_a_feed_may_lack_the_id(read, piped):
+    frame = table(id=["a", "b"] * 200, time=np.arange(400) // 2)
+    like = read(text(frame), window=40).schema
+    batch = piped('{"status": "online"}\n' + json_lines(frame), like=like)
+    np.testing.assert_array_equal(batch.X[batch.ids == "b"], plain(VALUES[1::2]))
+
+
+def test_data_that_does_not_suit_a_model_is_refused(read, refused):
+    like = read(text(table()), window=40)
+    assert "same unit" in refused(text(table(time=20 * np.arange(400))), like=like)
+    assert "channel" in refused(text(table().drop(columns="y"), header=False), like=like)

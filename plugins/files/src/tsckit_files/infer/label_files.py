@@ -15,6 +15,7 @@ from tsckit_files.infer.names import (
     OUTCOME_NAMES,
     role_key,
 )
+from tsckit_files.infer.recordings import time_unit
 from tsckit_files.layout import Layout
 from tsckit_files.settings import AUTO, Settings
 from tsckit_files.text.numbers import numbers_in
@@ -46,7 +47,10 @@ def has_intervals(rows: list[list[str]]) -> bool:
 
 
 def label_file_layout(rows: list[list[str]], settings: Settings, owner: str) -> Layout:
-    """Its label, id and groups. If it lists intervals, the values are their start and end."""
+    """Its label, id and groups. If it lists intervals, the values are their start and end.
+
+    `time_given` then says that they cannot be row numbers, and `time_unit` is 0 if it is not known.
+    """
     if not rows:
         raise DataError(f"{owner} has no rows")
     named = _is_header(rows, settings)
@@ -79,6 +83,9 @@ def label_file_layout(rows: list[list[str]], settings: Settings, owner: str) -> 
         raise DataError(
             f"{owner} has several columns that could be the label. Add one of {choices}"
         )
+    numbers = numbers_in([row[n] for n in bounds for row in body if len(row) > n])
+    unit = time_unit(header.names[bounds[0]], np.fmin.reduce(numbers), 0) if len(numbers) else 0
+    timely = unit or (numbers % 1 > 0).any()
     return Layout(
         names=tuple(header.names),
         named=named,
@@ -89,7 +96,8 @@ def label_file_layout(rows: list[list[str]], settings: Settings, owner: str) -> 
         by_row=any(
             role_key(header.names[n]).endswith(("row", "index", "idx", "sample")) for n in bounds
         ),
-        time_given=any("time" in role_key(header.names[n]) for n in bounds),
+        time_given=bool(timely) or any("time" in role_key(header.names[n]) for n in bounds),
+        time_unit=unit,
         first_line=int(named),
     )
 

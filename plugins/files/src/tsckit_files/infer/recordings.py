@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from tsckit_files.infer import keys
-from tsckit_files.infer.evidence import rises, steps
+from tsckit_files.infer.evidence import count, rises, steps
 from tsckit_files.infer.label import can_be_classes, named_label
-from tsckit_files.infer.names import CLOCK_NAME, INDEX_NAMES, OUTCOME_NAMES, main_series
+from tsckit_files.infer.names import CLOCK_NAME, GROUP_NAME, INDEX_NAMES, OUTCOME_NAMES, main_series
 from tsckit_files.infer.roles import Roles
 from tsckit_files.infer.sample import Content, Sample
 from tsckit_files.infer.values import COUNTING
@@ -20,6 +20,8 @@ NUMBERED_CHANNEL = re.compile(
     r"(ch|chan|channel|sensor|axis|acc|accel|gyro|emg|eeg|ecg|mic|adc|ai|temp)[ _]?\d+",
     re.IGNORECASE,
 )
+RECORDING_NAME = re.compile(r"(recording|trial|take|file|device|node)(name|no|nr|num|number)?")
+STAMP_NAME = re.compile(rf"ts|stamp|unix.*|{CLOCK_NAME.pattern}")
 TIME_UNITS = {
     r"ms|msec|millis|milliseconds?": 1e-3,
     r"[uµμ]s|usec|micros|microseconds?": 1e-6,
@@ -55,10 +57,39 @@ def find_keys(roles: Roles) -> None:
             roles.of["id"] = None
             roles.left_out.setdefault("ids", []).append(case)
     keys.find_time(roles, one_case=True)
+    if roles.is_open("time"):
+        _find_uneven_time(roles)
     roles.long = True
     if roles.is_open("label") and not roles.features:
         _guess_label(roles)
     keys.find_date_and_channel(roles)
+    if roles.is_open("id") and roles.of["channel"] is None:
+        _find_recording(roles)
+
+
+def _find_uneven_time(roles: Roles) -> None:
+    """Times since 1970 may come in bursts, or from a coarse clock."""
+    for column in roles.spare(Content.NUMBERS):
+        first = roles.sample.numbers[: keys.FIRST_ROWS, column]
+        named = STAMP_NAME.fullmatch(roles.header.role_keys.get(column, ""))
+        since_1970 = time_unit("", np.fmax.reduce(first), unknown=0)
+        if named and since_1970 and len(roles.header.free) > 1:
+            roles.assign("time", column, guessed=True)
+            return
+
+
+def _find_recording(roles: Roles) -> None:
+    """A column names recordings if it is called so, or if it is one of groups that take turns."""
+    sample = roles.sample
+    for column in roles.spare(Content.NUMBERS, Content.WORDS):
+        name, first = roles.header.role_keys.get(column, ""), sample.keys(column)[: keys.FIRST_ROWS]
+        worded = sample.content[column] is Content.WORDS
+        takes_turns = 2 * np.count_nonzero(np.diff(first)) > len(first) >= 2 * count(first)
+        whole = not (first % 1).any() and first.min() >= 0 and len(roles.header.free) > 1
+        turning = GROUP_NAME.fullmatch(name) or (name == "sensor" and worded)
+        if whole and (RECORDING_NAME.fullmatch(name) or (turning and takes_turns)):
+            roles.assign("id", column, guessed=True)
+            return
 
 
 def may_be_steps(names: list[str]) -> bool:
@@ -126,10 +157,11 @@ def shows_instants(roles: Roles, chosen: list[int]) -> bool:
     return bool(np.median(ratios) < 1)
 
 
-def time_unit(name: str, first: float) -> float:
+def time_unit(name: str, first: float, unknown: float = 1.0) -> float:
     """The seconds in a unit of time: by the column's name, or the size of a time since 1970."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower())
     for pattern, seconds in TIME_UNITS.items():
         if any(re.fullmatch(pattern, word) for word in words):
             return seconds
-    return next((unit for unit in (1e-3, 1e-6, 1e-9) if 1e9 <= first * unit < 4e9), 1.0)
+    unknown = unknown if {"s", "sec", "secs", "seconds"}.isdisjoint(words) else 1.0
+    return next((unit for unit in (1, 1e-3, 1e-6, 1e-9) if 1e9 <= first * unit < 4e9), unknown)

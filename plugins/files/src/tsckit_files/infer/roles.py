@@ -3,8 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import numpy as np
+
 from tsckit import DataError
 from tsckit.toolkit import quote_list
+from tsckit_files.infer.evidence import is_regular
 from tsckit_files.infer.header import Header
 from tsckit_files.infer.names import CHANNEL_NAMES, GROUP_NAME
 from tsckit_files.infer.sample import Content, Sample
@@ -90,6 +93,10 @@ class Roles:
         if self.trained.get("id") in names:
             column = names.index(self.trained["id"])
             if sample.fractional[column] or not (self.trained["long"] or sample.is_unique(column)):
+                return False
+        if "recording" in self.trained and self.trained.get("time", names[0]) not in names:
+            moves = np.diff(sample.numbers[:20, 0])  # a time must not stand in for a lost channel
+            if len(moves) > 8 and is_regular(moves, 0.01):
                 return False
         if self.trained.get("label") in names and expected is not None:
             column = names.index(self.trained["label"])

@@ -130,7 +130,12 @@ def _json_cases(lines: Text, settings: Settings, reopen: "Reopen | None", one_ca
     wanted = [*(keep if isinstance(keep, list | tuple) else [keep])]
     wanted += [*trained.get("values", ()), trained.get("label")] if trained.get("named") else []
     keys = [key for key in wanted if isinstance(key, str)]
-    first = 1 if settings.expected else infer.FIRST_ROWS
+    # No window is due before so many objects have come, and the first may lack a key.
+    first = (
+        min(infer.FIRST_ROWS, settings.expected.window or 1)
+        if settings.expected
+        else infer.FIRST_ROWS
+    )
 
     @contextlib.contextmanager
     def afresh() -> Iterator[Text]:

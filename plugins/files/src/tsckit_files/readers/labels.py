@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tsckit import Batch, DataError, Schema, notify, toolkit
 from tsckit.toolkit import quote_list
+from tsckit.units import parse_rate
 from tsckit_files import infer
 from tsckit_files.errors import BadCell
 from tsckit_files.readers.formats import read_small_table
@@ -20,7 +21,7 @@ from tsckit_files.tables.cases import Cases, label_codes
 from tsckit_files.tables.columns import Coder, joined_groups
 from tsckit_files.tables.recordings import as_batches, blocks_of
 from tsckit_files.text.numbers import numbers_in, whole_spelling
-from tsckit_files.text.times import read_times
+from tsckit_files.text.times import read_times, zone_offset
 
 Codes = NDArray[np.int32]
 SLACK = 4e-7  # seconds since 1970 are rounded by this much
@@ -47,6 +48,7 @@ class LabelFile:
 
     def __init__(self, path: Path, rows: list[list[str]], settings: Settings) -> None:
         self.path, self.dayfirst = path, settings.dayfirst
+        self.rate = None if settings.rate is None else parse_rate(settings.rate)
         self.layout = layout = infer.label_file_layout(rows, settings, str(path))
         self._rows = rows[layout.first_line :]
         coder = Coder(prepare=label_speller(settings.expected.classes if settings.expected else ()))
@@ -60,9 +62,10 @@ class LabelFile:
             joined_groups(list(map(self.column, layout.groups))) if layout.groups else None
         )
         self.rows_of: dict[str, list[int]] = collections.defaultdict(list)
-        if layout.id is not None:
-            for row, name in enumerate(self.column(layout.id)):
-                self.rows_of[name.replace("\\", "/")].append(row)
+        names = [] if layout.id is None else self.column(layout.id)
+        self.ids = np.array([name.replace("\\", "/") for name in names], object)
+        for row, name in enumerate(self.ids.tolist()):
+            self.rows_of[name].append(row)
 
     def column(self, place: int | None) -> list[str]:
         """A column's cell in each row."""
@@ -86,12 +89,18 @@ class LabelFile:
         """The intervals' starts and ends: numbers, or seconds since 1970 if they are `dated`."""
         texts = [text for place in self.layout.values for text in self.column(place)]
         if not dated:
-            bounds = numbers_in(texts)
+            bounds = numbers_in(texts) * (self.layout.time_unit or 1)
         else:
             try:
                 bounds = read_times(["1970-01-01", *texts], self.dayfirst)[1:]
             except BadCell as error:
                 raise DataError(f"{self.path}: {error}. Write it as 2024-03-01 08:00:00") from None
+        return self.paired(bounds)
+
+    def paired(
+        self, bounds: NDArray[np.float64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The starts, which come first, and the ends."""
         starts, ends = np.split(bounds, 2)
         if (odd := ~(starts <= ends)).any():
             row = self._rows[odd.argmax()]
@@ -159,7 +168,10 @@ class Labelled:
             self._count += count
             if self._count > len(table.y):
                 raise self._mismatch("more")
-            return np.arange(self._count - count, self._count)
+            in_turn = np.arange(self._count - count, self._count)
+            if ids is not None and table.rows_of:
+                self._refuse_other_order(ids, in_turn)
+            return in_turn
         found = {}
         for name in dict.fromkeys(ids.tolist()):
             rows = self._listed(name)
@@ -169,6 +181,15 @@ class Labelled:
                 raise DataError(f"{table.path} has no label for {name!r}")
             found[name] = rows[0] if rows else -1
         return np.fromiter(map(found.__getitem__, ids.tolist()), np.intp, count)
+
+    def _refuse_other_order(self, ids: Any, rows: NDArray[np.intp]) -> None:
+        table, names = self.table, ids.astype(str)
+        for place in np.flatnonzero(table.ids[rows] != names).tolist():
+            if (name := str(names[place])) in table.rows_of:
+                raise DataError(
+                    f"{table.path} goes row for row with {self.name}, but row {rows[place] + 1:,} "
+                    f"is of {table.ids[rows[place]]!r} in it and of {name!r} in the data"
+                )
 
     def _listed(self, name: Any) -> list[int]:
         """The table's rows for a recording, which it may call by its file's name or path."""
@@ -210,7 +231,12 @@ class Labelled:
     def _finish(self) -> None:
         table = self.table
         if table.layout.values and not self._count:
-            raise DataError(f"no interval of {table.path} covers a row of {self.name}")
+            raise DataError(
+                f"no interval of {table.path} covers a row of {self.name}. "
+                "Write its times as the data does"
+            )
+        if table.layout.values and 2 * self._count < (rows := self._numbers.total()):
+            notify(f"the intervals of {table.path} label only {self._count:,} of {rows:,} rows")
         if not table.layout.values and 0 < self._count < len(table.y):
             raise self._mismatch(f"{self._count:,}")
         if self._used and (unused := sorted(table.rows_of.keys() - self._used)):
@@ -231,11 +257,17 @@ class Intervals:
         worded = bool(np.isnan(numbers_in(table.column(table.layout.values[0])[:1])).any())
         self.dated = worded and first.times is not None and first.times.dtype.kind == "M"
         self._as_written = worded and not self.dated
-        self._by_row = not worded and (
-            first.times is None or table.layout.by_row or first.times.dtype.kind == "M"
-        )
-        if worded and first.times is None:
-            raise DataError(f"{table.path} has times, but the data has none: give row numbers")
+        layout, timed = table.layout, first.times is not None
+        self._by_row = not worded and layout.by_row
+        if not (worded or layout.time_given):
+            self._by_row |= first.times.dtype.kind == "M" if timed else not first.rate
+        if not (timed or self._by_row) and (worded or not (first.rate or table.rate)):
+            raise DataError(
+                f"{table.path} has times, but the data has none: give row numbers in columns "
+                "called start_row and end_row" + ", or state the data's rate=" * (not worded)
+            )
+        if worded and first.written:
+            self._refuse_one_zone(str(first.written(np.zeros(1, np.intp))[0]))
         self._starts = self._ends = np.zeros(len(table.y))
         if not self._as_written:
             self._starts, self._ends = table.bounds(self.dated)
@@ -243,17 +275,27 @@ class Intervals:
         if not (worded or self._by_row or table.layout.time_given):
             self._by_row = self._ends.max() < self.places(first, np.zeros(1, np.intp), 0)[0] / 1e3
 
+    def _refuse_one_zone(self, theirs: str) -> None:
+        ours = self._table.column(self._table.layout.values[0])[0]
+        if {zone_offset(ours), zone_offset(theirs)} == {None, True}:
+            raise DataError(
+                f"{self._table.path} has the time {ours!r} and the data has {theirs!r}. "
+                "Give the time zone in both, or in neither"
+            )
+
     def places(self, block: Any, own: NDArray[np.intp], before: int) -> NDArray[np.float64]:
         """Some rows of a block, on the scale of the intervals."""
-        if self._by_row:
-            return (before + np.arange(len(own))) / (
-                block.rate if block.rate and not self._table.layout.by_row else 1
-            )
-        if self.dated:
-            return toolkit.as_seconds(block.times[own])
+        if self._by_row or block.times is None:
+            rate = None if self._by_row else block.rate or self._table.rate
+            return (before + np.arange(len(own))) / (rate or 1)
+        seconds = toolkit.as_seconds(block.times[own])
+        if self.dated or (block.times.dtype.kind == "M" and not self._as_written):
+            return seconds
         written = list(block.written(own)) if block.written else None
         if not self._as_written:
-            return numbers_in(written) if written else np.asarray(block.times[own], float)
+            numbers = numbers_in(written) if written else seconds
+            known_unit = np.isfinite(numbers) & bool(self._table.layout.time_unit)
+            return np.where(known_unit, seconds, numbers)
         bounds = [text for place in self._table.layout.values for text in self._table.column(place)]
         try:
             seconds = read_times(
@@ -263,7 +305,7 @@ class Intervals:
             raise DataError(
                 f"{self._table.path} must write times as the data does: {error}"
             ) from None
-        self._starts, self._ends = np.split(seconds[: len(bounds)], 2)
+        self._starts, self._ends = self._table.paired(seconds[: len(bounds)])
         return seconds[len(bounds) :]
 
     def refuse_row_numbers(self, rows: int) -> None:

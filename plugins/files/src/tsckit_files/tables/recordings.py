@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, runtime_checkable
 
@@ -9,12 +10,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from tsckit import Batch, DataError, Schema, toolkit
+from tsckit import Batch, DataError, Schema, notify, toolkit
 from tsckit.data import series_lengths
 from tsckit_files.layout import Layout
 from tsckit_files.tables.cases import Cases, label_codes
 from tsckit_files.tables.clock import Clock
 from tsckit_files.tables.columns import Coder, Column, MetaColumn, Rows, Table, decoded
+from tsckit_files.tables.feed import BadLines
 
 BLOCK_ROWS = 1 << 14
 
@@ -92,6 +94,11 @@ class Recordings:
     _spacing: float = attrs.field(init=False, default=np.inf)  # the fewest empty lines so far
     _name: Any = attrs.field(init=False, default=None)  # of the latest row that was read
     _group: Any = attrs.field(init=False, default=None)
+    _good: int = attrs.field(init=False, default=0)  # rows of a pipe whose time could be read
+    _bad_times: BadLines = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self._bad_times = BadLines(self.table.name)
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the rows uncut, at most `size` at a time."""
@@ -105,15 +112,19 @@ class Recordings:
             columns=self.names, group_name=layout.group_name, layout={"file": self.saved_layout}
         )
         for rows in self.table.rows(self.columns, BLOCK_ROWS):
+            if first and self.live and _starts_cut(rows):
+                notify(f"{self.table.name}: skipping line 1, which was cut")
+                rest = rows.take(np.arange(1, len(rows.X)))
+                rows = attrs.evolve(rest, lost=[row - 1 for row in rows.lost])
             if first and rows.lost and (layout.id is not None or layout.groups):
                 rows = rows.from_first_readable()  # it is not known whose the others are
             if not len(rows.X):
                 continue
+            names, groups = self._owners(rows)
+            times, written = self._times(rows, clock)
             y = label_codes(rows.meta[MetaColumn.LABEL]) if labels else None
             if labels and labels.texts != schema.classes:
                 schema = attrs.evolve(schema, classes=labels.texts)
-            names, groups = self._owners(rows)
-            times, written = self._times(rows, clock)
             values, breaks = rows.X, self._breaks(rows.meta[MetaColumn.GAP], first)
             if len(self.columns) == 1:
                 values, breaks = with_gaps(values, rows.meta[MetaColumn.GAP], layout), breaks[:0]
@@ -128,6 +139,7 @@ class Recordings:
                 written=written,
                 breaks=breaks,
             )
+        self._bad_times.finish(self._good)
 
     def _breaks(self, gaps: NDArray[np.float64], first: bool) -> NDArray[np.intp]:
         """An empty line ends a take, unless there has been one after every row."""
@@ -144,6 +156,7 @@ class Recordings:
         if self.layout.id is not None:
             codes = rows.meta[MetaColumn.CASE]
             self._require(np.isnan(codes), rows, "has no id")
+            rows.X[np.isnan(codes)] = np.nan  # they may be another recording's values
             names = decoded(codes, self.coders[MetaColumn.CASE])
             for row in np.flatnonzero(np.isnan(codes)).tolist():
                 names[row] = names[row - 1] if row else self._name
@@ -178,12 +191,28 @@ class Recordings:
                 rows,
                 f"has {text!r}, which is no time like the others" if text else "has no time",
             )
+        self._good += len(unread) - int(unread.sum())
+        for row in filter(texts.__getitem__, np.flatnonzero(unread).tolist()):
+            fault = (
+                f"{self.table.place(rows.meta[MetaColumn.LINE, row])} has no time like the others"
+            )
+            self._bad_times.add(fault, texts[row], self._good, is_row=True)
+            rows.X[row] = rows.meta[MetaColumn.LABEL, row] = np.nan
+            texts[row] = ""
         return clock.for_batch(seconds), lambda at: [texts[row] for row in at.tolist()]
 
     def _require(self, lacking: NDArray[np.bool_], rows: Rows, fault: str) -> None:
         if not self.live and lacking.any():
             place = self.table.place(rows.meta[MetaColumn.LINE, lacking.argmax()])
             raise DataError(f"{self.table.name}, {place} {fault}")
+
+
+def _starts_cut(rows: Rows) -> bool:
+    """Whether the first line's time is only the end of one like the next."""
+    if len(rows.texts) < 2 or rows.meta[MetaColumn.LINE, 0] != 1:
+        return False
+    first, second = (re.sub(r"\d", "0", text) for text in rows.texts[:2])
+    return first != second and second.endswith(first)
 
 
 def _written(meta: NDArray[np.float64], cells: Any, column: int, at: NDArray[np.intp]) -> list[str]:

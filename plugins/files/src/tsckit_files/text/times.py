@@ -63,6 +63,14 @@ def is_clock(text: str) -> bool:
     return CLOCK.match(text) is not None
 
 
+def zone_offset(text: str) -> bool | None:
+    """Whether a time is in another zone than UTC. None if it names no zone."""
+    match = CLOCK.search(text)
+    if match is None or not (match[5] or text.upper().endswith(("Z", "UTC", "GMT"))):
+        return None
+    return bool(int(match[6] or 0) or int(match[7] or 0))
+
+
 def past_midnight(
     clocks: NDArray[np.float64], case: NDArray[np.intp] | None = None
 ) -> NDArray[np.float64]:
