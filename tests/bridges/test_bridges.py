@@ -50,6 +50,15 @@ def test_an_online_scikit_learn_classifier_fits_and_streams_as_its_own_does():
     assert (ours.partial_fit(X[:100], y[:100]).model_.coef_ == theirs.coef_).all()
 
 
+@pytest.mark.parametrize(
+    "spec", [SGDClassifier(), "sklearn:Perceptron", "sklearn:SVC", "river:HoeffdingTreeClassifier"]
+)
+def test_fit_trains_the_model_that_an_evaluator_would(spec):
+    by_class = X[np.argsort(y)], np.sort(y)
+    scored = tsckit.classifier(spec).fit(*by_class, groups=np.arange(len(y)) % 4)
+    assert (tsckit.fit(spec, by_class).predict_proba(X) == scored.predict_proba(X)).all()
+
+
 def test_an_aeon_classifier_gets_series_of_unequal_length_as_they_are():
     series = [np.stack([row, -row])[:, : 4 + position % 3] for position, row in enumerate(X[:40])]
     ours = tsckit.classifier("aeon:KNeighborsTimeSeriesClassifier,distance=euclidean,n_neighbors=3")

@@ -34,6 +34,8 @@ def fit(
 
     An online classifier takes the rows as a stream, in bounded memory. A pipe's rows end at Ctrl-C,
     SIGTERM or SIGHUP too, and an error in one is raised only after the model so far is saved.
+    One that has a `fit` of its own, as scikit-learn's do, gets all the rows at once, so that the
+    model is the one that `cv` and `holdout` score.
     """
     model = lookup.classifier(classifier).clone()
     source = lookup.source(data, **({} if groups is None else {"groups": groups}))
@@ -42,7 +44,7 @@ def fit(
     if output is not None:
         require_saveable(model)
     with protecting(read), naming_data(source.title), contextlib.ExitStack() as stack:
-        if isinstance(model, OnlineClassifier):
+        if isinstance(model, OnlineClassifier) and type(model).fit is OnlineClassifier.fit:
             _learn_stream(model, source, stack.enter_context(until_stopped(source)), output)
         else:
             cases = source.read()

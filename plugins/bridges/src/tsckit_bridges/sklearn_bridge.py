@@ -86,9 +86,11 @@ class OnlineSklearnBridge(tsckit.OnlineClassifier, SklearnBridge):
 
     history_: list[Batch] | None
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
+    def fit(  # type: ignore[override]
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, groups: Any = None
+    ) -> Self:
         """Use the library's own `fit`, which may make many passes."""
-        return tsckit.Classifier.fit(self, X, y, sample_weight=sample_weight)
+        return tsckit.Classifier.fit(self, X, y, sample_weight=sample_weight, groups=groups)
 
     def _fit(self, data: Batch) -> None:
         SklearnBridge._fit(self, data)
