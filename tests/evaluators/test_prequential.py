@@ -7,7 +7,7 @@ import pytest
 import tsckit
 from tests.toys import Majority
 from tsckit import Batch, Schema
-from tsckit.base.source import MemorySource
+from tsckit.base.memory_source import MemorySource
 from tsckit.data.batch import texts_of
 from tsckit.storage.container import read_state, write_state
 from tsckit_evaluators.scoreboard import MOST_CURVE_POINTS, Scoreboard

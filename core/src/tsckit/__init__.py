@@ -17,12 +17,7 @@ if TYPE_CHECKING:
     from tsckit.api.result_text import ResultList as ResultList, format_results as format_results
     from tsckit.api.save_load import load as load, save as save
     from tsckit.base.classifier import Classifier as Classifier
-    from tsckit.base.evaluator import (
-        Evaluator as Evaluator,
-        Predictions as Predictions,
-        Result as Result,
-        Sink as Sink,
-    )
+    from tsckit.base.evaluator import Evaluator as Evaluator
     from tsckit.base.lookup import (
         classifier as classifier,
         evaluator as evaluator,
@@ -30,6 +25,7 @@ if TYPE_CHECKING:
         source as source,
     )
     from tsckit.base.online import OnlineClassifier as OnlineClassifier
+    from tsckit.base.result import Predictions as Predictions, Result as Result, Sink as Sink
     from tsckit.base.source import Source as Source
     from tsckit.checks import CheckFailure as CheckFailure, checks_for as checks_for
     from tsckit.config.params import REQUIRED as REQUIRED, define as define, param as param
@@ -61,33 +57,34 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "data.alignment": "recode",
-            "data.arrays": "as_batch",
-            "checks": "CheckFailure checks_for",
-            "base.classifier": "Classifier",
-            "data.batch": "Batch Schema concatenate",
             "api.describe": "describe",
-            "errors": "DataError LimitError NotFittedError OutputError ParameterError "
-            "PluginError StateError TsckitError",
             "api.estimate_explain": "Estimate estimate explain",
             "api.evaluate": "evaluate",
-            "base.evaluator": "Evaluator Predictions Result Sink",
-            "discovery.hookspecs": "Entry hookimpl",
-            "data.convert": "Input Shape",
-            "discovery.lazy": "lazy_exports",
-            "base.lookup": "classifier evaluator register source",
             "api.fit_predict": "fit predict",
             "api.live": "Answer Live",
-            "api.save_load": "load save",
-            "terminal.notices": "notify",
-            "base.online": "OnlineClassifier",
-            "storage.atomic": "atomic_write check_outputs",
-            "config.params": "REQUIRED define param",
-            "terminal.progress": "progress",
-            "discovery.registry": "list_plugins",
-            "config.resources": "resolve_seed resolve_threads",
             "api.result_text": "ResultList format_results",
-            "scaffold": "new_plugin",
+            "api.save_load": "load save",
+            "base.classifier": "Classifier",
+            "base.evaluator": "Evaluator",
+            "base.lookup": "classifier evaluator register source",
+            "base.online": "OnlineClassifier",
+            "base.result": "Predictions Result Sink",
             "base.source": "Source",
+            "checks": "CheckFailure checks_for",
+            "config.params": "REQUIRED define param",
+            "config.resources": "resolve_seed resolve_threads",
+            "data.alignment": "recode",
+            "data.arrays": "as_batch",
+            "data.batch": "Batch Schema concatenate",
+            "data.convert": "Input Shape",
+            "discovery.hookspecs": "Entry hookimpl",
+            "discovery.lazy": "lazy_exports",
+            "discovery.registry": "list_plugins",
+            "errors": "DataError LimitError NotFittedError OutputError ParameterError "
+            "PluginError StateError TsckitError",
+            "scaffold": "new_plugin",
+            "storage.atomic": "atomic_write check_outputs",
+            "terminal.notices": "notify",
+            "terminal.progress": "progress",
         },
     )

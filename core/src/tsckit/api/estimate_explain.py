@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from tsckit.api.save_load import load
+from tsckit.api.fit_predict import open_for_prediction
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
-from tsckit.base.source import Source, cut_for
+from tsckit.base.source import Source
 from tsckit.data.batch import Batch
 from tsckit.errors import ParameterError, PluginError
-from tsckit.storage.atomic import PathLike, check_outputs
+from tsckit.storage.atomic import PathLike
 
 
 class Estimate(NamedTuple):
@@ -47,12 +47,8 @@ def explain(
     `case` is an id, as `tsc predict` prints it, or a window's `id,start`.
     By default it is the first case of the source.
     """
-    model_files = [] if isinstance(model, Classifier) else [model]
-    model = model if isinstance(model, Classifier) else load(model)
+    model, source = open_for_prediction(model, data, output)
     method = _optional_method(model, "explain", "its predictions")
-    model.require_fitted()
-    source = cut_for(lookup.source(data).expecting(model.schema_), model.schema_)
-    check_outputs([output], [*model_files, *source.inputs()])
     explanation = method(_find_case(source, case))
     if output is not None:
         if not hasattr(explanation, "save"):

@@ -2,24 +2,24 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol, overload
 
 import attrs
 
 from tsckit import rules
+from tsckit.api.csv_sink import CsvSink
 from tsckit.api.result_text import ResultList
 from tsckit.api.save_load import load, model_to_state
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
-from tsckit.base.evaluator import Predictions, Result, Sink
 from tsckit.base.online import OnlineClassifier
+from tsckit.base.result import Predictions, Result, Sink
 from tsckit.base.source import Source, nested_sources
 from tsckit.discovery.registry import installed
 from tsckit.errors import ParameterError, StateError
 from tsckit.storage.atomic import PathLike, check_outputs, write_rows
 from tsckit.storage.container import fingerprint, is_state_file
-from tsckit.storage.csv import csv_cell, csv_lines, csv_row, id_cells, label_cells
 from tsckit.terminal.notices import notify
 
 
@@ -113,7 +113,7 @@ def evaluate(
         sinks = [sink] if sink else []
         if predictions is not None:
             write = stack.enter_context(write_rows(predictions, live=not train.replayable))
-            sinks.append(_CsvSink(write, names))
+            sinks.append(CsvSink(write, names))
         if out is not None:
             from tsckit.results import recording
 
@@ -167,27 +167,3 @@ def _all_of(sinks: list[Sink]) -> Sink | None:
             sink(made)
 
     return tell_each if len(sinks) > 1 else next(iter(sinks), None)
-
-
-class _CsvSink:
-    """Writes `id,label,prediction`, and `start,end`, `classifier` and `resample` where needed."""
-
-    needs_proba = False
-
-    def __init__(self, write: Callable[[bytes], None], names: Sequence[str]) -> None:
-        self._write, self._names = write, names
-        self._started = False
-
-    def __call__(self, made: Predictions) -> None:
-        keys = {"classifier": self._names[made.classifier]} if len(self._names) > 1 else {}
-        if made.resample is not None:
-            keys["resample"] = str(made.resample)
-        places = {"id": made.ids}
-        if made.starts_at is not None and made.ends_at is not None:
-            places |= {"start": made.starts_at, "end": made.ends_at}
-        if not self._started:
-            self._write(csv_row([*places, "label", "prediction", *keys]))
-            self._started = True
-        labels = [label_cells(codes, made.classes) for codes in (made.y, made.predicted)]
-        constants = [[csv_cell(text)] * len(made.ids) for text in keys.values()]
-        self._write(csv_lines([*map(id_cells, places.values()), *labels, *constants]))

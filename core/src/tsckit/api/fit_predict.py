@@ -2,17 +2,17 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from tsckit.api.live import judge, warm_up
-from tsckit.api.save_load import load, require_saveable, save
+from tsckit.api.save_load import fitted_model, require_saveable, save
 from tsckit.base import lookup
 from tsckit.base.classifier import Classifier
 from tsckit.base.online import OnlineClassifier
 from tsckit.base.source import Source, cut_for, nested_sources
 from tsckit.base.stopping import until_stopped
-from tsckit.data.batch import Batch, Floats
+from tsckit.data.batch import Batch, Floats, in_pieces
 from tsckit.data.labels import sorted_order
 from tsckit.discovery.registry import installed
 from tsckit.errors import DataError
@@ -98,11 +98,7 @@ def predict(
 
     For windows the columns are `id,start,end,prediction,warning`.
     """
-    model_files = [] if isinstance(model, Classifier) else [model]
-    model = model if isinstance(model, Classifier) else load(model)
-    model.require_fitted()
-    source = cut_for(lookup.source(data).expecting(model.schema_), model.schema_)
-    check_outputs([output], [*model_files, *source.inputs()])
+    model, source = open_for_prediction(model, data, output)
     classes = model.schema_.classes
     order = sorted_order(model.labels_).tolist() if proba else []
     if model.schema_.window and not source.replayable:
@@ -110,7 +106,7 @@ def predict(
     started = False
     writing = write_rows(output, live=not source.replayable)
     with each_notice_once(), writing as write, until_stopped(source) as batches:
-        for batch in _in_pieces(batches, max(1, _MOST_PROBABILITIES // len(classes))):
+        for batch in in_pieces(batches, max(1, _MOST_PROBABILITIES // len(classes))):
             columns, probabilities = _answers(model, batch)
             shares = [map(_number_cell, probabilities[:, code].tolist()) for code in order]
             # The header is held back until now, so that refused data prints nothing.
@@ -119,6 +115,17 @@ def predict(
             started = True
         if not started:
             raise DataError(f"{source.title} has no rows")
+
+
+def open_for_prediction(
+    given: Classifier | PathLike, data: Any, output: PathLike | None
+) -> tuple[Classifier, Source]:
+    """The model, and the data read as its training data was. The output may replace neither."""
+    model = fitted_model(given)
+    source = cut_for(lookup.source(data).expecting(model.schema_), model.schema_)
+    model_files = [] if isinstance(given, Classifier) else [given]
+    check_outputs([output], [*model_files, *source.inputs()])
+    return model, source
 
 
 def _answers(model: Classifier, batch: Batch) -> tuple[dict[str, Iterable[str]], Floats]:
@@ -135,9 +142,3 @@ def _answers(model: Classifier, batch: Batch) -> tuple[dict[str, Iterable[str]],
 
 def _number_cell(number: float) -> str:
     return "" if math.isnan(number) else repr(number)
-
-
-def _in_pieces(batches: Iterable[Batch], size: int) -> Iterator[Batch]:
-    for batch in batches:
-        for start in range(0, len(batch), size):
-            yield batch.take(slice(start, start + size))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsckit.api.save_load import load
+from tsckit.api.save_load import fitted_model
 from tsckit.base.classifier import Classifier
 from tsckit.data.alignment import match_columns
 from tsckit.data.arrays import as_batch
@@ -53,8 +53,7 @@ class Live:
         step: int | str | None = None,
         rate: float | str | None = None,
     ) -> None:
-        self.model = model if isinstance(model, Classifier) else load(model)
-        self.model.require_fitted()
+        self.model = fitted_model(model)
         if not self.model.schema_.window:
             raise ParameterError("the model was not trained on windows: fit it with window=")
         self._cutter = Cutter(None, step, rate, like=self.model.schema_)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from tsckit.base.evaluator import Result, import_pandas
+from tsckit.base.result import Result, import_pandas
 from tsckit.terminal.tables import format_table, printable
 from tsckit.units import format_duration
 

@@ -30,6 +30,13 @@ def load(path: PathLike) -> Classifier:
     return model_from_state(read_state(path, "model"), str(path))
 
 
+def fitted_model(model: Classifier | PathLike) -> Classifier:
+    """A model that is given as a fitted classifier, or as its file."""
+    model = model if isinstance(model, Classifier) else load(model)
+    model.require_fitted()
+    return model
+
+
 def require_saveable(model: Classifier) -> None:
     """Raise StateError, before any training, if a model of this classifier could not be saved."""
     fingerprint(_settings_to_state(model))

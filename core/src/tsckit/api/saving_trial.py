@@ -1,6 +1,5 @@
 """Finds out on a few cases whether what a classifier learns can be saved."""
 
-import logging
 import os
 import tempfile
 from pathlib import Path
@@ -13,7 +12,7 @@ from tsckit.base.part import quick_params
 from tsckit.data.batch import Batch
 from tsckit.errors import StateError
 from tsckit.storage.container import fingerprint
-from tsckit.terminal.notices import each_notice_once
+from tsckit.terminal.notices import without_notices
 
 _CLASSES, _CASES_EACH = 4, 5
 
@@ -44,16 +43,8 @@ def _fitted_copy(model: Classifier, cases: Batch, folder: Path) -> Classifier | 
         for key, value in model.get_params().items()
         if isinstance(value, str | os.PathLike) and Path(value) in outputs
     }
-    logger = logging.getLogger("tsckit")
-    logger.addFilter(_drop)
     try:
-        with each_notice_once(set()):
+        with without_notices():
             return model.clone().set_params(**quick_params(model), **moved).fit(cases)
     except Exception:  # so few cases may not be enough for it; the real fit reports a real fault
         return None
-    finally:
-        logger.removeFilter(_drop)
-
-
-def _drop(_: logging.LogRecord) -> bool:
-    return False

@@ -8,8 +8,9 @@ import numpy as np
 
 from tsckit.base.classifier import Classifier
 from tsckit.base.evaluator import Evaluator
+from tsckit.base.memory_source import MemorySource
 from tsckit.base.part import Part
-from tsckit.base.source import MemorySource, Source
+from tsckit.base.source import Source
 from tsckit.config.params import bare_key, own_docstring
 from tsckit.data.arrays import as_batch
 from tsckit.data.batch import Batch

@@ -1,4 +1,4 @@
-"""The base of all sources, and the source for data already in memory."""
+"""The base of all sources, and the source that cuts the rows of any other into windows."""
 
 import abc
 import copy
@@ -12,13 +12,12 @@ from tsckit import rules
 from tsckit.base.part import Part, nested_parts
 from tsckit.base.stopping import until_stopped
 from tsckit.config.params import REQUIRED, define, param
-from tsckit.config.resources import free_memory
-from tsckit.data.batch import UNLABELLED, Batch, Schema, concatenate
+from tsckit.config.resources import SURELY_FREE, free_memory
+from tsckit.data.batch import UNLABELLED, Batch, Schema, concatenate, in_pieces
 from tsckit.errors import DataError, LimitError, ParameterError, PluginError
 from tsckit.units import format_size
 
 DEFAULT_BATCH_SIZE = 8192
-_SURELY_FREE = 64 * 2**20  # below this, asking the system costs more than it tells
 
 
 class Source(Part):
@@ -107,7 +106,7 @@ def gather(source: Source, batches: Iterable[Batch]) -> Batch:
         held += batch.cases.nbytes
         rows = batch.start + len(batch)
         whole = held * max(1, (source.n_rows or 0) / rows)
-        if whole > _SURELY_FREE and (len(kept) > 1 or whole > held):
+        if whole > SURELY_FREE and (len(kept) > 1 or whole > held):
             room = room or free_memory() + held
             if 2 * whole > room:  # the batches, and their joined copy
                 raise LimitError(
@@ -124,33 +123,6 @@ def nested_sources(part: Part) -> Iterator[Source]:
     """The sources among a part's settings, and among those of the classifiers nested in it."""
     for _, inner in nested_parts(part):
         yield from [inner] if isinstance(inner, Source) else nested_sources(inner)
-
-
-@define
-class MemorySource(Source):
-    """A Batch, as a source."""
-
-    batch: Batch = param(REQUIRED, "The cases.")
-    grouped: bool = param(False, "Whether the user gave their groups.", rules.flag)
-
-    @property
-    def has_named_groups(self) -> bool:
-        """Whether the user gave the groups."""
-        return self.grouped
-
-    def _batches(self, size: int) -> Iterator[Batch]:
-        for start in range(0, len(self.batch), size):
-            yield self.batch.take(slice(start, start + size))
-
-    @property
-    def n_rows(self) -> int:
-        """The number of rows."""
-        return len(self.batch)
-
-    @property
-    def title(self) -> str:
-        """The shape of the data."""
-        return f"array {'x'.join(map(str, self.batch.cases.shape))}"
 
 
 @define
@@ -185,8 +157,7 @@ class WindowedSource(Source):
                 f"the windows of {self.title} are at {rate:g}Hz, but the model's were at "
                 f"{like.rate:g}Hz: give it the rows uncut"
             )
-        for batch in batches:
-            yield from MemorySource(batch=batch)._batches(size)
+        yield from in_pieces(batches, size)
 
     def test_split(self) -> Source | None:
         """The source's own test rows, cut in the same way."""

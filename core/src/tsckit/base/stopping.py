@@ -13,7 +13,7 @@ from tsckit.errors import DataError
 from tsckit.terminal.notices import drop_closed_terminal, notify
 
 
-class Source(Protocol):
+class _Readable(Protocol):
     """A source, as far as stopping is concerned."""
 
     @property
@@ -39,7 +39,7 @@ class StoppableRows:
         count: The rows given so far.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: _Readable) -> None:
         self._source, self._reading, self.stopped = source, False, False
         self.count = 0
         self._replaced: dict[int, Any] = {}
@@ -95,7 +95,7 @@ def _split_at_infinity(batch: Batch) -> list[Batch]:
 
 
 @contextlib.contextmanager
-def until_stopped(source: Source) -> Iterator[Iterable[Batch]]:
+def until_stopped(source: _Readable) -> Iterator[Iterable[Batch]]:
     """A source's batches. A signal is a pipe's normal end, but abandons the work on other data."""
     if source.replayable:
         yield source.batches()

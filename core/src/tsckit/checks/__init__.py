@@ -1,9 +1,8 @@
 """The conformance checks: one small, named check for each rule of the contracts.
 
-It may use `api` and the layers above it.
+It may use `api` and the layers that `api` may use.
 """
 
-import logging
 import re
 from typing import Any, NamedTuple
 
@@ -19,6 +18,7 @@ from tsckit.checks.suite import Check, NotApplicable, Violation
 from tsckit.config.params import bare_key
 from tsckit.errors import ParameterError
 from tsckit.specs import parse_spec
+from tsckit.terminal.notices import without_notices
 
 _SUITES = {
     Classifier: classifiers.CHECKS,
@@ -44,9 +44,9 @@ class BoundCheck(NamedTuple):
 
     def __call__(self) -> str | None:
         """Raise CheckFailure if it fails. Give the reason if it does not apply."""
-        logging.getLogger("tsckit").addFilter(_never)  # notices about sample data are noise
         try:
-            self.check.test(self.argument)
+            with without_notices():
+                self.check.test(self.argument)
         except NotApplicable as reason:
             return str(reason)
         except Exception as error:
@@ -56,13 +56,7 @@ class BoundCheck(NamedTuple):
                 f"happened: {kind}{error}\n"
                 f"to fix:   {self.check.remedy}"
             ) from error
-        finally:
-            logging.getLogger("tsckit").removeFilter(_never)
         return None
-
-
-def _never(_: logging.LogRecord) -> bool:
-    return False
 
 
 def checks_for(*parts: str | Part | type[Part]) -> list[BoundCheck]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from tsckit.base import lookup
-from tsckit.base.evaluator import Evaluator, Predictions, Result, Sink
+from tsckit.base.evaluator import Evaluator
 from tsckit.base.online import OnlineClassifier
+from tsckit.base.result import Predictions, Result, Sink
 from tsckit.checks.suite import Suite, require
 from tsckit.config.params import define, param
 from tsckit.data.batch import Batch, Floats

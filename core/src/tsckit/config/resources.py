@@ -10,6 +10,8 @@ from tsckit.config import cgroups
 from tsckit.errors import ParameterError
 from tsckit.units import parse_size
 
+SURELY_FREE = 64 * 2**20  # below this, asking the system costs more than it tells
+
 
 def resolve_threads(n_jobs: int | None) -> int:
     """Threads to use: None is 1, -1 is all cores, -2 all but one.

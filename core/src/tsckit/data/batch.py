@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -224,6 +224,13 @@ def drop_unlabelled(batch: Batch) -> Batch:
 def texts_of(codes: Codes, texts: Sequence[str]) -> Array:
     """Turn codes into an object array of their texts, with None for -1."""
     return np.array([*texts, None], dtype=object)[codes]
+
+
+def in_pieces(batches: Iterable[Batch], size: int) -> Iterator[Batch]:
+    """The same cases, in batches of at most `size`."""
+    for batch in batches:
+        for start in range(0, len(batch), size):
+            yield batch.take(slice(start, start + size))
 
 
 def concatenate(batches: Sequence[Batch]) -> Batch:

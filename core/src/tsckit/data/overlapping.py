@@ -9,11 +9,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from tsckit.config.resources import free_memory
+from tsckit.config.resources import SURELY_FREE, free_memory
 from tsckit.errors import LimitError
 from tsckit.units import format_size
-
-_SURELY_FREE = 64 * 2**20
 
 
 @attrs.frozen(eq=False)
@@ -48,7 +46,7 @@ class Overlapping:
     def __getitem__(self, cases: Any) -> NDArray[np.float64]:
         offsets = self.offsets[cases]
         size = 8 * offsets.size * math.prod(self.shape[1:])
-        if size > _SURELY_FREE and size > (free := free_memory()):
+        if size > SURELY_FREE and size > (free := free_memory()):
             raise LimitError(
                 f"a copy of {offsets.size:,} windows needs {format_size(size)} of memory, "
                 f"but only {format_size(free)} is free: use a longer step="

@@ -1,6 +1,7 @@
 """The results folder, which `tsc evaluate --out` and `tsc run` write and `tsc report` reads.
 
-It may use `base` and the layers above it. The names here are public, and its modules are not.
+It may use `base` and the layers that `base` may use. The names here are public, and its modules
+are not.
 """
 
 from tsckit.results.cells import Cell, write_cell

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 import attrs
 import numpy as np
 
-from tsckit.base.evaluator import Predictions, Result
+from tsckit.base.result import Predictions, Result
 from tsckit.data.batch import Array
 from tsckit.errors import StateError
 from tsckit.results.provenance import software_versions

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from tsckit.base.classifier import Classifier
-from tsckit.base.evaluator import Evaluator, Predictions, Result
+from tsckit.base.evaluator import Evaluator
+from tsckit.base.result import Predictions, Result
 from tsckit.base.source import Source
 from tsckit.results.cells import CellWriter, write_cell
 from tsckit.results.folder import ResultsFolder

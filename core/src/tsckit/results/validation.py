@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from tsckit.base.evaluator import Predictions, Result
+from tsckit.base.result import Predictions, Result
 from tsckit.data.batch import UNLABELLED, Array
 
 _OF_A_CLASS = {"recall", "precision", "count"}

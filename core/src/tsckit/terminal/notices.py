@@ -33,6 +33,23 @@ def each_notice_once(given: set[str] | None = None) -> Iterator[None]:
         _given.reset(token)
 
 
+@contextlib.contextmanager
+def without_notices() -> Iterator[None]:
+    """Within the block, such as one that works on sample data, drop every notice."""
+    import logging
+
+    def drop(_: logging.LogRecord) -> bool:
+        return False
+
+    logger = logging.getLogger("tsckit")
+    logger.addFilter(drop)
+    try:
+        with each_notice_once(set()):  # so that they do not count as given
+            yield
+    finally:
+        logger.removeFilter(drop)
+
+
 def drop_closed_terminal() -> None:
     """After a hang-up, discard what is printed, so that no failed message stops a file's saving."""
     for descriptor in (1, 2):
