@@ -1,8 +1,6 @@
 """Results files with valid checksums and wrong content give a StateError or are computed again."""
 
 import contextlib
-import copy
-import os
 import random
 import struct
 
@@ -10,51 +8,16 @@ import numpy as np
 import pytest
 
 import tsckit
+from tests.mutation import ROUNDS, mutated
 from tsckit.results import ResultsFolder
 from tsckit.storage.container import parse_state, read_state, state_blocks, write_state
 from tsckit_experiments import compare, export_tsml, report, run
 from tsckit_experiments.reporting import page
 
-ROUNDS = int(os.environ.get("MUTATIONS", "150"))
-ODD = [
-    None,
-    True,
-    -1,
-    7,
-    10**30,
-    10**400,
-    1e308,
-    np.nan,
-    np.inf,
-    "",
-    "x",
-    [],
-    [None],
-    ["x"],
-    {},
-    (),
-]
-ODD += [{"x": None}, {1: 2}, np.zeros(0), np.full(3, 99), np.ones((2, 2)), np.array(["x"])]
 PLANS = [
     {"classifiers": ["nb", "ht"], "data": ["cbf:n=9,length=8"], "evaluator": "resample:2"},
     {"classifiers": ["nb"], "data": [{"spec": "rbf:300", "sweep": {"features": [2]}}]},
 ]
-
-
-def mutated(value, chance):
-    """A copy in which one value, at some depth, is dropped, reshaped or replaced."""
-    if isinstance(value, dict | list | tuple) and value and chance.random() < 0.93:
-        changed = list(value) if isinstance(value, tuple) else copy.copy(value)
-        keys = list(value) if isinstance(value, dict) else range(len(value))
-        key = "result" if "result" in keys and chance.random() < 0.5 else chance.choice(keys)
-        if chance.random() < 0.1:
-            del changed[key]
-        else:
-            changed[key] = mutated(value[key], chance)
-        return type(value)(changed)
-    if isinstance(value, np.ndarray) and chance.random() < 0.6:
-        return chance.choice([value[1:], value[None], value[::-1], -value, value * np.nan])
-    return chance.choice(ODD)
 
 
 def alter(path, chance):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import attrs
+import numpy as np
 
 from tsckit import rules
 from tsckit.base.classifier import Classifier
@@ -155,6 +156,8 @@ def _check_agreement(schema: Schema, shape: Shape, labels: Any) -> None:
     width = shape.length if shape.rank == 2 else shape.channels
     if (0 < len(schema.columns) < width and not shape.ragged) or type(schema.layout) is not dict:
         raise ValueError("its columns do not match its shape")
+    if any(map(np.ndim, (schema.ragged, schema.instants, schema.even, shape.ragged))):
+        raise ValueError("a flag of its data is not true or false")
     counts_rows = type(schema.window) is type(schema.step) is int
     if not counts_rows or (schema.window and (schema.step < 1 or schema.window < 2)):
         raise ValueError("its window and step are not numbers of rows")
@@ -163,5 +166,5 @@ def _check_agreement(schema: Schema, shape: Shape, labels: Any) -> None:
     if not (schema.rate is None or rules.real(above=0).accepts(schema.rate)):
         raise ValueError("its rate is not a positive number")
     kinds = [tuple(map(type, channel)) for channel in schema.seen]
-    if kinds not in ([], [(float, float, bool)] * shape.channels):
+    if type(schema.seen) is not tuple or kinds not in ([], [(float, float, bool)] * shape.channels):
         raise ValueError("its ranges do not match its channels")

@@ -5,6 +5,10 @@ from typing import Any
 
 import attrs
 
+from tsckit import StateError
+
+_ROLES = ("label", "id", "time", "channel", "date")
+
 
 @attrs.frozen(kw_only=True)
 class Layout:
@@ -56,7 +60,7 @@ class Layout:
 
     def role_names(self) -> dict[str, str]:
         """The name of the column that has each role."""
-        columns = {role: getattr(self, role) for role in ("label", "id", "time", "channel", "date")}
+        columns = {role: getattr(self, role) for role in _ROLES}
         names = {role: self.names[column] for role, column in columns.items() if column is not None}
         return names | ({"group": self.group_name} if self.groups else {})
 
@@ -78,3 +82,15 @@ class Layout:
             **({"recording": True} if self.recording else {}),
             **({"channels": list(self.channels)} if self.channels else {}),
         }
+
+
+def check_saved(saved: object) -> None:
+    """Refuse what an altered model file holds in place of `Layout.saved`."""
+    if not isinstance(saved, dict) or not all(map(_is_valid, saved, saved.values())):
+        raise StateError("the model is damaged: its record of the training file is not valid")
+
+
+def _is_valid(key: str, value: object) -> bool:
+    if key in ("columns", "values", "channels", "arrays"):
+        return isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
+    return isinstance(value, str) if key in (*_ROLES, "group") else not hasattr(value, "__len__")

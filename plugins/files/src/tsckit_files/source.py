@@ -9,6 +9,7 @@ from typing import Any, Self
 import attrs
 
 from tsckit import Batch, DataError, ParameterError, Schema, define, notify, toolkit
+from tsckit_files.layout import check_saved
 from tsckit_files.readers.formats import STANDARD_INPUT, open_file
 from tsckit_files.settings import AUTO, Settings
 from tsckit_files.tables.cases import Cases
@@ -62,6 +63,7 @@ class FileSource(Settings):
 
     def expecting(self, schema: Schema) -> Self:
         """This source, laid out as the model's training data was."""
+        check_saved(schema.layout.get("file", {}))
         source = self.varied()
         source.expected = schema
         return source
