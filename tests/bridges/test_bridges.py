@@ -8,8 +8,12 @@ import river.tree
 from aeon.classification.distance_based import KNeighborsTimeSeriesClassifier
 from aeon.utils.discovery import all_estimators as aeon_estimators
 from river import forest, linear_model, tree
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import SGDClassifier
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
+from sklearn.linear_model import RidgeClassifier, SGDClassifier
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 from sklearn.utils import all_estimators as sklearn_estimators
 
 import tsckit
@@ -57,6 +61,42 @@ def test_fit_trains_the_model_that_an_evaluator_would(spec):
     by_class = X[np.argsort(y)], np.sort(y)
     scored = tsckit.classifier(spec).fit(*by_class, groups=np.arange(len(y)) % 4)
     assert (tsckit.fit(spec, by_class).predict_proba(X) == scored.predict_proba(X)).all()
+
+
+class Counting(KNeighborsClassifier):
+    asked = 0
+
+    def predict(self, X):
+        Counting.asked += len(X)
+        return super().predict(X)
+
+
+def test_certain_probabilities_spare_the_library_a_second_pass():
+    model = tsckit.fit(Counting(1), (X[:200], y[:200]))
+    codes, _ = model.classify(X[200:])
+    assert Counting.asked == 3
+    assert (model.labels_[codes] == Counting(1).fit(X[:200], y[:200]).predict(X[200:])).all()
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        FixedThresholdClassifier(KNeighborsClassifier(1), threshold=0.0),
+        FixedThresholdClassifier(KNeighborsClassifier(9), threshold=0.9),
+        RidgeClassifier(),
+    ],
+)
+def test_the_librarys_own_rule_decides_the_class(theirs):
+    model = tsckit.fit(theirs, (X, y > 0))
+    assert (model.labels_[model.classify(X)[0]] == theirs.fit(X, y > 0).predict(X)).all()
+
+
+def test_a_spec_names_the_members_of_a_vote_and_scikit_learn_within_aeon():
+    vote = "sklearn:VotingClassifier,estimators=[(sklearn:RidgeClassifier),(sklearn:SVC)]"
+    theirs = VotingClassifier([("a", RidgeClassifier()), ("b", SVC())]).fit(X, y)
+    assert (tsckit.fit(vote, (X, y)).predict(X) == theirs.predict(X)).all()
+    wrapped = tsckit.fit("aeon:SklearnClassifierWrapper,classifier=(sklearn:GaussianNB)", (X, y))
+    assert (wrapped.predict(X) == GaussianNB().fit(X, y).predict(X)).all()
 
 
 def test_an_aeon_classifier_gets_series_of_unequal_length_as_they_are():

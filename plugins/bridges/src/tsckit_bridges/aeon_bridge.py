@@ -3,7 +3,7 @@
 from typing import Any
 
 import tsckit
-from tsckit_bridges.bridge import ArrayBridge
+from tsckit_bridges.array_bridge import ArrayBridge
 
 
 class AeonBridge(ArrayBridge):
@@ -12,6 +12,7 @@ class AeonBridge(ArrayBridge):
     library = distribution = "aeon"
     package = "aeon.classification"
     base = "aeon.classification:BaseClassifier"
+    also_holds = ("sklearn",)
 
     def _input(self, model: Any) -> tsckit.Input:
         return aeon_input(model)

@@ -13,8 +13,8 @@ import numpy as np
 
 import tsckit
 from tsckit import Batch, ParameterError, PluginError, param, rules
-from tsckit.data import Array, Floats
-from tsckit.toolkit import Spec, format_spec, format_value, quote_list, suggest_name
+from tsckit.data import Array
+from tsckit.toolkit import Spec, format_spec, format_value, suggest_name
 from tsckit_bridges import objects
 from tsckit_bridges.discovery import exported_classes
 
@@ -33,6 +33,7 @@ class Bridge(tsckit.Classifier):
     package: ClassVar[str]
     base: ClassVar[str]
     seed_name: ClassVar[str] = "random_state"
+    also_holds: ClassVar[tuple[str, ...]] = ()  # other libraries whose classifiers it can wrap
 
     estimator: Any = param(
         tsckit.REQUIRED, "The name of the library's class.", _NAME_OR_OBJECT, bare=True
@@ -155,8 +156,7 @@ class Bridge(tsckit.Classifier):
                 + suggest_name(self.estimator, exported_classes(self.package, self.base))
             )
         accepted = inspect.signature(known[self.estimator]).parameters
-        settings = {key: self._for_library(value) for key, value in (self.settings or {}).items()}
-        settings = defaults | settings
+        settings = defaults | self._library_settings()
         for key in settings.keys() - accepted.keys():
             raise ParameterError(
                 f"{self.estimator} has no parameter {key!r}; {suggest_name(key, accepted)}"
@@ -165,12 +165,17 @@ class Bridge(tsckit.Classifier):
             required = item.default is item.empty and item.kind is item.POSITIONAL_OR_KEYWORD
             if required and key not in settings:
                 raise ParameterError(
-                    f"{self.name} needs {key!r}; a classifier goes in parentheses, "
-                    f"as in {key}=({self.library}:NAME)"
+                    f"{self.name} needs {key!r}. Write a classifier as {key}=({self.library}:NAME) "
+                    "and several as [(first),(second)]; if it is something else, build the "
+                    f"{self.estimator} in Python and give that object"
                 )
         if self.random_state is not None and self.seed_name in accepted:
             settings.setdefault(self.seed_name, self.random_state)
         return known[self.estimator](**settings)
+
+    def _library_settings(self) -> dict[str, Any]:
+        """The keywords for the constructor of a classifier that is named."""
+        return {key: self._for_library(value) for key, value in (self.settings or {}).items()}
 
     def _for_library(self, value: Any) -> Any:
         """A nested classifier as the library's own object. One with the default seed gets ours."""
@@ -178,13 +183,12 @@ class Bridge(tsckit.Classifier):
             return type(value)(map(self._for_library, value))
         if not isinstance(value, tsckit.Classifier):
             return objects.fresh(value, self._seed())
-        if isinstance(value, Bridge) and value.library == self.library:
+        if isinstance(value, Bridge) and value.library in (self.library, *self.also_holds):
             seed = self.random_state if value.random_state in (0, None) else value.random_state
             return value.clone().set_params(random_state=seed)._build()
         if self.library != "sklearn":  # whose interface every tsckit classifier has
-            raise ParameterError(
-                f"{self.name} can hold only {self.library}'s classifiers, not {value.name}"
-            )
+            whose = " and ".join(f"{it}'s" for it in (self.library, *self.also_holds))
+            raise ParameterError(f"{self.name} can hold only {whose} classifiers, not {value.name}")
         return value.clone()
 
     @contextlib.contextmanager
@@ -234,48 +238,6 @@ def _setting(text: str) -> Any:
     if text.startswith("("):
         return tsckit.classifier(rules.classifier.parse(text))
     return [tsckit.classifier(spec) for spec in rules.sequence(rules.classifier).parse(text)]
-
-
-class ArrayBridge(Bridge):
-    """A classifier with scikit-learn's `fit`, `predict` and perhaps `predict_proba`."""
-
-    def _features(self, data: Batch) -> Any:
-        """A copy, since the library may keep it, or write to it."""
-        if data.X.ndim == 2 or data.lengths is None or (data.lengths == data.X.shape[2]).all():
-            return data.X.copy()
-        return [case[:, :length].copy() for case, length in zip(data.X, data.lengths, strict=True)]
-
-    def _fit(self, data: Batch) -> None:
-        self.model_ = self._build()
-        weights = {} if data.weights is None else {"sample_weight": data.weights}
-        with self._blaming_the_library():
-            self.model_.fit(self._features(data), self._targets()[data.y], **weights)
-
-    def _predict(self, data: Batch) -> Array:
-        with self._blaming_the_library():
-            return self._codes(self.model_.predict(self._features(data)))
-
-    def _predict_proba(self, data: Batch) -> Floats:
-        proba = np.zeros((len(data), len(self.labels_)))
-        if not hasattr(self.model_, "predict_proba"):
-            proba[np.arange(len(data)), self._predict(data)] = 1
-            return proba
-        with self._blaming_the_library():
-            theirs = self.model_.predict_proba(self._features(data))
-            proba[:, self._codes(self.model_.classes_)] = theirs
-        proba[~proba.any(axis=1)] = 1 / len(self.labels_)  # one-vs-rest may reject every class
-        return proba
-
-    def _codes(self, labels: Array) -> Array:
-        targets, labels = self._targets(), np.ravel(labels)
-        order = np.argsort(targets)
-        codes: Array = order.take(np.searchsorted(targets[order], labels), mode="clip")
-        if unknown := labels[targets[codes] != labels].tolist():
-            raise PluginError(
-                f"{self.spec} answered {unknown[0]!r}, but the labels that it learnt are "
-                f"{quote_list(targets.tolist())}"
-            )
-        return codes
 
 
 def cells_of(data: Batch) -> Array:

@@ -11,7 +11,8 @@ from tsckit import Batch
 from tsckit.data import Array, Floats
 from tsckit.toolkit import Spec
 from tsckit_bridges.aeon_bridge import aeon_input
-from tsckit_bridges.bridge import ArrayBridge, cells_of
+from tsckit_bridges.array_bridge import ArrayBridge
+from tsckit_bridges.bridge import cells_of
 from tsckit_bridges.objects import comes_from, held_objects
 
 # scikit-learn must know every class at its first row. A class that appears within this many rows
@@ -46,6 +47,16 @@ class SklearnBridge(ArrayBridge):
             return False
         inner = model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "estimator", None)
         return inner is not None and cls._is_classifier(inner)
+
+    def _library_settings(self) -> dict[str, Any]:
+        """Voting and stacking want a name with each member, which a spec cannot give."""
+        settings = super()._library_settings()
+        if isinstance(members := settings.get("estimators"), list):
+            settings["estimators"] = [
+                (f"member{number}", it) if hasattr(it, "fit") else it
+                for number, it in enumerate(members)
+            ]
+        return settings
 
     def _input(self, model: Any) -> tsckit.Input:
         from sklearn.utils import get_tags, validation
