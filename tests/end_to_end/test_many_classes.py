@@ -7,6 +7,7 @@ import pytest
 from sklearn import metrics
 
 import tsckit
+from tsckit.results import ResultsFolder
 
 X = np.random.default_rng(0).normal(size=(15_000, 2))
 
@@ -25,6 +26,23 @@ def test_scores_of_many_classes_need_no_matrix(tmp_path):
     assert result.metrics["kappa"] == pytest.approx(metrics.cohen_kappa_score(y, predicted))
     chances = model.predict_proba(test[0])[np.arange(len(y)), y].clip(np.finfo(float).eps)
     assert result.metrics["log_loss"] == pytest.approx(-np.log(chances).mean())
+
+
+@pytest.mark.parametrize("using", ["cv:2", "cv:2,split=time"])
+def test_a_results_folder_gets_every_probability_without_their_matrix(tmp_path, using):
+    y = np.arange(len(X)) % 1000
+    tracemalloc.start()
+    result = tsckit.evaluate("nb", (X + y[:, None], y), using=using, out=tmp_path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(X) * 1000 * 8 / 2
+    folder, ids, chances = ResultsFolder(tmp_path), [], []
+    for made in folder.cell(folder.slots()[0].key).predictions():
+        ids += made.ids.tolist()
+        chances += made.proba[np.arange(len(made.y)), made.y].tolist()
+    assert ids == list(range(len(X) - result.n_scored, len(X)))
+    loss = -np.log(np.clip(chances, np.finfo(float).eps, 1)).mean()
+    assert result.metrics["log_loss"] == pytest.approx(loss)
 
 
 @pytest.mark.parametrize("using", ["cv", "holdout", "resample"])

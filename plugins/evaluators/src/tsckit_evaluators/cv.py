@@ -10,6 +10,7 @@ from tsckit import Batch, Classifier, Result, Sink, Source, param, rules
 from tsckit.data import Array
 from tsckit.toolkit import Split
 from tsckit_evaluators.given_folds import GivenFolds, is_splitter
+from tsckit_evaluators.probabilities import Probabilities, empty_probabilities, pieces
 from tsckit_evaluators.splits import SPLIT, SPLIT_HELP, check_split, divisible, splitter_of
 from tsckit_evaluators.tally import Resamples, Tally
 from tsckit_evaluators.trials import Trial, needs_proba, run_trial
@@ -61,13 +62,11 @@ class CrossValidation(tsckit.Evaluator):
             if isinstance(split, GivenFolds) and split.repeats_cases:
                 scored = Resamples()
                 for number, (_, trial) in enumerate(trials):
-                    if sink:
-                        sink(trial.predictions(position, number))
+                    trial.tell(sink, position, number)
                     scored.add(trial)
             else:
                 trial = _joined(trials, cases, keep_proba=needs_proba(sink))
-                if sink:
-                    sink(trial.predictions(position))
+                trial.tell(sink, position)
                 scored = Tally.of(trial)
             words = (split.name, split.speaks_for)
             results.append(scored.result(classifier.spec, data.title, self.spec, words))
@@ -100,15 +99,25 @@ def _joined(trials: Iterator[tuple[Array, Trial]], cases: Batch, *, keep_proba: 
     classes = tuple(sorted(cases.schema.classes))
     predicted = np.full(len(cases), -1, dtype=np.int32)
     chances = np.empty(len(cases))
-    proba = np.empty((len(cases), len(classes))) if keep_proba else None
+    proba = empty_probabilities(len(cases), len(classes)) if keep_proba else None
     seconds = {"fit": 0.0, "predict": 0.0}
     for rows, trial in trials:
         predicted[rows], chances[rows] = trial.predicted, trial.chances
-        if proba is not None:
-            proba[rows] = trial.proba
+        if proba is not None and trial.proba is not None:
+            places = np.arange(len(cases))[rows]
+            for piece in pieces(len(places), len(classes)):
+                proba[places[piece]] = trial.proba[piece]
         seconds = {key: total + trial.seconds[key] for key, total in seconds.items()}
     if not (tested := predicted >= 0).all():
         cases = cases.replace(X=np.empty((len(cases), 0))).take(tested)  # the values are not needed
         predicted, chances = predicted[tested], chances[tested]
-        proba = None if proba is None else proba[tested]
-    return Trial(cases, classes, predicted, chances, proba, seconds)
+        proba = None if proba is None else _taken(proba, np.flatnonzero(tested), len(classes))
+    y = tsckit.recode(cases.y, cases.schema.classes, classes)[0]
+    return Trial(cases, classes, y, predicted, chances, proba, seconds)
+
+
+def _taken(proba: Probabilities, rows: Array, n_classes: int) -> Probabilities:
+    taken = empty_probabilities(len(rows), n_classes)
+    for piece in pieces(len(rows), n_classes):
+        taken[piece] = proba[rows[piece]]
+    return taken

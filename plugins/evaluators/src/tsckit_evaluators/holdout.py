@@ -59,8 +59,7 @@ class Holdout(tsckit.Evaluator):
             trial = run_trial(
                 classifier.clone(), parts.train, parts.test, keep_proba=needs_proba(sink)
             )
-            if sink:
-                sink(trial.predictions(position))
+            trial.tell(sink, position)
             words = (parts.name, parts.speaks_for)
             results.append(Tally.of(trial).result(classifier.spec, data.title, self.spec, words))
         return results

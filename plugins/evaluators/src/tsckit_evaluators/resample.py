@@ -70,8 +70,7 @@ class Resample(Holdout):
                     shown = cases.take(np.sort(train_rows) if online else train_rows)
                     model = _for_resample(classifier, number)
                     trial = run_trial(model, shown, held_out, keep_proba=needs_proba(sink))
-                    if sink:
-                        sink(trial.predictions(position, number))
+                    trial.tell(sink, position, number)
                     scored[position].add(trial)
                 bar.update(number - self.first + 1)
         words = pool.words(range(self.first, self.first + self.n))

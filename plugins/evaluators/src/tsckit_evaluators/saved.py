@@ -84,8 +84,7 @@ class _Scorer:
     def add(self, batch: Batch) -> None:
         self._classes = tsckit.recode(batch.y, batch.schema.classes, self._classes)[1]
         trial = predict_trial(self.model, batch, self._classes, keep_proba=needs_proba(self._sink))
-        if self._sink:
-            self._sink(trial.predictions(self._position))
+        trial.tell(self._sink, self._position)
         tally = Tally.of(trial)
         self._tally = self._tally.add(tally) if self._tally else tally
 

@@ -34,7 +34,7 @@ def read_given_parts(data: Source, test: Source) -> Parts:
         scored = batch.y != UNLABELLED
         if not (scored if batch.weights is None else batch.weights[scored]).any():
             raise DataError(f"{source.title} has no labelled cases; `tsc predict` needs none")
-    name, speaks_for = "the given test data", "data like it"
+    name, speaks_for = "the given test data", "new cases drawn like these"
     both = train.groups is not None and unseen.groups is not None
     if both and (ours := groups_of(train)) and (theirs := groups_of(unseen)):
         if shared := sorted(ours.known & theirs.known):

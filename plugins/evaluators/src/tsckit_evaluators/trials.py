@@ -10,13 +10,12 @@ import tsckit
 from tsckit import Batch, Classifier, Predictions, Sink
 from tsckit.data import UNLABELLED, Codes, Floats
 from tsckit.toolkit import judge, quote_list
-
-_MOST_CELLS = 2**20  # of the probabilities that are asked for at once
+from tsckit_evaluators.probabilities import Probabilities, empty_probabilities, pieces
 
 
 @attrs.frozen(eq=False)
 class Trial:
-    """Predictions for the cases of `test`, coded as `classes`.
+    """The true and the predicted class of each case of `test`, coded as `classes`.
 
     `chances` are the probabilities of the true classes. `proba` has all the others too, and so
     is kept only for a sink that needs it.
@@ -24,33 +23,34 @@ class Trial:
 
     test: Batch
     classes: tuple[str, ...]
+    y: Codes
     predicted: Codes
     chances: Floats
-    proba: Floats | None
+    proba: Probabilities | None
     seconds: dict[str, float]
 
-    @property
-    def y(self) -> Codes:
-        """The true codes."""
-        return tsckit.recode(self.test.y, self.test.schema.classes, self.classes)[0]
-
-    def predictions(self, classifier: int, resample: int | None = None) -> Predictions:
-        """What a sink is told."""
-        return Predictions(
-            classifier=classifier,
-            ids=self.test.ids,
-            classes=self.classes,
-            y=self.y,
-            predicted=self.predicted,
-            proba=self.proba,
-            resample=resample,
-            starts_at=self.test.starts_at,
-            ends_at=self.test.ends_at,
-        )
+    def tell(self, sink: Sink | None, classifier: int, resample: int | None = None) -> None:
+        """Pass the predictions to the sink, if there is one."""
+        if sink is None:
+            return
+        ids, starts_at, ends_at = self.test.ids, self.test.starts_at, self.test.ends_at
+        for rows in pieces(len(self.y), 1 if self.proba is None else len(self.classes)):
+            made = Predictions(
+                classifier=classifier,
+                ids=ids[rows],
+                classes=self.classes,
+                y=self.y[rows],
+                predicted=self.predicted[rows],
+                proba=None if self.proba is None else self.proba[rows],
+                resample=resample,
+                starts_at=None if starts_at is None else starts_at[rows],
+                ends_at=None if ends_at is None else ends_at[rows],
+            )
+            sink(made)
 
 
 def needs_proba(sink: Sink | None) -> bool:
-    """Whether to keep every probability, which takes cases x classes of memory."""
+    """Whether to keep every probability, of which there are cases x classes."""
     return sink is not None and getattr(sink, "needs_proba", True)
 
 
@@ -68,24 +68,23 @@ def predict_trial(
     model: Classifier, test: Batch, classes: tuple[str, ...], *, keep_proba: bool
 ) -> Trial:
     """Predict the test cases. `classes` must include theirs and the model's."""
-    started = time.perf_counter()
     y = tsckit.recode(test.y, test.schema.classes, classes)[0]
     codes, chances = np.empty(len(test), np.int32), np.empty(len(test))
-    proba = np.empty((len(test), len(classes))) if keep_proba else None
-    step = max(1, _MOST_CELLS // len(classes))
-    for start in range(0, len(test), step):
-        rows = slice(start, start + step)
-        codes[rows], found = _classify(model, test.take(rows), classes)
+    proba = empty_probabilities(len(test), len(classes)) if keep_proba else None
+    every, seconds = pieces(len(test), len(classes)), 0.0
+    for rows in every:
+        started = time.perf_counter()
+        codes[rows], found = _classify(model, test.take(rows) if every[1:] else test, classes)
+        seconds += time.perf_counter() - started
         chances[rows] = found[np.arange(len(found)), y[rows]]
         if proba is not None:
             proba[rows] = found
-    return Trial(test, classes, codes, chances, proba, {"predict": time.perf_counter() - started})
+    return Trial(test, classes, y, codes, chances, proba, {"predict": seconds})
 
 
 def _classify(model: Classifier, cases: Batch, classes: tuple[str, ...]) -> tuple[Codes, Floats]:
     """As `classify`, but an unlabelled window that is too empty gets -1, as in `tsc predict`."""
-    bare = cases.y == UNLABELLED
-    if not (cases.schema.window and model.schema_.window and bare.any()):
+    if not (cases.schema.window and model.schema_.window and (bare := cases.y == UNLABELLED).any()):
         return model.classify(cases, classes)
     codes, proba = np.empty(len(cases), np.int32), np.zeros((len(cases), len(classes)))
     codes[~bare], proba[~bare] = model.classify(cases.take(~bare), classes)
