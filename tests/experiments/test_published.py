@@ -1,6 +1,7 @@
 """Published results beside one's own, and `--only` and `--focus`."""
 
 import os
+import random
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,37 @@ def test_other_tables_are_refused_with_the_cause(tmp_path, name, content, cause)
         read_published([tmp_path / name])
 
 
+def mutated(content, chance):
+    """A few bytes changed, dropped, repeated or put in, and perhaps the end cut off."""
+    content = bytearray(content)
+    inserts = [*rb'" , ; % - . e9 inf nan _ / 9999999999'.split(), b"\r", b"\n", b"\0", b"\xff"]
+    for _ in range(chance.randint(1, 4)):
+        at = chance.randrange(len(content) + 1)
+        span = slice(at, at + chance.choice([0, 0, 1, 1, 5, 1000]))
+        choices = [b"", chance.randbytes(1), chance.choice(inserts), content[span] * 3]
+        content[span] = chance.choice(choices)
+    return bytes(content)
+
+
+@pytest.mark.parametrize("name", [*FORMS, "HC2/Predictions/Beef/testResample1.csv"])
+def test_an_altered_file_is_refused_by_name_or_gives_accuracies(tmp_path, name):
+    path, chance, refused = tmp_path / name, random.Random(name), 0
+    path.parent.mkdir(parents=True, exist_ok=True)
+    original = FORMS.get(name, "Beef,HC2,TEST,1\nsettings\n0.625,10,2\n0,0,,1.0,0.0\n").encode()
+    for _ in range(400):
+        path.write_bytes(mutated(original, chance))
+        try:
+            [by_data] = read_published([path]).values()
+        except DataError as error:
+            assert str(path) in str(error)  # noqa: PT017 (either outcome is right)
+            refused += 1
+            continue
+        values = [it["accuracy"] for resamples in by_data.values() for it in resamples.values()]
+        assert values
+        assert all(0 <= value <= 1 for value in values)
+    assert 40 < refused < 360
+
+
 def write_table(path, rows):
     pd.DataFrame.from_dict(rows, orient="index").to_csv(path, index_label="Resamples:")
     return path
@@ -111,6 +143,8 @@ def test_only_picks_classifiers_and_gives_other_file_names(case):
     narrow = shown(only=["mine", "hc2"])
     assert narrow.table()[:2] == (["mine", "HC2 (published)"], [f"D{i}" for i in range(1, 16)])
     assert len(narrow.pairings["HC2 (published)", "D1"].observations) == 3
+    (theirs / "Mine_accuracy.csv").write_text("Resamples:,0,1,2\nD1,0.5,0.5,0.5\n")
+    assert rank_each([shown()], focus="MINE")[0].focus_name == ("mine",)
     with pytest.raises(ParameterError, match="did you mean 'mine'"):
         shown(only="mien")
     with pytest.raises(ParameterError, match="own classifiers too"):

@@ -37,7 +37,7 @@ class _Score(NamedTuple):
 
 def data_name(text: str) -> str:
     """The name by which data sets are matched: `a/GunPoint_TRAIN.ts` is `gunpoint`."""
-    return re.sub(r".*[/\\]|(_train)?(\.[a-z]+)*$", "", text.strip().casefold())
+    return re.sub(r"^.*[/\\]|(_train)?(\.[a-z]+)*$", "", text.strip().casefold())
 
 
 def read_published(paths: Iterable[PathLike]) -> dict[str, Scores]:

@@ -1,7 +1,6 @@
 """Runs a plan: finds the cells that are still to do, and keeps each as it ends."""
 
 import contextlib
-import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,12 +11,13 @@ import filelock
 import tsckit
 from tsckit import ParameterError, StateError, rules
 from tsckit.results import PlannedCell, ResultsFolder, clear_caches, resample_numbers, write_cell
-from tsckit.toolkit import PathLike, each_notice_once, fingerprint
+from tsckit.toolkit import PathLike, each_notice_once
 from tsckit_experiments.ownership import require_replaceable
 from tsckit_experiments.plans.loading import Plan, load_plan
 from tsckit_experiments.plans.tasks import Task, TaskGroup, expand, inputs_of
 from tsckit_experiments.running.computing import Outcome
 from tsckit_experiments.running.local import run_locally
+from tsckit_experiments.running.plan_names import plan_name
 
 _KNOWN_WRITERS = ("tsckit-boss", "tsckit-mcnn", "tsckit-evaluators")
 
@@ -75,7 +75,7 @@ def run(
             _check_cell_outputs(groups, inputs)
         ResultsFolder.create(out, inputs)
         folder = ResultsFolder(Path(out).absolute())
-        name = _file_plan_name(loaded, folder) or _dict_plan_name(groups)
+        name = plan_name(loaded, groups, folder)
         with _scratch_folder(folder, name) as scratch:
             cells = [task.planned for group in groups for task in group.tasks]
             folder.write_plan(name, cells)
@@ -88,36 +88,12 @@ def run(
     return Summary(Path(out), n_to_do - len(failures), n_reused, failures)
 
 
-def _file_plan_name(plan: Plan, folder: ResultsFolder) -> str:
-    """A plan goes by its file's name, or by its path if another file has that name here."""
-    if plan.file is None:
-        return plan.name
-    root, note = folder.path.resolve(), folder.plan_path(plan.name).with_suffix(".origin")
-    origin = os.path.relpath(plan.file.resolve(), root)
-    earlier = os.fsdecode(note.read_bytes()) if note.exists() else origin
-    if folder.plan_path(origin).exists() or (earlier != origin and (root / earlier).is_file()):
-        return origin
-    with tsckit.atomic_write(note, sync=False) as file:
-        file.write(os.fsencode(origin))
-    return plan.name
-
-
 def _list_absent(path: Path, names: list[str]) -> None:
     """The report says which classifiers a plan left out."""
     path.unlink(missing_ok=True)
     if names:
         with tsckit.atomic_write(path, sync=False) as file:
             file.write("\n".join(names).encode(errors="replace"))
-
-
-def _dict_plan_name(groups: Sequence[TaskGroup]) -> str:
-    """A dict with no name takes the place only of one that asked for the same things."""
-    asked = {
-        fingerprint([(it["name"], it["params"]) for it in task.records(data=True)])
-        for group in groups
-        for task in group.tasks
-    }
-    return f"dict {fingerprint(sorted(asked))[:16]}"
 
 
 def _check_cell_outputs(groups: Sequence[TaskGroup], inputs: list[Path]) -> None:
