@@ -1,6 +1,7 @@
 """The cutter, against a plain version that sees a whole recording at once."""
 
 import collections
+import re
 import tracemalloc
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 import tsckit
 from tsckit import DataError, ParameterError, Schema
-from tsckit.toolkit import Cutter, OneRate, Rows
+from tsckit.toolkit import Cutter, OneRate, Rows, Splitter
 
 SCHEMA = Schema(columns=("a", "b"), classes=("x", "y", "z"))
 
@@ -46,7 +47,7 @@ def plain_windows(y, times, names, breaks, window, step):
 
 
 def assert_same(first, second):
-    for name in ("X", "y", "ids", "times", "first_rows", "starts_at", "ends_at"):
+    for name in ("X", "y", "ids", "times", "first_rows", "takes", "starts_at", "ends_at"):
         np.testing.assert_array_equal(getattr(first, name), getattr(second, name), name)
     assert first.schema == second.schema
 
@@ -242,7 +243,110 @@ def test_a_recording_goes_on_after_a_long_pause(rate, pause):
     assert_same(both.take(both.ids == "p"), alone)
 
 
-def test_a_change_of_rate_within_a_recording_is_told_at_once(caplog):
-    cutter, times = Cutter(50), np.cumsum(np.repeat([1, 1.25], 100))
-    assert len(list(cutter.feed(Rows(np.ones((200, 2)), times=times)))) == 1
-    assert "rate=" in caplog.text
+def ramp(*stretches, jitter=0.0):
+    """Times with so many rows at each rate, and values that are the true times."""
+    true = np.cumsum(np.concatenate([np.full(rows, 1 / rate) for rows, rate in stretches]))
+    noise = np.random.default_rng(0).uniform(-jitter, jitter, len(true)) / stretches[0][1]
+    return np.stack([true, true], axis=1), true + noise
+
+
+@pytest.mark.parametrize("later", [4, 25, 40, 60, 200])
+@pytest.mark.parametrize(("rate", "jitter"), [(None, 0), (None, 0.04), (50, 0)])
+def test_rows_after_a_change_of_rate_are_brought_to_the_first(caplog, later, rate, jitter):
+    values, times = ramp((230, 50), (8 * later, later), (300, 50), jitter=jitter)
+    found = cut(Cutter(50, 10, rate), values, len(times), times=times)
+    assert_same(found, cut(Cutter(50, 10, rate), values, 47, times=times))
+    durations, starts = np.ptp(found.X[:, 0], axis=1), found.X[:, 0, 0]
+    assert abs(durations / 0.98 - 1).max() < 0.26  # as much as a gap may add
+    for first, last in ((0, 3.5), (7, 11.5), (14.5, 17.5)):
+        within = durations[(first < starts) & (starts < last)]
+        assert len(within) >= 4 * (last - first)
+        np.testing.assert_allclose(within, 0.98, rtol=0.03)
+    assert bool(re.search(r"changes from (50|49)", caplog.text)) == (rate is None)
+
+
+@pytest.mark.parametrize("rate", [None, 50])
+def test_a_rise_in_rate_does_not_alias(rate):
+    _, times = ramp((200, 50), (4000, 500))
+    tone = np.sin(2 * np.pi * 110 * times) * (times > 4)
+    found = cut(Cutter(50, rate=rate), np.stack([tone, times], axis=1), 999, times=times)
+    assert abs(found.X[-5:-1, 0]).max() < 0.01
+
+
+def test_a_coarse_clock_shows_a_change_of_rate():
+    values, times = ramp((1000, 50), (2000, 100))
+    found = cut(Cutter("2s"), values, 77, times=np.floor(times))
+    np.testing.assert_allclose(np.ptp(found.X[-8:, 0], axis=1), 1.98, rtol=0.03)
+
+
+@pytest.mark.parametrize("window", [16, 128])
+@pytest.mark.parametrize("fault", ["jitter", "lost rows", "bursts", "rounded"])
+def test_an_untidy_clock_is_no_change_of_rate(window, fault):
+    random, rows = np.random.default_rng(0), np.arange(4096.0)
+    times = {
+        "jitter": rows + random.uniform(-0.3, 0.3, len(rows)),
+        "lost rows": np.cumsum(1 + (random.random(len(rows)) < 0.15) * (rows > 8)),
+        "bursts": rows // 3 * 3 + rows % 3 / 100,
+        "rounded": (rows * 3.3).round(),
+    }[fault]
+    found = cut(Cutter(window), np.stack([rows, rows], axis=1), 500, times=times)
+    assert found.X[:, 0].ravel().tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize("even", [False, True])
+@pytest.mark.parametrize(("stops", "goes"), [(0, 900), (0, 300), (200, 900), (200, 500)])
+def test_a_clock_that_stands_holds_no_answers_back(caplog, even, stops, goes):
+    like = Schema(columns=("a", "b"), window=20, step=20, rate=10, even=even)
+    times = np.arange(900) / 10
+    times[stops:goes] = times[stops]
+    cutter, rows = Cutter(like=like), blocks(np.ones((900, 2)), 5, times=times)
+    given = [5 * row for row, block in enumerate(rows) if list(cutter.feed(block))]
+    assert np.diff([0, *given, 900]).max() <= 60
+    assert "stands still" in caplog.text
+
+
+def test_takes_begin_at_breaks_and_where_the_clock_starts_again():
+    times = np.r_[0:40, 100:140, 140:180, 0:5, 0:5, 0:40]
+    found = cut(Cutter(40), np.ones((170, 2)), 9, times=times, breaks=[80])
+    assert (found.takes.tolist(), found.first_rows.tolist()) == ([0, 0, 1, 4], [0, 40, 80, 130])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_recordings_that_take_turns_at_any_rates_are_the_same_for_any_block_size(seed):
+    random = np.random.default_rng(seed)
+    names = random.choice(["p", "q", "r"], 900)
+    times = np.empty(900)
+    for name, rates in zip("pqr", [(10, 10), (30, 10), (6, 25)], strict=True):
+        count = np.count_nonzero(names == name)
+        times[names == name] = ramp((150, rates[0]), (count - 150, rates[1]))[1]
+    times = np.floor(times * 2) / 2 if seed % 2 else times
+    values, rate = random.normal(size=(900, 2)), [None, None, 10][seed // 2]
+    first, *others = (
+        cut(Cutter(16, 5, rate), values, size, None, times, names, [500]) for size in (1, 70, 900)
+    )
+    for other in others:
+        assert_same(first, other)
+
+
+def test_long_windows_a_row_apart_share_their_rows():
+    y = np.arange(30_000) // 12_000
+    found = cut(Cutter(20_000, 1), np.ones((30_000, 2)), 16_384, y)
+    assert found.cases.values.nbytes < 2 * 16 * 30_000
+    assert np.bincount(found.y + 1).tolist() == [1, 2000, 8000]
+
+
+@pytest.mark.parametrize("seam", ["break", "clock"])
+def test_whole_takes_are_held_out_and_only_the_past_is_learnt(seam):
+    takes = np.arange(700) // 100
+    parted = (
+        {"breaks": range(100, 700, 100)} if seam == "break" else {"times": np.arange(700) % 100}
+    )
+    found = cut(Cutter(10, 5), np.ones((700, 2)), 700, takes % 2, **parted)
+    split = Splitter(found).folds(3, 0)
+    assert split.name == "3 folds of whole takes"
+    for train, test in split:
+        assert set(found.takes[train]).isdisjoint(found.takes[test])
+    for train, test in Splitter(found, "time").folds(3, 0):
+        assert found.first_rows[train].max() < found.first_rows[test].min()
+    stray = cut(Cutter(10), np.ones((700, 2)), 700, np.arange(700) // 20 % 2, breaks=[60])
+    assert Splitter(stray).method == "blocks"

@@ -127,6 +127,8 @@ class Batch:
         times: When each case was measured, as numbers or datetime64; or None.
         first_rows: For windows, the row of its recording at which each starts. Its id names the
             recording, so windows overlap if they share an id and start less than a length apart.
+        takes: Which take of its recording each is in, from 0. A break, such as an empty line, or a
+            clock that starts again begins the next.
         starts_at: For windows, the time of the first row as it was written, or else its number.
         ends_at: The same for the last row.
     """
@@ -141,6 +143,7 @@ class Batch:
     groups: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
     times: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
     first_rows: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
+    takes: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
     starts_at: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
     ends_at: Array | None = attrs.field(default=None, converter=_optional_array, kw_only=True)
 
@@ -265,6 +268,8 @@ def _implied(name: str, batch: Batch, like: Array) -> Array:
             return batch.ids
         case "lengths":
             return series_lengths(batch)
+        case "takes":
+            return np.zeros(len(batch), np.intp)
         case "weights":
             return np.ones(len(batch))
         case "times" if like.dtype.kind != "O":

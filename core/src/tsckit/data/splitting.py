@@ -209,6 +209,8 @@ class Splitter:
             self.made_of = f"whole {kind}s" + " of overlapping cases" * (not windows.stated)
             self.speaks_for = "a new recording" if windows.stated else "a new stretch of data"
             return
+        if windows.stated and self._keep_takes(windows, insist=insist):
+            return
         self.method, self.made_of = "blocks", "blocks of time"
         self.speaks_for = f"more of the same {kind}{'s' * (len(shares) > 1)}, not a new one"
         if len(shares) > 1:
@@ -216,6 +218,19 @@ class Splitter:
                 f"the class {quote_list(confined)} lies in only one {kind}, so blocks of time "
                 f"are tested, not whole {kind}s"
             )
+
+    def _keep_takes(self, windows: Windows, *, insist: bool) -> bool:
+        """Hold out whole takes, if each class is in several and none has most of the windows."""
+        if (takes := self._cases.takes) is None:
+            return False
+        codes = np.unique(windows.recordings * (takes.max() + 1) + takes, return_inverse=True)[1]
+        shares = GroupShares(codes, self._cases.y)
+        even = 1 not in shares.spread and np.bincount(codes).max() <= 0.75 * len(codes)
+        if len(shares) < 2 or not (even or insist):
+            return False
+        self.method, self._shares, self.made_of = "groups", shares, "whole takes"
+        self.speaks_for = "a new take in the same recordings"
+        return True
 
     def _stretches(self, *, latest_first: bool = False) -> Stratified:
         """The windows of each recording and class, in order."""
@@ -228,6 +243,11 @@ class Splitter:
     def _time_ranks(self) -> Array:
         """How many cases are earlier than each one."""
         times, windows = self._cases.times, self._windows
+        if times is not None and windows and windows.stated:
+            order = np.lexsort((windows.starts, windows.recordings))
+            back = times[order[1:]] < times[order[:-1]]
+            if (back & (np.diff(windows.recordings[order]) == 0)).any():  # a clock started again
+                times = None
         if times is not None:
             self.made_of = "later times"
             times = times.astype(float) if times.dtype == object else times

@@ -1,4 +1,4 @@
-"""From the rows of recordings to windows: cutting, sampling rates, and the health of channels.
+"""From the rows of recordings to windows: cutting, clocks, rates, and the health of channels.
 
 It may use `data` and the layers that `data` may use.
 """

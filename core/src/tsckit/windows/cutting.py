@@ -2,7 +2,6 @@
 
 import collections
 import itertools
-import math
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
@@ -10,32 +9,29 @@ import attrs
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tsckit import rules
 from tsckit.data.alignment import as_series, match_columns, recode
-from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Floats, Schema, concatenate
+from tsckit.data.batch import UNLABELLED, Array, Batch, Codes, Schema, concatenate
 from tsckit.data.overlapping import Overlapping
-from tsckit.errors import DataError, ParameterError
+from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
-from tsckit.units import parse_duration, parse_rate
-from tsckit.windows.health import too_empty
+from tsckit.windows.health import too_empty_at
 from tsckit.windows.rates import (
-    LONGEST_TICK,
-    Clock,
     Stretch,
     as_seconds,
     joined,
-    needs_new_rate,
-    other_rate_notice,
-    read_clock,
 )
-from tsckit.windows.recording import Recording, Rows
+from tsckit.windows.recording import Recording, Rows, picked
+from tsckit.windows.timing import Timing
+
+# Windows, each with the number of the row of its recording that it had to wait for.
+_Due = tuple[Batch, Array]
 
 _BATCH_VALUES = 2**21  # bounds the copy that a classifier makes of one batch
+_PIECE_ROWS = 2**16  # are worked on at once, however large a block is
 _FEW_TURNS = 16  # changes of recording within a block
 _IDLE_ROWS = 2**15  # of other recordings, after which one has probably ended
-_UNEVEN = 0.15  # of a window's duration
-_CLOCK_ROWS = 1024  # enough to tell a rate
 _END, _GAP, _BREAK = "at the ends of recordings", "before gaps in time", "before breaks"
+_CHANGE = "before changes of rate"
 
 
 class Cutter:
@@ -44,7 +40,8 @@ class Cutter:
         def _batches(self, size):
             return Cutter(self.window, self.step, self.rate).cut(self._blocks(), size)
 
-    A recording's rate is told from the times in its first window. One Cutter makes one pass.
+    A recording's rate is told from the times in its first window, and again wherever it changes.
+    One Cutter makes one pass.
 
     Args:
         window: A number of rows, or a duration such as "2.5s".
@@ -63,23 +60,16 @@ class Cutter:
         like: Schema | None = None,
     ) -> None:
         like = like if like and like.window else Schema()
-        self._spans = {"window": like.window if window is None else window}
-        self._spans["step"] = (like.step or self._spans["window"]) if step is None else step
-        for key, span in self._spans.items():
-            if not rules.span.accepts(span):
-                raise ParameterError(f"{key} must be {rules.span.wanted}, not {span or None!r}")
-        self._stated_rate = None if rate is None else parse_rate(rate)
-        self._rate = like.rate or self._stated_rate
-        self._even = like.even or rate is not None
+        self._timing = Timing(window, step, rate, like)
         self._channels = Schema(columns=like.columns)
         self._orders: dict[Hashable, Array] = {}
         self._given: Schema | None = None
         self._schema = Schema()
-        self._window, self._step, self._width = 0, 0, len(like.seen)
+        self._width = len(like.seen)
         self._open: dict[Hashable, Recording] = {}
         self._fed: set[Hashable] = set()
         self._fed_before: set[Hashable] = set()
-        self._next_sweep, self._said_uneven = _IDLE_ROWS, False
+        self._next_sweep = _IDLE_ROWS
         self._counts: collections.Counter[str] = collections.Counter()
 
     def cut(self, blocks: Iterable[Rows], size: int) -> Iterator[Batch]:
@@ -90,63 +80,92 @@ class Cutter:
 
     def feed(self, rows: Rows, size: int = 8192) -> Iterator[Batch]:
         """The windows that these rows complete. Take them all before feeding more."""
-        turns = _changes(rows.recording)
-        if len(turns) > _FEW_TURNS and not (len(rows.breaks) or rows.last):
-            recordings = map(self._open.get, set(np.asarray(rows.recording).tolist()))
-            if all(it is not None and it.started and not it.grid_rate for it in recordings):
-                yield from self._feed_by_recording(rows, size)
-                return
+        if len(_changes(rows.recording)) > _FEW_TURNS:
+            parts = self._feed_turns(attrs.evolve(rows, last=False))
+        else:
+            parts = (windows for windows, _ in self._feed_runs(rows))
+        yield from self._in_batches(parts, size)
+        if rows.last or len(rows.breaks):
+            named = len(rows.values) or not np.ndim(rows.recording)
+            if named and (recording := self._open.get(_item(rows.recording, -1))):
+                recording.broken |= len(rows.values) in rows.breaks
+                yield from self._in_batches(self._close(recording) if rows.last else (), size)
+
+    def finish(self, size: int = 8192) -> Iterator[Batch]:
+        """The windows that were held back. It then tells the user what went unused, and why."""
+        for recording in list(self._open.values()):
+            yield from self._in_batches(self._close(recording), size)
+        counts = self._counts
+        if counts["rows"] and not counts["windows"]:
+            gaps = f", with {counts['gaps']:,} gaps in time" * bool(counts["gaps"])
+            raise DataError(
+                f"no stretch of rows is as long as window={self._timing.spans['window']}: "
+                f"the longest has {counts['longest']:,} rows{gaps}"
+            )
+        if notice := _unused_notice(counts):
+            notify(notice)
+
+    def _in_batches(self, parts: Iterable[Batch], size: int) -> Iterator[Batch]:
+        for windows in parts:
+            values = self._timing.window * self._width
+            # A few windows at once keep several threads busy, unless each is huge.
+            most = max(_BATCH_VALUES // values, min(16, 8 * _BATCH_VALUES // values))
+            most = max(1, min(size, most))
+            if len(windows) <= most:
+                yield windows
+            else:
+                yield from (windows.take(slice(n, n + most)) for n in range(0, len(windows), most))
+
+    def _feed_runs(self, rows: Rows) -> Iterator[_Due]:
+        """Windows, each with the position in the block of the row that it had to wait for."""
         self._release_idle()
-        block, recording = self._matched(rows), None
-        breaks = set(map(int, rows.breaks))
-        edges = {0, len(block.y), *breaks, *turns, *_changes(rows.group)}
+        block, breaks = self._matched(rows), set(map(int, rows.breaks))
+        count, piece = len(block.y), max(1024, min(_PIECE_ROWS, _BATCH_VALUES // self._width))
+        edges = {*range(0, count, piece), count, *breaks}
+        edges.update(_changes(rows.recording), _changes(rows.group))
         for start, stop in itertools.pairwise(sorted(edges)):
             name, group = _item(rows.recording, start), _item(rows.group, start)
             if (recording := self._open.get(name)) is None:
                 recording = self._open[name] = Recording(name, rows.times is not None, rows.rate)
             self._fed.add(name)
             starts_take = recording.broken or start in breaks or group != recording.next_group
-            recording.broken, recording.next_group = False, group
+            recording.broken, recording.next_group, before = False, group, recording.given
             part = recording.numbered(block.part(start, stop), rows, start)
             recording.waiting.append((part, starts_take, group))
-            yield from self._advance(recording, size, last=False)
-        if not len(block.y) and not np.ndim(rows.recording):
-            recording = self._open.get(rows.recording)
-        if recording is not None:
-            recording.broken |= len(block.y) in breaks
-            if rows.last:
-                yield from self._close(recording, size)
+            if recording.timed and not recording.started:
+                recording.waiting_times = np.concatenate([recording.waiting_times, part.times])
+            for windows, due in self._advance(recording, last=False):
+                yield windows, np.maximum(due, max(before, recording.told_at)) + (start - before)
 
-    def finish(self, size: int = 8192) -> Iterator[Batch]:
-        """The windows that were held back. It then tells the user what went unused, and why."""
-        for recording in list(self._open.values()):
-            yield from self._close(recording, size)
-        counts = self._counts
-        if counts["rows"] and not counts["windows"]:
-            gaps = f", with {counts['gaps']:,} gaps in time" * bool(counts["gaps"])
-            raise DataError(
-                f"no stretch of rows is as long as window={self._spans['window']}: the longest "
-                f"has {counts['longest']:,} rows{gaps}"
+    def _feed_turns(self, rows: Rows) -> Iterator[Batch]:
+        """Cut recordings that take turns one by one, and put their windows back in order."""
+        names = np.asarray(rows.recording).tolist()
+        codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
+        keys = np.fromiter(map(codes.__getitem__, names), np.intp, len(names))
+        parts = [np.arange(len(names))]
+        if self._timing.rate is None and rows.times is not None:
+            first = self._first_to_tell_rate(rows, keys)
+            parts = np.split(parts[0], [first, first + 1])
+        for part in parts:
+            order = part[np.argsort(keys[part], kind="stable")]
+            if len(part) and (found := list(self._feed_runs(picked(rows, order)))):
+                due = order[np.concatenate([due for _, due in found])]
+                yield concatenate([it for it, _ in found]).take(np.argsort(due, kind="stable"))
+
+    def _first_to_tell_rate(self, rows: Rows, keys: Array) -> int:
+        """The position of the row at which one recording sets the rate for all, or else the end."""
+        assert rows.times is not None
+        first, seconds = len(keys), as_seconds(rows.times)
+        for at in np.split(np.argsort(keys, kind="stable"), np.cumsum(np.bincount(keys))[:-1]):
+            name = _item(rows.recording, at[0])
+            recording = self._open.get(name) or Recording(name, True, None)
+            before = recording.waiting_times
+            enough, stands = self._timing.rows_needed(
+                recording, np.concatenate([before, seconds[at]])
             )
-        if notice := _unused_notice(counts):
-            notify(notice)
-
-    def _feed_by_recording(self, rows: Rows, size: int) -> Iterator[Batch]:
-        """A quick way for recordings that take turns, where each window is due at its last row."""
-        places = collections.defaultdict(list)
-        for place, name in enumerate(np.asarray(rows.recording).tolist()):
-            places[name].append(place)
-        batches, due = [], []
-        for name, own in places.items():
-            at, before = np.array(own), self._open[name].given
-            for batch in self.feed(rows.of(name, at), size):
-                assert batch.first_rows is not None
-                batches.append(batch)
-                due.append(at[batch.first_rows + self._window - 1 - before])
-        if batches:
-            windows, order = concatenate(batches), np.concatenate(due).argsort()
-            for start in range(0, len(order), size := self._bounded(size)):
-                yield windows.take(order[start : start + size])
+            if enough > len(before) and not (stands or recording.started):
+                first = min(first, at[enough - len(before) - 1])
+        return first
 
     def _release_idle(self) -> None:
         if self._counts["rows"] >= self._next_sweep:
@@ -154,9 +173,6 @@ class Cutter:
                 self._open[name].leave_blocks()
             self._fed_before, self._fed = self._fed, set()
             self._next_sweep = self._counts["rows"] + _IDLE_ROWS
-
-    def _bounded(self, size: int) -> int:
-        return max(1, min(size, max(16, _BATCH_VALUES // (self._window * self._width))))
 
     def _matched(self, rows: Rows) -> Stretch:
         """The block in the channels and class codes of those before it."""
@@ -182,147 +198,89 @@ class Cutter:
         times = np.broadcast_to(np.nan, count) if rows.times is None else as_seconds(rows.times)
         return Stretch(values, y, times, y)
 
-    def _advance(self, recording: Recording, size: int, *, last: bool) -> Iterator[Batch]:
-        if not (recording.started or self._start(recording, last)):
-            return
-        waiting, recording.waiting = recording.waiting, []
-        for rows, starts_take, group in waiting:
+    def _advance(self, recording: Recording, *, last: bool) -> Iterator[_Due]:
+        """Cut the rows that wait, for as long as their rate is known."""
+        while recording.waiting and (recording.started or self._timing.start(recording, last)):
+            if recording.grid_rate and recording.held and not recording.grid:  # it was on none
+                self._drop_run(recording, _CHANGE)
+            rows, starts_take, group = recording.waiting.popleft()
             if starts_take:
-                yield from self._end_take(recording, _BREAK, size)
+                yield from self._end_run(recording, _BREAK)
+                recording.start_take()
             recording.group = group
-            rows, gaps = recording.timed_rows(rows)
-            self._counts["gaps"] += len(gaps)
-            for number, (start, stop) in enumerate(itertools.pairwise([0, *gaps, len(rows.y)])):
-                if number:
-                    yield from self._end_take(recording, _GAP, size)
-                for part in recording.on_grid(rows.part(start, stop)):
-                    yield from self._windows(recording, part, size)
+            change = recording.watch.first_change(rows.times) if recording.watch else None
+            if change != 0:
+                yield from self._cut(recording, rows if change is None else rows.part(0, change))
+            if change is not None:
+                if not recording.stands or recording.grid_rate:
+                    yield from self._end_run(recording, _CHANGE)
+                recording.wait_again(rows.part(change))
         recording.forget_written()
 
-    def _start(self, recording: Recording, last: bool) -> bool:
-        """Settle a recording's rate, once enough rows have come to tell it."""
-        stated = recording.stated_rate or self._stated_rate
-        clock = Clock(stated, 1 / stated) if stated else None
-        if recording.timed:
-            times = np.concatenate([rows.times[:LONGEST_TICK] for rows, _, _ in recording.waiting])
-            enough = self._rows_to_tell_rate(times[:LONGEST_TICK])
-            if not enough and not last:
-                return False
-            clock = read_clock(times[: enough or None], recording.title) or clock
-            if not (enough or self._rate) and (clock is None or len(times) < 4):
-                clock = None  # too little to set the rate of the recordings that follow
-                if isinstance(self._spans["window"], str):
-                    return False
-            if clock is not None and np.isnan(times[0]) and np.isfinite(times).any():
-                first = int(np.isfinite(times).argmax())
-                recording.known_time = (times[first], first)
-        self._rate = self._rate or (clock.rate if clock else None)
-        self._window, self._step = self._in_rows("window"), self._in_rows("step")
-        recording.started, recording.clock = True, clock
-        if clock is not None and self._rate is not None:
-            recording.longest_step = max(self._window / 4 / self._rate, 3 * clock.tick) * 1.0001
-            other = needs_new_rate(clock.rate, self._rate, recording.title)
-            if other or (self._even and (recording.timed or clock.rate != self._rate)):
-                recording.grid_rate = self._rate
-            if other and self._rate != self._stated_rate and not self._counts["other rate"]:
-                self._counts["other rate"] = 1
-                notify(other_rate_notice(recording.title, clock.rate, self._rate))
-        return True
+    def _cut(self, recording: Recording, rows: Stretch) -> Iterator[_Due]:
+        rows, gaps = recording.timed_rows(rows)
+        self._counts["gaps"] += len(gaps)
+        for number, (start, stop) in enumerate(itertools.pairwise([0, *gaps, len(rows.y)])):
+            if number:
+                yield from self._end_run(recording, _GAP)
+                if gaps[start]:
+                    recording.start_take()
+            for part, due in recording.on_grid(rows.part(start, stop) if gaps else rows):
+                yield from self._windows(recording, part, due)
 
-    def _rows_to_tell_rate(self, times: Floats) -> int:
-        """How many rows fill the first window and show the clock tick; 0 if more are needed."""
-        window, rows = self._spans["window"], np.arange(1, len(times) + 1)
-        known = np.flatnonzero(np.isfinite(times))
-        steps = np.zeros(len(times))
-        steps[known[1:]] = abs(np.diff(times[known]))
-        ticks, full = np.cumsum(steps > 0), rows >= _CLOCK_ROWS
-        if isinstance(window, str):
-            seconds, least = parse_duration(window), 3
-        else:
-            seconds, least = window / self._rate if self._rate else math.inf, min(3, window - 1)
-            full |= rows >= window
-        passed = np.cumsum(np.minimum(steps, seconds / 4))
-        full |= passed * (rows + 0.5) >= seconds * np.maximum(rows - 1, 1)
-        enough = (full & (ticks >= least)) | (rows >= LONGEST_TICK)
-        return int(enough.argmax()) + 1 if enough.any() else 0
-
-    def _in_rows(self, key: str) -> int:
-        span = self._spans[key]
-        if isinstance(span, str) and self._rate is None:
-            raise ParameterError(
-                f"{key}={span} is a duration, but the rows have no times that advance: "
-                "state their rate, such as rate=50Hz, or give a number of rows"
-            )
-        rows = int(
-            parse_duration(span) * (self._rate or 0) + 0.5 if isinstance(span, str) else span
-        )
-        if rows < (least := 2 if key == "window" else 1):
-            raise ParameterError(f"{key}={span} is {rows} rows, but must be at least {least}")
-        return rows
-
-    def _end_take(self, recording: Recording, reason: str, size: int) -> Iterator[Batch]:
+    def _end_run(self, recording: Recording, reason: str) -> Iterator[_Due]:
         if recording.grid is not None:
-            yield from self._windows(
-                recording, recording.grid.feed(recording.empty, last=True), size
-            )
-        if unused := recording.taken - recording.used:
-            self._counts[reason] += unused
-        self._counts["longest"] = max(self._counts["longest"], recording.taken - recording.take)
-        recording.take = recording.used = recording.taken
+            rows = recording.grid.feed(recording.empty, last=True)
+            yield from self._windows(recording, rows, np.full(len(rows.y), recording.taken))
+        self._drop_run(recording, reason)
+
+    def _drop_run(self, recording: Recording, reason: str) -> None:
+        self._counts[reason] += recording.taken - recording.used
+        self._counts["longest"] = max(self._counts["longest"], recording.taken - recording.run)
+        recording.run = recording.used = recording.taken
         recording.grid, recording.held, recording.next = None, [], recording.count
 
-    def _close(self, recording: Recording, size: int) -> Iterator[Batch]:
-        yield from self._advance(recording, size, last=True)
+    def _close(self, recording: Recording) -> Iterator[Batch]:
+        yield from (windows for windows, _ in self._advance(recording, last=True))
         recording.taken = recording.given
-        yield from self._end_take(recording, _END, size)
+        yield from (windows for windows, _ in self._end_run(recording, _END))
         self._counts.update({"recordings": 1, "short": int(not recording.has_windows)})
         del self._open[recording.name]
 
-    def _windows(self, recording: Recording, new: Stretch, size: int) -> Iterator[Batch]:
-        window, step = self._window, self._step
+    def _windows(self, recording: Recording, new: Stretch, due: Array) -> list[_Due]:
+        window, step = self._timing.window, self._timing.step
         skipped = max(0, recording.next - recording.count)
         recording.count += len(new.y)
         if skipped < len(new.y):
-            recording.held.append(new.part(skipped))
+            recording.held.append(new.part(skipped) if skipped else new)
         if recording.count - recording.next < window:
-            return
+            return []
         rows, first = joined(recording.held), recording.next
-        offsets = np.arange(0, len(rows.y) - window + 1, step)
-        recording.next += len(offsets) * step
-        rest = rows.part(len(offsets) * step).copy()
+        at = np.arange(0, len(rows.y) - window + 1, step)
+        recording.next += len(at) * step
+        rest = rows.part(len(at) * step).copy()
         recording.held = [rest] if len(rest.y) else []
-        recording.used, recording.has_windows = (
-            int(rows.numbers[offsets[-1] + window - 1]) + 1,
-            True,
-        )
-        size = self._bounded(size)
-        for start in range(0, len(offsets), size):
-            at = offsets[start : start + size]
-            yield self._batch(recording, rows.part(at[0], at[-1] + window), at - at[0], first + at)
+        recording.used, recording.has_windows = int(rows.numbers[at[-1] + window - 1]) + 1, True
+        windows = self._batch(recording, rows.part(0, at[-1] + window), at, first + at)
+        return [(windows, due[at + (window - 1 - len(rows.y))])]
 
     def _batch(self, recording: Recording, rows: Stretch, at: Array, firsts: Array) -> Batch:
-        window, schema, lasts = self._window, self._schema, at + self._window - 1
-        settled = {"window": window, "step": self._step, "rate": self._rate, "even": self._even}
+        timing, schema = self._timing, self._schema
+        window, lasts = timing.window, at + timing.window - 1
+        settled = {"window": window, "step": timing.step, "rate": timing.rate, "even": timing.even}
         if any(getattr(schema, key) != value for key, value in settled.items()):
             schema = self._schema = attrs.evolve(schema, **settled)  # type: ignore[arg-type]
-        if self._step < window:
+        if timing.step < window:
             X: Any = Overlapping(rows.values.T.copy(), at, window)
         else:
-            X = sliding_window_view(rows.values, window, axis=0)[:: self._step].copy()
+            X = sliding_window_view(rows.values, window, axis=0)[:: timing.step].copy()
         y = _majorities(rows.y, at, window)
         if np.isnan(rows.values.min(initial=0)):
-            empty = too_empty(X[:])
+            empty = too_empty_at(rows.values, at, window)
             self._counts["empty"] += int(np.count_nonzero(empty & (y != UNLABELLED)))
             y[empty] = UNLABELLED
-        if recording.timed and recording.clock and self._rate and not recording.grid_rate:
-            usual = (window - 1) / self._rate
-            error = abs(rows.times[lasts] - rows.times[at] - usual).max()
-            if error > max(_UNEVEN * usual, 4.5 * recording.clock.tick) and not self._said_uneven:
-                self._said_uneven = True  # at once, since a feed may never end
-                notify(
-                    f"some windows, first in {recording.title}, last much longer or shorter than "
-                    "the rest, which rate= would cure"
-                )
+        if recording.timed:
+            timing.tell_if_uneven(recording, rows.times[lasts] - rows.times[at])
         self._counts["windows"] += len(at)
         return Batch(
             X,
@@ -330,6 +288,7 @@ class Cutter:
             schema,
             ids=_repeated(recording.name, len(at)),
             groups=None if recording.group is None else _repeated(recording.group, len(at)),
+            takes=np.full(len(at), recording.take),
             times=rows.times[at] if recording.timed else None,
             first_rows=firsts,
             starts_at=recording.as_written(rows.numbers[at]),
@@ -383,20 +342,23 @@ def _repeated(value: Any, count: int) -> Array:
 
 
 def _majorities(y: Codes, starts: Array, window: int) -> Codes:
-    """The label of more than half of each window's rows, which can only be their median."""
-    changes = np.flatnonzero(y[1:] != y[:-1])
+    """The label of more than half of each window's rows. It counts runs of labels, not rows."""
     labels: Codes = y[starts]
-    mixed = changes.searchsorted(starts) != changes.searchsorted(starts + window - 1)
-    if mixed.any():
-        rows = np.sort(sliding_window_view(y, window)[starts[mixed]], axis=1)
-        median = rows[:, window // 2]
-        most = 2 * np.count_nonzero(rows == median[:, None], axis=1) > window
-        labels[mixed] = np.where(most, median, UNLABELLED)
+    if not len(changes := np.flatnonzero(y[1:] != y[:-1]) + 1):
+        return labels
+    mixed = changes.searchsorted(starts, "right") != changes.searchsorted(starts + window)
+    edges, starts = np.concatenate([[0], changes, [len(y)]]), starts[mixed]
+    runs, lengths, found = y[edges[:-1]], np.diff(edges), np.full(len(starts), UNLABELLED)
+    for code in np.flatnonzero(2 * np.bincount(runs + 1, lengths) > window) - 1:
+        before = np.append(0, np.cumsum(lengths * (runs == code)))
+        rows = np.interp(starts + window, edges, before) - np.interp(starts, edges, before)
+        found[2 * rows > window] = code
+    labels[mixed] = found
     return labels
 
 
 def _unused_notice(counts: collections.Counter[str]) -> str:
-    parts, reasons = [], [reason for reason in (_END, _GAP, _BREAK) if counts[reason]]
+    parts, reasons = [], [reason for reason in (_END, _GAP, _BREAK, _CHANGE) if counts[reason]]
     if reasons:
         unused = sum(counts[reason] for reason in reasons)
         why = ", ".join(f"{counts[reason]:,} {reason}" for reason in reasons)

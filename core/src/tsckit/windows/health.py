@@ -13,8 +13,18 @@ _FLAT = 1e-12  # of a value's size: what filtering a constant can leave
 
 def too_empty(X: Floats) -> Array:
     """Which windows lack most of their values, or all of one channel's."""
-    missing = np.count_nonzero(np.isnan(X), axis=2)
-    empty: Array = (2 * missing.mean(axis=1) > X.shape[2]) | (missing == X.shape[2]).any(axis=1)
+    return _lacking(np.count_nonzero(np.isnan(X), axis=2), X.shape[2])
+
+
+def too_empty_at(rows: Floats, starts: Array, window: int) -> Array:
+    """The same for the windows that start at some rows, without a copy of each."""
+    before = np.zeros((len(rows) + 1, rows.shape[1]), np.int32)
+    np.cumsum(np.isnan(rows), axis=0, out=before[1:])
+    return _lacking(before[starts + window] - before[starts], window)
+
+
+def _lacking(missing: Array, window: int) -> Array:
+    empty: Array = (2 * missing.mean(axis=1) > window) | (missing == window).any(axis=1)
     return empty
 
 

@@ -1,4 +1,4 @@
-"""The rate at which rows were measured, and bringing them to another."""
+"""Brings rows to another rate, or onto an even grid."""
 
 import math
 from collections.abc import Sequence
@@ -11,9 +11,8 @@ from tsckit.data.batch import Array, Codes, Floats, Schema
 from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
 from tsckit.units import parse_rate
+from tsckit.windows.clocks import LONGEST_TICK, SAME_RATE, Clock, read_clock
 
-LONGEST_TICK = 65_536  # the most rows that may share one time
-_SAME_RATE = 0.1
 _MOST_RATIO = 970  # so that milliseconds for seconds are refused, though the clock jitters
 _FILTER_REACH = 10  # in rows of the lower rate, to each side
 
@@ -53,44 +52,19 @@ def as_seconds(times: Array) -> Floats:
     return np.asarray(times, dtype=np.float64)
 
 
-class Clock(NamedTuple):
-    """Rows per second, the usual step between different times, and whether times repeat."""
-
-    rate: float
-    tick: float
-    coarse: bool = False
-
-
-def read_clock(times: Floats, name: str) -> Clock | None:
-    """What these times say of their clock, leaving out gaps and lost rows. None if it stands."""
-    known = np.flatnonzero(np.isfinite(times))
-    steps = np.diff(times[known])
-    if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
-        raise DataError(f"the times of {name} run backwards: put its oldest row first")
-    moves = np.flatnonzero(steps)
-    rows = np.diff(known[moves + 1], prepend=known[:1])
-    coarse, steps = len(moves) < len(steps), steps[moves]
-    if coarse and len(moves) > 1:  # the rows may have begun in the middle of a tick
-        rows, steps = rows[1:], steps[1:]
-    rows, steps = rows[steps > 0], steps[steps > 0]
-    if not len(steps):
-        return None
-    ordered = np.sort(steps)
-    median, tick = ordered[(len(steps) - 1) // 2], ordered[int(0.9 * (len(steps) - 1))]
-    usual, regular = steps <= 3 * tick, steps < 1.5 * median
-    if steps[regular].sum() >= 0.6 * steps[usual].sum():  # or else the rows come in bursts
-        usual, tick = regular, median
-    return Clock(float(f"{rows[usual].sum() / steps[usual].sum():.5g}"), float(tick), coarse)
+def within_reach(own: float, wanted: float) -> bool:
+    """Whether rows at one rate can be brought to the other."""
+    return 1 / _MOST_RATIO <= own / wanted <= _MOST_RATIO
 
 
 def needs_new_rate(own: float, wanted: float, name: str) -> bool:
     """Whether two rates differ by more than a tenth."""
-    if not 1 / _MOST_RATIO <= own / wanted <= _MOST_RATIO:
+    if not within_reach(own, wanted):
         raise DataError(
             f"{name} is at {own:g}Hz, too far from {wanted:g}Hz to be brought to it: "
             "check that its times are in the same unit"
         )
-    return abs(own / wanted - 1) > _SAME_RATE
+    return abs(own / wanted - 1) > SAME_RATE
 
 
 class Grid:
@@ -99,12 +73,15 @@ class Grid:
     Values are interpolated linearly, after a low-pass filter if the rate goes down. A grid row has
     the label and number of the nearest row. Rows are held back only while the filter needs later
     ones, or until a coarse clock ticks.
+
+    Attributes:
+        due: For each row that `feed` last gave, the number of the row that it had to wait for.
     """
 
     def __init__(self, rate: float, clock: Clock) -> None:
         self._rate, self._clock = rate, clock
         ratio = clock.rate / rate
-        self._reach = math.ceil(_FILTER_REACH * ratio) if ratio > 1 + _SAME_RATE else 0
+        self._reach = math.ceil(_FILTER_REACH * ratio) if ratio > 1 + SAME_RATE else 0
         places = np.arange(-self._reach, self._reach + 1)
         weights = np.sinc(0.84 * places / ratio) * np.kaiser(len(places), 5.5)
         self._weights = weights / weights.sum()
@@ -112,6 +89,7 @@ class Grid:
         self._held: list[Stretch] = []
         self._ticking: list[Stretch] = []
         self._origin, self._latest, self._next = math.nan, -math.inf, 0
+        self.due = self._tick_numbers = np.empty(0, np.intp)
 
     @property
     def oldest(self) -> float:
@@ -139,6 +117,9 @@ class Grid:
         share = (grid - times[left]) / np.where(left < right, times[right] - times[left], np.inf)
         below, above = self._filtered(rows.values, left), self._filtered(rows.values, right)
         nearest = np.where(share > 0.5, right, left)
+        self.due = rows.numbers.take(right + self._reach, mode="clip")
+        if self._clock.coarse and not last:
+            self.due = self._tick_numbers[self._tick_numbers.searchsorted(self.due, "right")]
         values = below + (above - below) * share[:, None]
         return Stretch(values, rows.y[nearest], self._origin + grid, rows.numbers[nearest])
 
@@ -155,7 +136,7 @@ class Grid:
         if not self._held and len(ticks) > 1 and spacing[0] > spacing[-1]:  # begun in mid-tick
             ticks[0], spacing[0] = ticks[1] - counts[0] * spacing[-1], spacing[-1]
         places = np.arange(len(rows.y)) - firsts.repeat(counts)
-        self._ticking = [rows.part(firsts[-1])]
+        self._ticking, self._tick_numbers = [rows.part(firsts[-1])], rows.numbers[firsts]
         times = ticks.repeat(counts) + places * spacing.repeat(counts)
         return rows._replace(times=times).part(0, None if last else firsts[-1])
 
@@ -173,6 +154,19 @@ class Grid:
         return filtered
 
 
+class Notices:
+    """Speaks of each topic once, and at once, since a feed may never end."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def once(self, topic: str, message: str) -> None:
+        """Give the notice, unless there has been one on its topic."""
+        if topic not in self._said:
+            self._said.add(topic)
+            notify(message)
+
+
 class OneRate:
     """Brings whole cases that have times to one rate: the model's, `rate`, or the first case's.
 
@@ -186,7 +180,7 @@ class OneRate:
     def __init__(self, rate: float | str | None = None, like: Schema | None = None) -> None:
         self.rate = (like and like.rate) or (None if rate is None else parse_rate(rate))
         self.even = rate is not None or bool(like and like.even)
-        self._said: set[str] = set()
+        self._notices = Notices()
 
     def __call__(self, values: Floats, times: Array, name: str) -> Floats:
         """A case's rows x channels at that rate. `name` is for messages, as in "case 'p1'"."""
@@ -196,25 +190,21 @@ class OneRate:
             return values
         self.rate = self.rate or clock.rate
         if needs_new_rate(clock.rate, self.rate, name) and not self.even:
-            self._say("rate", other_rate_notice(name, clock.rate, self.rate))
+            self._notices.once("rate", other_rate_notice(name, clock.rate, self.rate))
         elif not self.even:
             evenly = np.linspace(seconds[0], seconds[-1], len(seconds))
             if abs(seconds - evenly).max() > max(clock.tick * clock.coarse, np.ptp(seconds) / 20):
-                self._say("uneven", f"the times of {name} are uneven, but its rows are {_AS_EVEN}")
+                self._notices.once(
+                    "uneven",
+                    f"the times of {name} are uneven, but its rows are taken as evenly spaced; "
+                    "rate= puts them on an even grid",
+                )
             return values
         if np.ptp(seconds) * self.rate > _MOST_RATIO * len(seconds):
             raise DataError(f"the times of {name} have gaps too long to fill at {self.rate:g}Hz")
         numbers = np.arange(len(seconds))
         rows = Stretch(values, numbers.astype(np.int32), seconds, numbers)
         return Grid(self.rate, clock).feed(rows, last=True).values
-
-    def _say(self, topic: str, message: str) -> None:
-        if topic not in self._said:
-            self._said.add(topic)
-            notify(message)
-
-
-_AS_EVEN = "taken as evenly spaced; rate= puts them on an even grid"
 
 
 def other_rate_notice(name: str, own: float, wanted: float) -> str:

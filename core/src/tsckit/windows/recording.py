@@ -1,6 +1,7 @@
 """Blocks of rows, and where the cutting of one recording stands."""
 
 import bisect
+import collections
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -10,13 +11,10 @@ import numpy as np
 
 from tsckit.data.batch import Array, Codes, Floats, Schema, unmasked
 from tsckit.errors import DataError
-from tsckit.windows.rates import (
-    Clock,
-    Grid,
-    Stretch,
-)
+from tsckit.windows.clocks import SAME_RATE, Clock, RateWatch, StoppedWatch
+from tsckit.windows.rates import Grid, Stretch
 
-_GRID_ROWS = 8192  # bounds the memory for filtering
+_GRID_VALUES = 2**16  # bounds the memory for filtering
 
 
 def _floats(values: Any) -> Floats:
@@ -61,28 +59,36 @@ class Rows:
             if isinstance(given, np.ndarray | list) and len(given) != len(self.values):
                 raise DataError(f"there are {len(self.values)} rows, but {name} has {len(given)}")
 
-    def of(self, recording: Any, at: Array) -> "Rows":
-        """The rows at these positions, which are those of one recording, without the breaks."""
-        y, times, group = (
-            np.asarray(given)[at] if isinstance(given, np.ndarray | list) else given
-            for given in (self.y, self.times, self.group)
-        )
-        whole = self.written
-        written = whole and (lambda places: whole(at[places]))
-        others = {"group": group, "times": times, "written": written, "rate": self.rate}
-        return Rows(self.values[at], self.schema, y, recording=recording, **others)  # type: ignore[arg-type]
+
+def picked(rows: Rows, at: Array) -> Rows:
+    """The rows at these positions. A break stays before its row."""
+    each = {
+        name: np.asarray(given)[at]
+        for name in ("values", "y", "recording", "group", "times")
+        if isinstance(given := getattr(rows, name), np.ndarray | list)
+    }
+    whole, breaks = rows.written, np.flatnonzero(np.isin(at, rows.breaks))
+    written = whole and (lambda places: whole(at[places]))
+    return attrs.evolve(rows, **each, written=written, breaks=breaks)  # type: ignore[arg-type]
 
 
 @attrs.define
 class Recording:
     """Where the cutting of one recording stands.
 
+    A run is a stretch of rows within which windows are cut. It ends at a break, a gap in time or a
+    change of rate. A take ends only at a break, or where the clock starts again.
+
     Attributes:
+        started: Its rate has been told, from the rows up to number `told_at`.
+        stands: Its clock does not tick, so that its times say nothing.
         waiting: Rows that wait for the rate to be told, each with its break and group.
+        waiting_times: The times of the first of those.
         held: The rows from the start of the next window on.
         count: The rows so far, after any grid; `next` is where among them the next window starts.
-        given: The rows so far as they were given. Of those, `taken` are past waiting, the take
-            starts at `take`, and `used` is the end of the last window.
+        given: The rows so far as they were given. Of those, `taken` are past waiting, the run
+            starts at `run`, and `used` is the end of the last window.
+        take: The number of the present take, which starts at row `take_start`.
         known_time: The latest time that was given, and the number of its row.
         written: For each block with rows still held: the number of its first row, the position
             of that row in the block, and the function that gives its times as written.
@@ -92,24 +98,31 @@ class Recording:
     timed: bool
     stated_rate: float | None
     started: bool = False
+    told_at: int = 0
+    stands: bool = False
     broken: bool = False
     has_windows: bool = False
     group: Any = None
     next_group: Any = None
+    take: int = 0
+    take_start: int = 0
     clock: Clock | None = None
+    watch: RateWatch | StoppedWatch | None = None
     longest_step: float = math.inf
     grid_rate: float = 0
     grid: Grid | None = None
     empty: Any = None
-    waiting: list[tuple[Stretch, bool, Any]] = attrs.Factory(list)
+    waiting: collections.deque[tuple[Stretch, bool, Any]] = attrs.Factory(collections.deque)
+    waiting_times: Floats = attrs.Factory(lambda: np.empty(0))
     held: list[Stretch] = attrs.Factory(list)
     count: int = 0
     next: int = 0
     given: int = 0
     taken: int = 0
-    take: int = 0
+    run: int = 0
     used: int = 0
     known_time: tuple[float, int] = (math.nan, 0)
+    first_time: float = math.nan
     latest_time: float = math.nan
     written: list[tuple[int, int, Callable[[Array], Any]]] = attrs.Factory(list)
 
@@ -129,12 +142,46 @@ class Recording:
         self.given += len(part.y)
         return part._replace(numbers=np.arange(self.given - len(part.y), self.given))
 
-    def timed_rows(self, rows: Stretch) -> tuple[Stretch, list[int]]:
-        """The rows with a time for each, and the positions before which there is a gap."""
-        if self.clock is None or not (self.timed or self.grid_rate):
-            return rows, []
-        if not self.timed:
-            return rows._replace(times=rows.numbers / self.clock.rate), []
+    def start_take(self) -> None:
+        """Let the next row start a take, unless it does already."""
+        self.take, self.take_start = self.take + (self.taken > self.take_start), self.taken
+
+    def wait_again(self, rows: Stretch) -> None:
+        """Put rows back, so that the rate is told afresh from them on."""
+        self.waiting.appendleft((rows, False, self.group))
+        self.waiting_times = np.concatenate([part.times for part, _, _ in self.waiting])
+        self.started = False
+
+    def told(self, rows: int, clock: Clock | None) -> None:
+        """Note that so many of the rows that wait have told the rate."""
+        times, self.waiting_times = self.waiting_times, np.empty(0)
+        self.told_at = max(self.told_at, self.taken + rows - 1)
+        if clock and np.isnan(times[0]) and (known := np.isfinite(times[: rows or None])).any():
+            self.known_time = (times[known.argmax()], self.taken + int(known.argmax()))
+
+    def follow(self, clock: Clock, rate: float, window: int, *, on_grid: bool) -> None:
+        """Cut at `rate` from now on, for as long as the rows keep to this clock."""
+        self.clock, self.grid_rate = clock, rate * on_grid
+        self.longest_step = max(window / 4 / rate, 3 * clock.tick) * 1.0001
+        if not self.timed or self.stands:
+            return
+        own, margin = clock.rate, 1 + SAME_RATE
+        if not on_grid:
+            slowest, fastest = min(rate / margin, own / 1.05), max(rate * margin, own * 1.05)
+        else:  # a grid takes any rate that its filter suits, and whose steps are no gaps
+            slowest = own / 1.25 if own > rate * margin else own * clock.tick / self.longest_step
+            fastest = max(rate * margin, own * 1.2)
+        self.watch = RateWatch(
+            clock, (window - 1) * (own / rate if on_grid else 1), slowest, fastest
+        )
+
+    def timed_rows(self, rows: Stretch) -> tuple[Stretch, dict[int, bool]]:
+        """The rows with a time for each, and their gaps: whether the clock starts again at each."""
+        if self.clock is None:
+            return rows, {}
+        if self.stands or not self.timed:
+            times = rows.numbers / self.clock.rate if self.grid_rate else rows.times
+            return rows._replace(times=times), {}
         times, known = rows.times, np.isfinite(rows.times)
         if known.all():
             self.known_time = (times[-1], rows.numbers[-1])
@@ -144,24 +191,30 @@ class Recording:
             numbers = np.append(self.known_time[1], rows.numbers)[latest]
             times = base + (rows.numbers - numbers) / self.clock.rate
             self.known_time = (base[-1], numbers[-1])
-        gaps = (np.flatnonzero(abs(times[1:] - times[:-1]) > self.longest_step) + 1).tolist()
-        if abs(times[0] - self.latest_time) > self.longest_step and self.taken > self.take:
-            gaps.insert(0, 0)
+            rows = rows._replace(times=times)
+        if math.isnan(self.first_time):
+            self.first_time = times[0]
+        steps, tick = times - np.concatenate([[self.latest_time], times[:-1]]), self.clock.tick
         self.latest_time = times[-1]
-        return rows._replace(times=times), gaps
+        gaps = {}
+        for row in ((steps > self.longest_step) | (steps < -1.5 * tick)).nonzero()[0].tolist():
+            if abs(steps[row]) > self.longest_step or times[row] < self.first_time + tick:
+                gaps[row] = bool(steps[row] < 0)
+        return rows, gaps
 
-    def on_grid(self, rows: Stretch) -> Iterator[Stretch]:
-        """Rows of the present take, on the grid if there is one."""
+    def on_grid(self, rows: Stretch) -> Iterator[tuple[Stretch, Array]]:
+        """Rows of the present run, on any grid, with the number of the row that each waited for."""
         self.taken += len(rows.y)
         if not (self.grid_rate and self.clock):
-            yield rows
+            yield rows, rows.numbers
             return
         if self.grid is None:
             self.grid = Grid(self.grid_rate, self.clock)
             self.empty = rows.part(0, 0).copy()
-        size = int(_GRID_ROWS * min(1, self.clock.rate / self.grid_rate))
+        share = min(1, self.clock.rate / self.grid_rate)
+        size = max(1, int(max(1024, _GRID_VALUES / rows.values.shape[1]) * share))
         for start in range(0, len(rows.y), size):
-            yield self.grid.feed(rows.part(start, start + size))
+            yield self.grid.feed(rows.part(start, start + size)), self.grid.due
 
     def as_written(self, numbers: Array) -> Array:
         """The times of the rows with these rising numbers as text, or else the numbers."""
@@ -179,7 +232,8 @@ class Recording:
 
     def forget_written(self) -> None:
         """Let go of the blocks whose rows can no longer start or end a window."""
-        del self.written[: max(0, bisect.bisect_right(self.written, self._oldest, key=_first) - 1)]
+        if len(self.written) > 1:
+            del self.written[: bisect.bisect_right(self.written, self._oldest, 1, key=_first) - 1]
 
     def leave_blocks(self) -> None:
         """Copy what is still needed, so that an idle recording keeps no whole block in memory."""
@@ -187,7 +241,7 @@ class Recording:
             texts = self.as_written(np.arange(self._oldest, self.given))
             self.written = [(self._oldest, 0, texts.take)]
         self.held = [rows.copy() for rows in self.held]
-        self.waiting = [(rows.copy(), starts, group) for rows, starts, group in self.waiting]
+        self.waiting = collections.deque((it[0].copy(), it[1], it[2]) for it in self.waiting)
 
     @property
     def _oldest(self) -> int:
