@@ -1,7 +1,7 @@
 """`tsc run` and `tsc report`: the streams example, two jobs, the cost of a cell, and aeon.
 
-tsml-eval's runner does not import with this aeon, so the peer is a script on aeon that takes the
-same steps for each cell: load, resample, fit, predict, and write a results file.
+tsml-eval's runner does not import with this aeon, so the peer is a script on aeon that reads each
+data set once, and then for each cell resamples, fits, predicts and writes a results file.
 """
 
 import contextlib
@@ -12,9 +12,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import tsckit_experiments
 import tsckit_files
+from benchmarks import bridges
 from benchmarks.harness import TSC, Row, best_command, data_folder, run_command
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -30,13 +32,12 @@ from sklearn.neighbors import KNeighborsClassifier
 
 out, archive, resamples, *names = sys.argv[1:]
 for name in names:
+    given = (
+        *load_from_ts_file(f"{archive}/{name}/{name}_TRAIN.ts"),
+        *load_from_ts_file(f"{archive}/{name}/{name}_TEST.ts"),
+    )
     for number in range(int(resamples)):
-        X, y, X_test, y_test = (
-            *load_from_ts_file(f"{archive}/{name}/{name}_TRAIN.ts"),
-            *load_from_ts_file(f"{archive}/{name}/{name}_TEST.ts"),
-        )
-        if number:
-            X, y, X_test, y_test = stratified_resample_data(X, y, X_test, y_test, number)
+        X, y, X_test, y_test = stratified_resample_data(*given, number) if number else given
         model = KNeighborsClassifier(n_neighbors=1).fit(X[:, 0], y)
         proba = model.predict_proba(X_test[:, 0])
         cases = np.c_[np.searchsorted(model.classes_, y_test), proba.argmax(axis=1), proba]
@@ -47,21 +48,27 @@ AEON_REPORT = """
 import sys
 import matplotlib
 matplotlib.use("Agg")
-import numpy as np
+import pandas as pd
+from pathlib import Path
 from aeon.visualisation import plot_critical_difference, plot_pairwise_scatter
 
-scores = np.load(sys.argv[1])
-names = [f"classifier {i}" for i in range(scores.shape[1])]
+out, *tables = map(Path, sys.argv[1:])
+each = {path.stem: pd.read_csv(path, index_col=0)[["0", "1"]] for path in tables}
+means = pd.DataFrame({name: it.mean(axis=1) for name, it in each.items()}).dropna()
+means.to_latex(out / "scores.tex", escape=True)
+means.rank(axis=1, ascending=False).mean().to_latex(out / "ranks.tex", escape=True)
+scores, names = means.to_numpy(), list(means)
 figures = [plot_critical_difference(scores, names)[0]]
 for i in range(1, len(names)):
     figures.append(plot_pairwise_scatter(scores[:, 0], scores[:, i], names[0], names[i])[0])
 for i, figure in enumerate(figures):
-    for suffix in ("png", "svg"):
-        figure.savefig(f"{sys.argv[1]}.{i}.{suffix}", dpi=200, bbox_inches="tight")
+    for suffix in ("png", "svg", "pdf"):
+        figure.savefig(out / f"{i}.{suffix}", dpi=200, bbox_inches="tight")
 """
 
 
 def rows(quick):
+    yield from bridges.rows(quick)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield streams_example(folder, repeats=1 if quick else 3)
@@ -141,18 +148,33 @@ def run_beside_aeon(folder, names, resamples):
 
 
 def report_beside_aeon(folder, n_classifiers, n_data):
-    out = folder / f"report-{n_classifiers}-{n_data}"
-    settings = itertools.product((10, 20, 40, 80), ("mc", "nb", "adaptive"))
+    """Half of the classifiers are run here, and the others come from tables of 30 resamples."""
+    home, random = folder / f"report-{n_classifiers}-{n_data}", np.random.default_rng(0)
+    names, y = [f"Set{number}" for number in range(n_data)], np.arange(100) % 2
+
+    def cases():
+        return random.normal(size=(len(y), 4)) + y[:, None] / 2, y
+
+    settings = itertools.product((10, 20), ("nb", "mc", "adaptive"))
     trees = [f"ht:tau=0.5,grace_period={period},leaf={leaf}" for period, leaf in settings]
     plan = {
-        "classifiers": trees[:n_classifiers],
-        "data": [f"rbf:n=500,centroids={20 + number}" for number in range(n_data)],
-        "evaluator": "cv:2",
+        "classifiers": trees[: n_classifiers // 2],
+        "data": [{"name": name, "train": cases(), "test": cases()} for name in names],
+        "evaluator": "resample:2",
     }
-    tsckit_experiments.run(plan, out)
-    np.save(folder / "scores.npy", tsckit_experiments.compare(out)[0].table().means)
-    seconds, peak = best_command([*TSC, "report", out, "--confusion", 0], 2)
-    theirs, _ = best_command([sys.executable, "-c", AEON_REPORT, folder / "scores.npy"], 2)
-    work = f"`tsc report`, {n_classifiers} classifiers x {n_data} data sets"
-    note = "aeon draws the diagram and scatter plots from a ready table"
-    return Row(work, seconds, "aeon", theirs, peak_bytes=peak, note=note)
+    tsckit_experiments.run(plan, home / "out")
+    own = tsckit_experiments.compare(home / "out")[0].to_frame().groupby("classifier")
+    for number, (_, scores) in enumerate(own):
+        table = scores.pivot(index="data", columns="resample", values="accuracy")
+        table.to_csv(home / f"Own{number}.csv")
+    (published := home / "published").mkdir()
+    for number in range(n_classifiers - len(own)):
+        table = pd.DataFrame(random.integers(50, 80, (n_data, 30)) / len(y), names)
+        table.to_csv(published / f"Other{number}_accuracy.csv", index_label="Resamples:")
+    options = ["--confusion", 0, "--published", published, "--focus", trees[0]]
+    seconds, peak = best_command([*TSC, "report", home / "out", *options], 2)
+    tables = [*sorted(home.glob("*.csv")), *sorted(published.iterdir())]
+    theirs, _ = best_command([sys.executable, "-c", AEON_REPORT, home, *tables], 2)
+    work = f"`tsc report --published`, PDF and LaTeX, {n_classifiers} x {n_data} data sets"
+    note = "the peer draws the diagram and scatter plots from ready tables, and writes no page"
+    return Row(work, seconds, "aeon, pandas", theirs, peak_bytes=peak, note=note)

@@ -23,7 +23,13 @@ _LONGEST_VALUE = 60
 
 def comes_from(value: object, package: str) -> bool:
     """Whether an object's class, or a base of it, belongs to a package. Imports nothing."""
-    return any(f"{cls.__module__}.".startswith(f"{package}.") for cls in type(value).__mro__)
+    cls: Any = type(value)
+    return _descends_from(cls, package)
+
+
+@functools.lru_cache(1024)
+def _descends_from(cls: type, package: str) -> bool:
+    return any(f"{base.__module__}.".startswith(f"{package}.") for base in cls.__mro__)
 
 
 def settings_of(value: Any) -> dict[str, Any] | None:

@@ -17,6 +17,8 @@ from tsckit.toolkit import fingerprint
 from tsckit_bridges.objects import as_text, comes_from, fresh, settings_of
 
 HEAD_ROWS = 1000  # these settle the columns, and which of them are text
+_PLAIN = frozenset({float, int, bool})
+_MAPPING = (dict, Mapping)  # the first is the quicker test
 Row = tuple[Mapping[Any, Any], Any]
 
 
@@ -110,7 +112,7 @@ class RiverSource(tsckit.Source):
         given = fresh(pairs.given, self.seed) if pairs.generated else pairs.given
         for number, row in enumerate(itertools.islice(given, self.n)):
             if not (
-                isinstance(row, tuple | list) and len(row) == 2 and isinstance(row[0], Mapping)
+                isinstance(row, tuple | list) and len(row) == 2 and isinstance(row[0], _MAPPING)
             ):
                 raise DataError(
                     f"{self.title}: row {number} (counting from 0) must be a pair of a dict and a "
@@ -129,6 +131,7 @@ class _Coder:
         # So that river's own models can be given the keys back, as `Select(3)` needs.
         self._layout = {"river": [k if isinstance(k, int) else str(k) for k in keys]}
         self._columns = {key: key if numbered else place for place, key in enumerate(keys)}
+        self._keys = sorted(keys, key=self._columns.__getitem__)
         texts = {key for x, _ in head for key, cell in x.items() if isinstance(cell, str)}
         self._codes: dict[int, dict[str, int]] = {self._columns[k]: {} for k in keys if k in texts}
         self._classes: dict[str, int] = {}
@@ -136,14 +139,7 @@ class _Coder:
         self._title, self._count = title, 0
 
     def batch(self, block: list[Row]) -> Batch:
-        X = np.full((len(block), len(self._columns)), math.nan)
-        for values, (x, _) in zip(X, block, strict=True):
-            for key, cell in x.items():
-                if (column := self._columns.get(key)) is None:
-                    raise self._refusal(f"the key {key!r}, which the first {HEAD_ROWS:,} rows lack")
-                plain = type(cell) is float and column not in self._codes
-                values[column] = cell if plain else self._number(cell, key, column)
-            self._count += 1
+        X = np.array([self._values(x) for x, _ in block], float)
         y = [self._class(label) for _, label in block]
         schema = tsckit.Schema(
             columns=self._names,
@@ -153,6 +149,18 @@ class _Coder:
             layout=self._layout,
         )
         return Batch(X, y, schema)
+
+    def _values(self, x: Mapping[Any, Any]) -> list[float]:
+        values = list(x.values())
+        if self._codes or list(x) != self._keys or not _PLAIN.issuperset(map(type, values)):
+            values = [math.nan] * len(self._columns)
+            for key, cell in x.items():
+                if (column := self._columns.get(key)) is None:
+                    raise self._refusal(f"the key {key!r}, which the first {HEAD_ROWS:,} rows lack")
+                plain = type(cell) is float and column not in self._codes
+                values[column] = cell if plain else self._number(cell, key, column)
+        self._count += 1
+        return values
 
     def _number(self, cell: Any, key: object, column: int) -> float:
         if is_missing(cell):

@@ -89,7 +89,7 @@ class SklearnBridge(ArrayBridge):
 def _passes_input_on(model: Any) -> bool:
     """Whether the input goes as it is to the first estimator that this one holds."""
     reads_series = comes_from(model, "aeon") or isinstance(model, tsckit.Classifier)
-    return not reads_series and len(list(held_objects(model))) > 1
+    return not reads_series and any(it is not model for it in held_objects(model))
 
 
 class OnlineSklearnBridge(tsckit.OnlineClassifier, SklearnBridge):
