@@ -90,6 +90,23 @@ def test_the_check_values_of_the_pooling():
     assert features(transform, series)[0, :4] == pytest.approx([5 / 12, 5, 8.3, 8])
 
 
+@pytest.mark.parametrize("level", ["baseline", "avx2", "avx512"])
+@pytest.mark.parametrize("run", [255, 256, 257, 600, 70_000])
+def test_runs_and_positions_too_large_for_sixteen_bits(run, level, monkeypatch):
+    monkeypatch.setenv("TSCKIT_CPU", level)
+    rises = np.zeros((2, 1, 2 * run + 300), np.float32)
+    rises[..., 20:30] = rises[0, :, 100 : 100 + run] = rises[1, :, 260 : 260 + run] = 1
+    series, one = -rises.cumsum(axis=2), np.int32([1])
+    transform = Rocket(SERIES, one, np.zeros((84, 1), np.int32), one, np.ones(84, np.float32), True)
+    found = features(transform, series)
+    for case, x in enumerate(series[:, 0].astype(float)):
+        high = np.flatnonzero(reference.rocket_responses(x, 0, 1) > 1)
+        longest = max(map(len, np.split(high, np.flatnonzero(np.diff(high) > 1) + 1)))
+        assert found[case, 1] == longest >= run
+        assert found[case, [0, 3]] == pytest.approx([len(high) / len(x), high.mean()], 1e-5)
+    assert (features(transform, series[:1]) == found[0]).all()
+
+
 def test_biases_are_quantiles_of_the_channels_that_they_are_used_on(monkeypatch):
     monkeypatch.setattr("tsckit_quartet.features.rocket.DRAWN_VALUES", 1)  # a dilation at a time
     transform, views = drawn(RocketRecipe(SERIES, 500, False), (4, 60), cases=1)

@@ -18,7 +18,8 @@ from tsckit_native.dispatch cimport (
 )
 
 from tsckit_quartet.kernel.lanes cimport (
-    add_if_above, add_if_equal, divide, filled, float4, float8, float16, if_above, lane_count,
+    add_if_above, add_if_equal, divide, filled, float4, float8, float16, half_of, halves,
+    halves_above, halves_and, halves_larger, halves_minus, halves_plus, if_above, lane_count,
     lane_of, lanes, larger, new_tally, one_more, rebit, root, shifted, smaller, tallied,
     tally_if_above, tally_if_equal,
 )
@@ -32,6 +33,7 @@ LANES = WIDEST
 
 include "blocks.pxi"
 include "windows.pxi"
+include "pooling.pxi"
 include "rocket.pxi"
 include "hydra.pxi"
 include "shapelets.pxi"

@@ -107,33 +107,42 @@ cdef inline void run_scaling(ScalingJob *job, lanes *like) noexcept nogil:
 
 
 cdef inline void score_rows(
-    ScoringJob *job, Py_ssize_t first_row, Py_ssize_t first_case, lanes *values
+    ScoringJob *job, Py_ssize_t first_row, Py_ssize_t first_case, int vectors, lanes *values
 ) noexcept nogil:
-    cdef lanes products[CLASSES_AT_ONCE]
+    # One or two vectors of cases.
+    cdef lanes products[2 * CLASSES_AT_ONCE]
     cdef Table table = part_of(job.table, first_row, first_case)
     cdef Py_ssize_t width = lane_count(values), classes = job.classes
-    cdef Py_ssize_t rows = min(<Py_ssize_t>ROWS_AT_ONCE, job.rows - first_row), i, lane, j
+    cdef Py_ssize_t rows = min(<Py_ssize_t>ROWS_AT_ONCE, job.rows - first_row), i, case, j
     cdef const float *weights = job.weights + first_row * classes
     cdef const float *centres = job.centres + first_row
     cdef double *scores = job.scores + first_case * classes
+    cdef float *own
     cdef bint is_sparse = job.is_sparse
     for i in range(rows):
-        values[i] = centred((<lanes *>part_of(table, i, 0).values)[0], centres[i], is_sparse)
-    i = 0
-    while i < classes:
-        correlate(values, width, rows, weights + i, classes, CLASSES_AT_ONCE, products)
-        for lane in range(min(width, job.cases - first_case)):
+        for j in range(vectors):
+            values[i * vectors + j] = centred(
+                (<lanes *>part_of(table, i, 0).values)[j], centres[i], is_sparse
+            )
+    for i from 0 <= i < classes by CLASSES_AT_ONCE:
+        correlate(
+            values, vectors, vectors * width, rows, weights + i, classes, CLASSES_AT_ONCE, products
+        )
+        for case in range(min(vectors * width, job.cases - first_case)):
+            own = <float *>(products + case // width * CLASSES_AT_ONCE) + case % width
             for j in range(CLASSES_AT_ONCE):
-                scores[lane * classes + i + j] += (<float *>products)[j * width + lane]
-        i += CLASSES_AT_ONCE
+                scores[case * classes + i + j] += own[j * width]
 
 
 cdef inline void run_scoring(ScoringJob *job, lanes *like) noexcept nogil:
-    cdef lanes values[ROWS_AT_ONCE]
-    cdef Py_ssize_t row, case
+    cdef lanes values[2 * ROWS_AT_ONCE]
+    cdef Py_ssize_t width = lane_count(like), row, case
     for row from 0 <= row < job.rows by ROWS_AT_ONCE:
-        for case from 0 <= case < job.cases by lane_count(like):
-            score_rows(job, row, case, values)
+        for case from 0 <= case < job.cases by 2 * width:
+            if job.cases - case > width:
+                score_rows(job, row, case, 2, values)
+            else:
+                score_rows(job, row, case, 1, values)
 
 
 def scale_rows(table, int rule, float[:, ::1] scaling, const float[::1] roots, bint learn):

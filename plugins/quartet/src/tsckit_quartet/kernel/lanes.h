@@ -30,6 +30,26 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
     typedef int bits_ __attribute__((vector_size(sizeof(tally)))); \
     (lanes_like(tally))((bits_)(tally) + 1); })
 
+/* A lane can also hold two counts of 16 bits. Where a comparison holds, its half is -1. */
+#define lanes_halves_with(a, operator, b) ({ \
+    typedef unsigned short halves_ __attribute__((vector_size(sizeof(a)))); \
+    (lanes_like(a))((halves_)(a) operator (halves_)(b)); })
+#define lanes_halves_plus(a, b) lanes_halves_with(a, +, b)
+#define lanes_halves_minus(a, b) lanes_halves_with(a, -, b)
+#define lanes_halves_and(a, b) lanes_halves_with(a, &, b)
+
+#define lanes_halves(low, high) ({ \
+    typedef int bits_ __attribute__((vector_size(sizeof(low)))); \
+    (lanes_like(low))(__builtin_convertvector(low, bits_) | \
+                      __builtin_convertvector(high, bits_) << 16); })
+
+#define lanes_half_of(vector, half) ({ \
+    typedef int bits_ __attribute__((vector_size(sizeof(vector)))); \
+    __builtin_convertvector((bits_)(vector) >> 16 * (half) & 0xFFFF, lanes_like(vector)); })
+
+#define lanes_halves_above_by_bits(a, b, c, d) \
+    (lanes_like(a))((((a) > (b)) & 0xFFFF) | (((c) > (d)) & ~0xFFFF))
+
 #define lanes_root_by_lane(vector) ({ \
     __auto_type roots_ = (vector); \
     for (unsigned lane_ = 0; lane_ < sizeof roots_ / 4; lane_++) \
@@ -42,11 +62,15 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
 
 #define LANES_FUNCTION(T, features, name) static inline __attribute__((target(features))) T T##name
 
-#define LANES_DEFINE(T, features, prefix) \
+#define LANES_DEFINE(T, features, prefix, Integers) \
     LANES_FUNCTION(T, features, _of)(float value) { return prefix##_set1_ps(value); } \
     LANES_FUNCTION(T, features, _larger)(T a, T b) { return prefix##_max_ps(a, b); } \
     LANES_FUNCTION(T, features, _smaller)(T a, T b) { return prefix##_min_ps(a, b); } \
     LANES_FUNCTION(T, features, _root)(T a) { return prefix##_sqrt_ps(a); } \
+    LANES_FUNCTION(T, features, _halves_larger)(T a, T b) { \
+        return (T)prefix##_max_epi16((Integers)a, (Integers)b); } \
+    LANES_FUNCTION(T, features, _halves_above)(T a, T b, T c, T d) { \
+        return T##_HALVES(a, b, c, d); } \
     LANES_FUNCTION(T, features, _if_above)(T a, T b, T yes, T no) { \
         return T##_PICK(a, b, yes, no); } \
     LANES_FUNCTION(T, features, _add_if_above)(T a, T b, T sum, T step) { \
@@ -61,9 +85,20 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
 #define float4_PICK(a, b, yes, no) lanes_pick(a > b, yes, no)
 #define float4_ADD(is, code, a, b, sum, step) sum + lanes_pick(a is b, step, (lanes_like(a)){0})
 #define float4_TALLY(is, code, a, b, tally) lanes_tally(a is b, tally)
+#define float4_HALVES lanes_halves_above_by_bits
+#define float8_HALVES(a, b, c, d) \
+    (float8)_mm256_blend_epi16((__m256i)(a > b), (__m256i)(c > d), 0xAA)
+#define float16_HALVES(a, b, c, d) ({ \
+    __m512i low_ = _mm512_maskz_mov_epi32( \
+        _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), _mm512_set1_epi32(0xFFFF)); \
+    (float16)_mm512_mask_or_epi32( \
+        low_, _mm512_cmp_ps_mask(c, d, _CMP_GT_OQ), low_, _mm512_set1_epi32(~0xFFFF)); })
 #define float8_PICK float4_PICK
 #define float8_ADD float4_ADD
-#define float8_TALLY float4_TALLY
+/* Unless the instruction is named, GCC 12 keeps a tally twice: as floats and as integers. */
+#define float8_TALLY(is, code, a, b, tally) ({ \
+    __asm__("vpsubd %1, %0, %0" : "+x"(tally) : "x"(a is b)); \
+    tally; })
 #define float16_PICK(a, b, yes, no) \
     _mm512_mask_mov_ps(no, _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), yes)
 /* With the intrinsics, GCC 12 copies each sum to another register and back at every step. */
@@ -75,9 +110,9 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
 #define float16_TALLY(is, code, a, b, tally) \
     MASKED("vpaddd", code, a, b, tally, _mm512_set1_epi32(1))
 
-LANES_DEFINE(float4, "sse2", _mm)
-LANES_DEFINE(float8, "avx2", _mm256)
-LANES_DEFINE(float16, "avx512f", _mm512)
+LANES_DEFINE(float4, "sse2", _mm, __m128i)
+LANES_DEFINE(float8, "avx2", _mm256, __m256i)
+LANES_DEFINE(float16, "avx512f,avx512bw", _mm512, __m512i)
 
 #define LANES_NAMED(name, like) \
     _Generic((like), float4: float4_##name, float8: float8_##name, float16: float16_##name)
@@ -86,6 +121,8 @@ LANES_DEFINE(float16, "avx512f", _mm512)
 #define lanes_larger(a, b) LANES_CALL(larger, a, b)
 #define lanes_smaller(a, b) LANES_CALL(smaller, a, b)
 #define lanes_root(a) LANES_CALL(root, a)
+#define lanes_halves_larger(a, b) LANES_CALL(halves_larger, a, b)
+#define lanes_halves_above(a, b, c, d) LANES_CALL(halves_above, a, b, c, d)
 #define lanes_if_above(a, b, yes, no) LANES_CALL(if_above, a, b, yes, no)
 #define lanes_add_if_above(a, b, sum, step) LANES_CALL(add_if_above, a, b, sum, step)
 #define lanes_add_if_equal(a, b, sum, step) LANES_CALL(add_if_equal, a, b, sum, step)
@@ -98,6 +135,11 @@ LANES_DEFINE(float16, "avx512f", _mm512)
 #define lanes_larger(a, b) lanes_pick((a) > (b), a, b)
 #define lanes_smaller(a, b) lanes_pick((a) < (b), a, b)
 #define lanes_root lanes_root_by_lane
+#define lanes_halves_larger(a, b) ({ \
+    typedef short halves_ __attribute__((vector_size(sizeof(a)))); \
+    halves_ a_ = (halves_)(a), b_ = (halves_)(b); \
+    (lanes_like(a))lanes_pick(a_ > b_, a_, b_); })
+#define lanes_halves_above lanes_halves_above_by_bits
 #define lanes_if_above(a, b, yes, no) lanes_pick((a) > (b), yes, no)
 #define lanes_add_if_above(a, b, sum, step) ((sum) + lanes_pick((a) > (b), step, lanes_of(a, 0)))
 #define lanes_add_if_equal(a, b, sum, step) ((sum) + lanes_pick((a) == (b), step, lanes_of(a, 0)))

@@ -21,6 +21,15 @@ cdef extern from "lanes.h" nogil:
     float4 add_if_equal "lanes_add_if_equal"(float4 a, float4 b, float4 total, float4 step)
     float4 tally_if_above "lanes_tally_if_above"(float4 a, float4 b, float4 tally)
     float4 tally_if_equal "lanes_tally_if_equal"(float4 a, float4 b, float4 tally)
+    # These treat a lane as two counts of 16 bits. `halves_above` is -1 in the low half where a is
+    # above b, and in the high half where c is above d. `halves_larger` takes counts below 2**15.
+    float4 halves "lanes_halves"(float4 low, float4 high)
+    float4 low_or_high "lanes_half_of"(float4 halves, int half)
+    float4 halves_above "lanes_halves_above"(float4 a, float4 b, float4 c, float4 d)
+    float4 halves_plus "lanes_halves_plus"(float4 a, float4 b)
+    float4 halves_minus "lanes_halves_minus"(float4 a, float4 b)
+    float4 halves_and "lanes_halves_and"(float4 a, float4 b)
+    float4 halves_larger "lanes_halves_larger"(float4 a, float4 b)
 
 
 ctypedef fused lanes:
@@ -40,6 +49,10 @@ cdef inline lanes filled(lanes *like, float value) noexcept nogil:
 cdef inline lanes *shifted(lanes *vectors, Py_ssize_t floats) noexcept nogil:
     # Vectors may start at any float.
     return <lanes *>(<float *>vectors + floats)
+
+
+cdef inline lanes half_of(lanes counts, int half) noexcept nogil:
+    return low_or_high(counts, half)
 
 
 cdef inline lanes new_tally(lanes *like) noexcept nogil:

@@ -4,7 +4,6 @@
 cdef enum:
     KERNELS = 84
     REACH = 4  # taps on either side of the centre
-    MOST_BIASES = 8  # that one pass over the responses pools
 
 cdef int32_t HEAVY_TAPS[KERNELS][3]  # where each kernel has the weight 2, from the centre
 HEAVY_TAPS = [
@@ -24,22 +23,14 @@ cdef struct RocketJob:
     const int32_t *examples  # if not null: only give each pair's responses to this case
     float *tap_sums  # channels x length vectors: the sum of all nine taps
     int32_t *summed_at  # for each channel, the dilation of its tap sums; 0 for none
-    float *responses
-    float *side_by_side  # for a lone case: length vectors, with a bias's responses in each lane
-
-
-cdef struct Responses:
-    # A pair's responses. Unless they are stored, each is worked out from one channel when needed.
-    float *stored
-    float *heavy[3]  # the channel, shifted to each heavy tap
-    float *tap_sums
-    Py_ssize_t start, stop  # the vectors that are wanted
+    float *responses  # 2 x span
+    float *side_by_side  # for a lone case: 2 x length vectors, with a bias's responses in each lane
 
 
 cdef struct LoneBiases:
     # The biases of a lone case that wait in the lanes of `side_by_side`.
-    float values[WIDEST]
-    Py_ssize_t numbers[WIDEST]
+    float values[2 * WIDEST]
+    Py_ssize_t numbers[2 * WIDEST]
     Py_ssize_t count
 
 
@@ -70,133 +61,23 @@ cdef inline void aim_at_channel(
         )
 
 
-cdef inline lanes response_at(
-    Responses *responses, lanes *like, Py_ssize_t i, bint is_stored
-) noexcept nogil:
-    if is_stored:
-        return (<lanes *>responses.stored)[i]
-    cdef lanes heavy = (<lanes *>responses.heavy[0])[i] + (<lanes *>responses.heavy[1])[i]
-    heavy = heavy + (<lanes *>responses.heavy[2])[i]
-    return heavy * <float>3 - (<lanes *>responses.tap_sums)[i]
-
-
-cdef inline Responses store_responses(
-    RocketJob *job, lanes *like, Py_ssize_t pair, Py_ssize_t start, Py_ssize_t stop
+cdef inline void store_responses(
+    RocketJob *job, lanes *like, Py_ssize_t pair, Responses *responses
 ) noexcept nogil:
     # Summed over the pair's channels.
     cdef const int32_t *channels = job.channels + pair * job.most_channels
-    cdef lanes *stored = <lanes *>job.responses
-    cdef Responses responses
+    cdef Responses own = responses[0]  # which no store can change, so it stays in registers
+    cdef lanes *stored = <lanes *>own.stored
     cdef Py_ssize_t slot, i
-    responses.stored, responses.start, responses.stop = job.responses, start, stop
-    aim_at_channel(job, like, pair, channels[0], &responses)
-    for i in range(start, stop):
-        stored[i] = response_at(&responses, like, i, False)
+    aim_at_channel(job, like, pair, channels[0], &own)
+    for i in range(own.start, own.stop):
+        stored[i] = response_at(&own, like, i, False)
     for slot in range(1, job.most_channels):
         if channels[slot] < 0:
             break
-        aim_at_channel(job, like, pair, channels[slot], &responses)
-        for i in range(start, stop):
-            stored[i] = stored[i] + response_at(&responses, like, i, False)
-    return responses
-
-
-cdef inline void pool_share(
-    Responses *responses, bint is_stored, lanes *biases, int held, Table out
-) noexcept nogil:
-    # For each of `held` biases, a constant: the share of responses above it.
-    cdef lanes high[MOST_BIASES]
-    cdef lanes response
-    cdef float share = <float>1 / (responses.stop - responses.start)
-    cdef Py_ssize_t t
-    cdef int i
-    for i in range(held):
-        high[i] = new_tally(biases)
-    for t in range(responses.start, responses.stop):
-        response = response_at(responses, biases, t, is_stored)
-        for i in range(held):
-            high[i] = tally_if_above(response, biases[i], high[i])
-    for i in range(held):
-        put(out, i, tallied(high[i]) * share)
-
-
-cdef inline void pool_four(
-    Responses *responses, bint is_stored, lanes *biases, int held, Table out
-) noexcept nogil:
-    # Also the longest run of those responses, their mean excess and their mean position.
-    cdef lanes high[MOST_BIASES]
-    cdef lanes run[MOST_BIASES]
-    cdef lanes longest[MOST_BIASES]
-    cdef lanes total[MOST_BIASES]
-    cdef lanes positions[MOST_BIASES]
-    cdef lanes zero = filled(biases, 0), one = filled(biases, 1), position = zero
-    cdef lanes response, found, each
-    cdef float share = <float>1 / (responses.stop - responses.start)
-    cdef Py_ssize_t t
-    cdef int i
-    for i in range(held):
-        high[i] = new_tally(biases)
-        run[i] = longest[i] = total[i] = positions[i] = zero
-    for t in range(responses.start, responses.stop):
-        response = response_at(responses, biases, t, is_stored)
-        for i in range(held):
-            high[i] = tally_if_above(response, biases[i], high[i])
-            total[i] = add_if_above(response, biases[i], total[i], response)
-            positions[i] = add_if_above(response, biases[i], positions[i], position)
-            run[i] = if_above(response, biases[i], run[i] + one, zero)
-            longest[i] = larger(longest[i], run[i])
-        position = position + one
-    for i in range(held):
-        found = tallied(high[i])
-        each = divide(one, larger(found, one))
-        put(out, 4 * i, found * share)
-        put(out, 4 * i + 1, longest[i])
-        put(out, 4 * i + 2, <lanes>if_above(found, zero, total[i] * each - biases[i], zero))
-        put(out, 4 * i + 3, <lanes>if_above(found, zero, positions[i] * each, -one))
-
-
-cdef inline Py_ssize_t pool(
-    Responses *responses, bint is_stored, lanes *biases, int held, bint four_features, Table out
-) noexcept nogil:
-    # Each combination of these constants becomes a loop of its own.
-    if four_features and is_stored:
-        pool_four(responses, True, biases, held, out)
-    elif four_features:
-        pool_four(responses, False, biases, held, out)
-    elif is_stored:
-        pool_share(responses, True, biases, held, out)
-    else:
-        pool_share(responses, False, biases, held, out)
-    return held
-
-
-cdef inline Py_ssize_t most_held(RocketJob *job, lanes *like) noexcept nogil:
-    # The biases whose sums fit the registers.
-    return MOST_BIASES if not job.four_features else 3 if lanes is float16 else 2
-
-
-cdef inline Py_ssize_t pool_some(
-    RocketJob *job, lanes *like, Responses *responses, bint is_stored, Py_ssize_t first,
-    Py_ssize_t left, Table out,
-) noexcept nogil:
-    # Pools some of the biases that are left, and returns how many.
-    cdef lanes biases[MOST_BIASES]
-    cdef int i
-    for i in range(MOST_BIASES):
-        biases[i] = filled(like, job.biases[first + min(i, left - 1)])
-    if job.four_features:
-        if left >= 3 and lanes is float16:
-            return pool(responses, is_stored, biases, 3, True, out)
-        if left >= 2:
-            return pool(responses, is_stored, biases, 2, True, out)
-        return pool(responses, is_stored, biases, 1, True, out)
-    if left >= 8:
-        return pool(responses, is_stored, biases, 8, False, out)
-    if left >= 4:
-        return pool(responses, is_stored, biases, 4, False, out)
-    if left >= 3:
-        return pool(responses, is_stored, biases, 3, False, out)
-    return pool(responses, is_stored, biases, 1, False, out)
+        aim_at_channel(job, like, pair, channels[slot], &own)
+        for i in range(own.start, own.stop):
+            stored[i] = stored[i] + response_at(&own, like, i, False)
 
 
 cdef inline Py_ssize_t unpooled_edge(RocketJob *job, Py_ssize_t pair) noexcept nogil:
@@ -205,40 +86,90 @@ cdef inline Py_ssize_t unpooled_edge(RocketJob *job, Py_ssize_t pair) noexcept n
     return REACH * job.dilations[level] if (level + pair) % 2 else 0
 
 
-cdef inline void rocket_block(RocketJob *job, lanes *like, Table out) noexcept nogil:
-    cdef Py_ssize_t length = job.work.length, features = 4 if job.four_features else 1
-    cdef Py_ssize_t bias = 0, pair, edge, stop
-    cdef const int32_t *channels
+cdef inline bint sums_channels(RocketJob *job, Py_ssize_t pair) noexcept nogil:
+    return job.most_channels > 1 and job.channels[pair * job.most_channels + 1] >= 0
+
+
+cdef inline Responses responses_of(
+    RocketJob *job, lanes *like, Py_ssize_t pair, bint is_stored, float *room
+) noexcept nogil:
     cdef Responses responses
-    cdef bint is_stored
+    responses.stored, responses.start = room, unpooled_edge(job, pair)
+    responses.stop = job.work.length - responses.start
+    if is_stored:
+        store_responses(job, like, pair, &responses)
+    else:
+        aim_at_channel(job, like, pair, job.channels[pair * job.most_channels], &responses)
+    return responses
+
+
+cdef inline void minirocket_pair(
+    RocketJob *job, lanes *like, Py_ssize_t pair, Py_ssize_t bias, Py_ssize_t count, Table out
+) noexcept nogil:
+    # The pair's biases are the `count` from `bias` on.
+    cdef bint is_stored = count > MOST_BIASES or sums_channels(job, pair)
+    cdef Responses responses = responses_of(job, like, pair, is_stored, job.responses)
+    cdef Py_ssize_t stop = bias + count
+    while bias < stop:
+        bias += pool_some_shares(
+            &responses, like, is_stored, job.biases + bias, stop - bias, part_of(out, bias, 0)
+        )
+
+
+cdef inline void multirocket_twins(
+    RocketJob *job, lanes *like, Py_ssize_t pair, Py_ssize_t bias, Py_ssize_t count, Table out
+) noexcept nogil:
+    # The pair and the next but one, which pools the same points.
+    cdef bint is_stored = count > 1 or sums_channels(job, pair) or sums_channels(job, pair + 2)
+    cdef Responses twins[2]
+    cdef lanes biases[2]
+    cdef Table first, second
+    cdef Py_ssize_t i
+    twins[0] = responses_of(job, like, pair, is_stored, job.responses)
+    twins[1] = responses_of(job, like, pair + 2, is_stored, job.responses + job.work.span)
+    for i in range(bias, bias + count):
+        biases[0], biases[1] = filled(like, job.biases[i]), filled(like, job.biases[i + 2 * count])
+        first, second = part_of(out, 4 * i, 0), part_of(out, 4 * (i + 2 * count), 0)
+        if is_stored:
+            pool_four(twins, True, biases, first, second)
+        else:
+            pool_four(twins, False, biases, first, second)
+
+
+cdef inline void rocket_block(RocketJob *job, lanes *like, Table out) noexcept nogil:
+    cdef Py_ssize_t bias = 0, pair, count
     for pair in range(job.dilation_count * KERNELS):
         if stops_at(&job.work, pair):
             return
-        edge, stop = unpooled_edge(job, pair), bias + job.bias_counts[pair // KERNELS]
-        channels = job.channels + pair * job.most_channels
-        is_stored = stop - bias > most_held(job, like) or job.most_channels > 1 and channels[1] >= 0
-        if is_stored:
-            responses = store_responses(job, like, pair, edge, length - edge)
-        else:
-            responses.start, responses.stop = edge, length - edge
-            aim_at_channel(job, like, pair, channels[0], &responses)
-        while bias < stop:
-            bias += pool_some(
-                job, like, &responses, is_stored, bias, stop - bias,
-                part_of(out, features * bias, 0),
-            )
+        count = job.bias_counts[pair // KERNELS]
+        if not job.four_features:
+            minirocket_pair(job, like, pair, bias, count, out)
+        elif pair % 4 < 2:
+            multirocket_twins(job, like, pair, bias, count, out)
+        bias += count
 
 
 cdef inline void pool_lone_biases(
     RocketJob *job, lanes *like, Py_ssize_t count, LoneBiases *waiting
 ) noexcept nogil:
-    cdef float pooled[4 * WIDEST]
-    cdef Py_ssize_t features = 4 if job.four_features else 1, lane
-    cdef Responses responses
-    responses.stored, responses.start, responses.stop = job.side_by_side, 0, count
-    pool(&responses, True, <lanes *>waiting.values, 1, job.four_features, Table(&pooled[0], WIDEST))
-    for lane in range(waiting.count):
-        put_lane(part_of(job.work.out, features * waiting.numbers[lane], 0), features, pooled, lane)
+    cdef float pooled[2 * 4 * WIDEST]
+    cdef Py_ssize_t features = 4 if job.four_features else 1, width = lane_count(like), i
+    cdef lanes *biases = <lanes *>waiting.values
+    cdef Responses twins[2]
+    cdef Table outs[2]
+    for i in range(2):
+        twins[i].stored = job.side_by_side + i * count * width
+        twins[i].start, twins[i].stop = 0, count
+        outs[i] = Table(&pooled[i * 4 * WIDEST], WIDEST)
+        if not job.four_features:
+            pool_share(twins + i, True, biases + i, 1, outs[i])
+    if job.four_features:
+        pool_four(twins, True, biases, outs[0], outs[1])
+    for i in range(waiting.count):
+        put_lane(
+            part_of(job.work.out, features * waiting.numbers[i], 0), features,
+            outs[i // width].values, i % width,
+        )
     waiting.count = 0
 
 
@@ -247,22 +178,25 @@ cdef inline void rocket_lone_half(
 ) noexcept nogil:
     # Every second kernel of a dilation. These pool the same points, so they can share vectors.
     cdef LoneBiases waiting
+    cdef Responses responses
     cdef Py_ssize_t width = lane_count(like), each = job.bias_counts[level], kernel, bias, t
     cdef Py_ssize_t edge = unpooled_edge(job, level * KERNELS + parity)
     cdef Py_ssize_t count = job.work.length - 2 * edge
-    cdef Py_ssize_t stop = vectors_for(like, &job.work.block, edge + count)
     cdef const float *pooled = job.responses + edge
     cdef float *column
+    responses.stored, responses.start = job.responses, edge // width
+    responses.stop = vectors_for(like, &job.work.block, edge + count)
     memset(&waiting, 0, sizeof(waiting))
     for kernel in range(parity, KERNELS, 2):
-        store_responses(job, like, level * KERNELS + kernel, edge // width, stop)
+        store_responses(job, like, level * KERNELS + kernel, &responses)
         for bias in range(first_bias + kernel * each, first_bias + (kernel + 1) * each):
-            column = job.side_by_side + waiting.count
+            column = job.side_by_side + waiting.count // width * count * width
+            column += waiting.count % width
             for t in range(count):
                 column[t * width] = pooled[t]
             waiting.values[waiting.count], waiting.numbers[waiting.count] = job.biases[bias], bias
             waiting.count += 1
-            if waiting.count == width:
+            if waiting.count == 2 * width:
                 pool_lone_biases(job, like, count, &waiting)
     pool_lone_biases(job, like, count, &waiting)
 
@@ -281,13 +215,16 @@ cdef inline void rocket_lone_case(RocketJob *job, lanes *like) noexcept nogil:
 cdef inline void respond_to_examples(RocketJob *job, lanes *like) noexcept nogil:
     cdef Transform *work = &job.work
     cdef Py_ssize_t pair, i, channel
+    cdef Responses responses
+    responses.stored, responses.start = job.responses, 0
+    responses.stop = vectors_for(like, &work.block, work.length)
     for pair in range(job.dilation_count * KERNELS):
         for i in range(job.most_channels):
             channel = job.channels[pair * job.most_channels + i]
             if channel >= 0:
                 pack_channel(work, job.examples[pair], channel)
                 job.summed_at[channel] = 0
-        store_responses(job, like, pair, 0, vectors_for(like, &work.block, work.length))
+        store_responses(job, like, pair, &responses)
         memcpy(part_of(work.out, pair, 0).values, job.responses, work.length * sizeof(float))
 
 
@@ -315,7 +252,7 @@ cdef Scratch start_rocket(
     job.dilations, job.dilation_count = &dilations[0], dilations.shape[0]
     job.channels, job.most_channels = &channels[0, 0], channels.shape[1]
     job.tap_sums = scratch.floats(job.work.channels * job.work.span)
-    job.responses = scratch.floats(job.work.span)
+    job.responses = scratch.floats(2 * job.work.span)
     job.summed_at = scratch.integers(job.work.channels)
     job.examples = NULL
     return scratch
@@ -329,7 +266,7 @@ def rocket(
     cdef RocketJob job
     cdef Scratch scratch = start_rocket(&job, series, dilations, channels, len(series) == 1, token)
     if job.work.cases == 1:
-        job.side_by_side = scratch.floats(job.work.length * WIDEST)
+        job.side_by_side = scratch.floats(2 * job.work.length * WIDEST)
     job.bias_counts, job.biases, job.four_features = &bias_counts[0], &biases[0], four_features
     job.work.out = table_of(out, biases.shape[0] * (4 if four_features else 1), job.work.cases)
     dispatch(&job, job.work.level)

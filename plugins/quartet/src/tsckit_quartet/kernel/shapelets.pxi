@@ -8,6 +8,7 @@ cdef enum:
     SHAPELETS = 4  # in a group
     MOST_CHANNELS = 3  # of a group
     FEW_CASES = 4  # are quicker one at a time
+    TILE = 32  # vectors of windows whose distances are held at once
 
 cdef float FLAT_VARIANCE = 1e-8
 
@@ -15,6 +16,7 @@ cdef float FLAT_VARIANCE = 1e-8
 cdef struct ShapeletJob:
     Transform work
     Py_ssize_t groups, group_channels
+    Py_ssize_t point_count  # POINTS; GCC would unroll a constant, and run out of registers
     const int32_t *dilations
     const int32_t *normalises
     const int32_t *channels  # groups x group_channels
@@ -27,8 +29,8 @@ cdef struct ShapeletJob:
 
 
 cdef struct Group:
-    # The group at hand. Its windows fill `vectors` vectors, and their points are `step` apart.
-    Py_ssize_t channels, vectors, step, span
+    # The group at hand. Its windows take an even number of vectors; their points are `step` apart.
+    Py_ssize_t channels, vectors, point_count, step, span
     const float *points
     const float *squares
     float *series[MOST_CHANNELS]
@@ -67,7 +69,8 @@ cdef inline Group load_shapelets(ShapeletJob *job, lanes *like, Py_ssize_t numbe
     cdef Py_ssize_t windows = job.work.length - (POINTS - 1) * dilation
     cdef int32_t kind = 2 * dilation + job.normalises[number]
     cdef Group group
-    group.channels, group.vectors = job.group_channels, vectors_for(like, block, windows)
+    group.channels, group.point_count = job.group_channels, job.point_count
+    group.vectors = round_up(vectors_for(like, block, windows), 2)
     group.step, group.span = dilation * block.width, job.work.span
     group.points = job.points + number * group.channels * POINTS * SHAPELETS
     group.squares = job.squares + number * SHAPELETS
@@ -84,48 +87,89 @@ cdef inline Group load_shapelets(ShapeletJob *job, lanes *like, Py_ssize_t numbe
     return group
 
 
-cdef inline void find_distances(Group *group, Py_ssize_t vector, lanes *distances) noexcept nogil:
-    # From each shapelet to one vector of windows.
-    cdef lanes products[SHAPELETS]
-    cdef lanes *terms
+cdef inline void add_distances(
+    Group *group, Py_ssize_t channel, Py_ssize_t start, Py_ssize_t stop, lanes *earlier,
+    Py_ssize_t pitch, lanes *distances,
+) noexcept nogil:
+    # Vectors x SHAPELETS: one channel's part of the distances, plus earlier rows, `pitch` apart.
+    cdef lanes products[2 * SHAPELETS]
+    cdef lanes *series = <lanes *>group.series[channel]
+    cdef lanes *squares = <lanes *>group.terms[channel]
+    cdef lanes *gains = shifted(squares, group.span)
+    cdef lanes square, gain
+    cdef const float *points = group.points + channel * POINTS * SHAPELETS
     cdef Py_ssize_t i
+    cdef int j, k
+    for i from start <= i < stop by 2:
+        correlate(
+            series + i, 2, group.step, group.point_count, points, SHAPELETS, SHAPELETS, products
+        )
+        for j in range(2):
+            square, gain = squares[i + j], gains[i + j]
+            for k in range(SHAPELETS):
+                distances[k] = earlier[k] + square + gain * products[j * SHAPELETS + k]
+            earlier += pitch
+            distances += SHAPELETS
+
+
+cdef inline Py_ssize_t find_distances(
+    Group *group, Py_ssize_t start, lanes *distances
+) noexcept nogil:
+    # For a tile of windows. Returns how many vectors it has.
+    cdef Py_ssize_t stop = min(start + TILE, group.vectors), channel
+    cdef lanes squares[SHAPELETS]
+    cdef lanes *earlier = squares
     cdef int j
     for j in range(SHAPELETS):
-        distances[j] = filled(distances, group.squares[j])
-    for i in range(group.channels):
-        correlate(
-            <lanes *>group.series[i] + vector, group.step, POINTS,
-            group.points + i * POINTS * SHAPELETS, SHAPELETS, SHAPELETS, products,
-        )
-        terms = <lanes *>group.terms[i] + vector
-        for j in range(SHAPELETS):
-            distances[j] = distances[j] + terms[0] + shifted(terms, group.span)[0] * products[j]
+        squares[j] = filled(distances, group.squares[j])
+    for channel in range(group.channels):
+        add_distances(group, channel, start, stop, earlier, SHAPELETS if channel else 0, distances)
+        earlier = distances
+    return stop - start
+
+
+cdef inline void update_matches(
+    lanes *distances, Py_ssize_t start, Py_ssize_t count, const float *thresholds, Match *matches
+) noexcept nogil:
+    # With a tile of windows, for two shapelets, whose matches fit the registers.
+    cdef lanes least[2]
+    cdef lanes place[2]
+    cdef lanes close[2]
+    cdef lanes position = new_tally(distances) + <float>start, distance
+    cdef Py_ssize_t i
+    cdef int j
+    for j in range(2):
+        least[j] = (<lanes *>matches[j].least)[0]
+        place[j], close[j] = (<lanes *>matches[j].place)[0], (<lanes *>matches[j].close)[0]
+    for i in range(count):
+        for j in range(2):
+            distance = distances[i * SHAPELETS + j]
+            place[j] = if_above(least[j], distance, position, place[j])
+            least[j] = smaller(least[j], distance)
+            close[j] = tally_if_above(filled(distances, thresholds[j]), distance, close[j])
+        position = one_more(position)
+    for j in range(2):
+        (<lanes *>matches[j].least)[0] = least[j]
+        (<lanes *>matches[j].place)[0], (<lanes *>matches[j].close)[0] = place[j], close[j]
 
 
 cdef inline void find_matches(
     Group *group, lanes *like, const float *thresholds, Match *matches
 ) noexcept nogil:
     # Places count vectors.
-    cdef lanes distances[SHAPELETS]
-    cdef lanes least[SHAPELETS]
-    cdef lanes place[SHAPELETS]
-    cdef lanes close[SHAPELETS]
-    cdef lanes position = new_tally(like)
-    cdef Py_ssize_t i
+    cdef lanes distances[TILE * SHAPELETS]
+    cdef Py_ssize_t start, count
     cdef int j
     for j in range(SHAPELETS):
-        least[j], place[j], close[j] = filled(like, INFINITY), position, position
-    for i in range(group.vectors):
-        find_distances(group, i, distances)
-        for j in range(SHAPELETS):
-            place[j] = if_above(least[j], distances[j], position, place[j])
-            least[j] = smaller(least[j], distances[j])
-            close[j] = tally_if_above(filled(like, thresholds[j]), distances[j], close[j])
-        position = one_more(position)
+        (<lanes *>matches[j].least)[0] = filled(like, INFINITY)
+        (<lanes *>matches[j].place)[0] = (<lanes *>matches[j].close)[0] = new_tally(like)
+    for start from 0 <= start < group.vectors by TILE:
+        count = find_distances(group, start, distances)
+        for j in range(0, <int>SHAPELETS, 2):
+            update_matches(distances + j, start, count, thresholds + j, matches + j)
     for j in range(SHAPELETS):
-        (<lanes *>matches[j].least)[0] = least[j]
-        (<lanes *>matches[j].place)[0] = tallied(place[j])
-        (<lanes *>matches[j].close)[0] = tallied(close[j])
+        (<lanes *>matches[j].place)[0] = tallied((<lanes *>matches[j].place)[0])
+        (<lanes *>matches[j].close)[0] = tallied((<lanes *>matches[j].close)[0])
 
 
 cdef inline void put_merged_lanes(lanes *like, Match *match, Table out) noexcept nogil:
@@ -168,9 +212,9 @@ cdef inline void shapelet_block(ShapeletJob *job, lanes *like, Table out) noexce
 
 
 cdef inline void measure_examples(ShapeletJob *job, lanes *like) noexcept nogil:
-    cdef lanes distances[SHAPELETS]
+    cdef lanes distances[TILE * SHAPELETS]
     cdef Group group
-    cdef Py_ssize_t shapelet, number, i, channel
+    cdef Py_ssize_t shapelet, number, start, i, channel
     cdef lanes *row
     for shapelet in range(job.groups * SHAPELETS):
         number, row = shapelet // SHAPELETS, <lanes *>part_of(job.work.out, shapelet, 0).values
@@ -179,9 +223,9 @@ cdef inline void measure_examples(ShapeletJob *job, lanes *like) noexcept nogil:
             pack_channel(&job.work, job.examples[shapelet], channel)
             job.measured_for[channel] = 0
         group = load_shapelets(job, like, number)
-        for i in range(group.vectors):
-            find_distances(&group, i, distances)
-            row[i] = distances[shapelet % SHAPELETS]
+        for start from 0 <= start < group.vectors by TILE:
+            for i in range(find_distances(&group, start, distances)):
+                row[start + i] = distances[i * SHAPELETS + shapelet % SHAPELETS]
 
 
 cdef inline void run_shapelets(ShapeletJob *job, lanes *like) noexcept nogil:
@@ -204,6 +248,7 @@ cdef Scratch start_shapelets(
     job.groups, job.group_channels = channels.shape[0], channels.shape[1]
     job.dilations, job.normalises, job.channels = &dilations[0], &normalises[0], &channels[0, 0]
     job.points, job.squares, job.examples = &points[0, 0, 0, 0], &squares[0, 0], NULL
+    job.point_count, job.work.span = POINTS, round_up(job.work.span, 2 * WIDEST)
     job.window_terms = scratch.floats(2 * job.work.channels * job.work.span)
     job.measured_for = scratch.integers(job.work.channels)
     return scratch
@@ -233,7 +278,7 @@ def shapelet_distances(
     _scratch = start_shapelets(
         &job, series, dilations, normalises, channels, points, squares, True, token
     )
-    shape = examples.shape[0], round_up(job.work.length - POINTS + 1, WIDEST)
+    shape = examples.shape[0], round_up(job.work.length - POINTS + 1, 2 * WIDEST)
     distances = np.full(shape, np.inf, np.float32)
     job.examples, job.work.out = &examples[0], table_of(distances, SHAPELETS * job.groups, 0)
     dispatch(&job, job.work.level)

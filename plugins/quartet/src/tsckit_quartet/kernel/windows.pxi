@@ -1,19 +1,22 @@
 # Sums over one window: `points` vectors that lie `step` floats apart.
 
 cdef inline void correlate(
-    lanes *window, Py_ssize_t step, Py_ssize_t points,
+    lanes *first, int windows, Py_ssize_t step, Py_ssize_t points,
     const float *weights, Py_ssize_t pitch, int filters, lanes *products,
 ) noexcept nogil:
-    # The window's dot product with each filter. A point's weights start `pitch` after the last's.
+    # Windows x filters: the dot products of successive windows, which share the loading of each
+    # weight. A point's weights start `pitch` after the last's. Eight sums keep the adders busy.
     cdef Py_ssize_t point
-    cdef int i
-    cdef lanes value = window[0]
+    cdef int i, j
+    cdef lanes *values
     for i in range(filters):
-        products[i] = value * weights[i]
+        for j in range(windows):
+            products[j * filters + i] = first[j] * weights[i]
     for point in range(1, points):
-        value = shifted(window, point * step)[0]
+        values = shifted(first, point * step)
         for i in range(filters):
-            products[i] = products[i] + value * weights[point * pitch + i]
+            for j in range(windows):
+                products[j * filters + i] += values[j] * weights[point * pitch + i]
 
 
 cdef inline lanes variance_of(lanes *window, Py_ssize_t step, Py_ssize_t points) noexcept nogil:

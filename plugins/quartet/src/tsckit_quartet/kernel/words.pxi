@@ -27,7 +27,7 @@ cdef inline lanes word_of(
     cdef lanes products[LETTERS]
     cdef lanes deviation = deviation_of(window, step, points), word = filled(window, 0)
     cdef int i
-    correlate(window, step, points, filters, LETTERS, LETTERS, products)
+    correlate(window, 1, step, points, filters, LETTERS, LETTERS, products)
     for i in range(LETTERS):
         word = add_if_above(products[i], deviation * medians[i], word, filled(window, 1 << i))
     return word
