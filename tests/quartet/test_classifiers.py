@@ -52,6 +52,29 @@ def test_units_and_offsets_do_not_matter(name):
 
 
 @each_classifier
+@pytest.mark.parametrize("spread", [1e6, 1e9, 1e12])
+def test_shape_amplitude_and_level_are_seen_beside_a_huge_offset_for_each_case(name, spread):
+    def cases(seed):
+        X, y = waves(80, 2, classes=2, seed=seed)
+        offsets = spread * np.random.default_rng(seed).uniform(1, 2, (80, 2, 1))
+        is_loud, is_high = np.arange(80) % 8 == 2, np.arange(80) % 8 == 4
+        X[is_loud] *= 5
+        offsets[is_high] += 5 * spread
+        return X + offsets, y + 2 * is_loud + 3 * is_high
+
+    model, (X, y) = small(name).fit(*cases(0)), cases(1)
+    assert model.score(X, y) > 0.93
+    assert (model.predict_proba(X[5:6]) == model.predict_proba(X)[5]).all()
+
+
+def test_a_few_far_cases_leave_the_levels_of_the_others_as_evidence():
+    y = np.arange(200) % 2
+    X = np.random.default_rng(0).normal(size=(200, 40)) + 2 * y[:, None]
+    X[:100:9] += 1e9
+    assert small("quartet").fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.95
+
+
+@each_classifier
 def test_amplitude_is_evidence_unless_series_are_normalised(name):
     y = np.arange(200) % 2
     X = np.random.default_rng(0).normal(size=(200, 50)) * (1 + 2 * y[:, None])

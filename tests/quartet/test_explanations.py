@@ -70,6 +70,7 @@ def test_the_picture_of_short_or_wide_cases(shape, tmp_path):
     assert f"predicted {found.prediction}" in (tmp_path / "why.svg").read_text()
 
 
-def test_a_case_that_is_not_there():
-    with pytest.raises(tsckit.ParameterError, match="no case 45"):
-        small("quant").fit(*waves()).explain(waves()[0], 45)
+@pytest.mark.parametrize("case", [45, -1, 1.5, "3", None, True])
+def test_a_case_that_is_not_there(case):
+    with pytest.raises(tsckit.ParameterError, match=f"no case {case!r}: the data has 0 to 44"):
+        small("quant").fit(*waves()).explain(waves()[0], case)

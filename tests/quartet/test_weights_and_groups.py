@@ -8,7 +8,7 @@ import tsckit
 from tests.quartet.cases import NAMES, batch, log_loss, small, waves
 from tsckit.toolkit import fingerprint
 from tsckit_quartet import classifiers
-from tsckit_quartet.fitting import timing
+from tsckit_quartet.fitting import planning, timing
 
 each_classifier = pytest.mark.parametrize("name", NAMES)
 
@@ -66,6 +66,15 @@ def test_the_sample_of_a_time_limit_does_not_tilt_the_classes(monkeypatch):
     assert balanced.score(test, truth) > 0.7
     plain = small("quartet", time_limit="1h").fit(X, y).predict_proba(test[truth == 0])
     assert plain[:, 1].mean() < 3 * y.mean()
+
+
+def test_the_samples_of_the_trees_do_not_tilt_the_classes(monkeypatch):
+    y, truth = (np.arange(4000) % 125 == 0).astype(int), np.arange(600) % 2
+    X, test = overlapping(y, 0), overlapping(truth, 1)
+    model = small("quant", trees=80, class_weight="balanced")
+    whole = model.fit(X, y).predict_proba(test)[:, 1].mean()
+    monkeypatch.setattr(planning, "_TREE_CASES", 500)
+    assert model.fit(X, y).predict_proba(test)[:, 1].mean() == pytest.approx(whole, abs=0.1)
 
 
 def test_a_class_of_no_weight_is_never_predicted():

@@ -8,6 +8,7 @@ from tsckit.data import Array
 from tsckit_quartet.kernel._kernels import LANES
 
 _LARGEST = float(np.finfo(np.float32).max)
+LARGEST_DOUBLE = float(np.finfo(np.float64).max)
 
 
 def slices(count: int, step: int, start: int = 0) -> list[slice]:

@@ -106,8 +106,8 @@ class FeatureClassifier(Classifier):
         from tsckit.toolkit import Explanation
 
         data = self.prepare(X)
-        if not 0 <= case < len(data):
-            raise ParameterError(f"there is no case {case}: the data has 0 to {len(data) - 1}")
+        if not rules.integer(0, len(data) - 1).accepts(case):
+            raise ParameterError(f"there is no case {case!r}: the data has 0 to {len(data) - 1}")
         data, model = data.take(slice(case, case + 1)), self.ensemble_
         votes, labels = self._predict_proba(data)[0], self.labels_.tolist()
         predicted, scaled = int(votes.argmax()), model.scaler.scale(data, slice(1))[0]

@@ -87,6 +87,12 @@ class Cases:
         chosen = np.concatenate([np.flatnonzero(is_assured), order[~is_assured[order]]])
         return self.take(np.sort(chosen[:size]))
 
+    def proportional_sample(self, size: int, seed: int) -> Self:
+        """At most `size` cases, in their order, with the classes in proportion and none left out."""
+        if size >= len(self):
+            return self
+        return self.take(np.sort(Stratified(self.y, seed).sample(size)))
+
     def representative_sample(self, size: int, seed: int) -> Self:
         """A sample to fit instead of them all. Its factors undo its favour to rare classes."""
         if (sample := self.sample(size, seed)) is self:

@@ -23,7 +23,7 @@ def refuse_spikes(cases: Cases, scaler: Scaler, token: CancelToken) -> None:
     channels = np.flatnonzero(scaler.deviations > _LARGE_DEVIATION)
     if not len(channels):
         return
-    blocks = cases.sample(_MEASURED_CASES, 0).series(token)
+    blocks = map(scaler.levels.apply, cases.sample(_MEASURED_CASES, 0).series(token))
     # Quarters of the values, whose sums and differences cannot overflow.
     parts = [np.quantile(X[:, channels] / 4, [0, 0.25, 0.75, 1], axis=2) for X in blocks]
     least, low, high, most = np.concatenate(parts, axis=1)

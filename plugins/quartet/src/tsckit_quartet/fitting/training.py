@@ -17,6 +17,7 @@ from tsckit_quartet.fitting.spikes import refuse_spikes
 from tsckit_quartet.fitting.trees import fit_forest
 from tsckit_quartet.fitting.workers import Workers
 from tsckit_quartet.model.ensemble import Ensemble, log_mean
+from tsckit_quartet.model.levels import Levels
 from tsckit_quartet.model.members import Forest, Member
 from tsckit_quartet.model.scaler import Scaler
 
@@ -43,9 +44,13 @@ def train(plan: Plan, cases: Cases, seed: int, threads: int, seconds: float) -> 
 
 
 def _start(plan: Plan, cases: Cases, seed: int, workers: Workers) -> Fit:
-    scaler = Scaler.learn(lambda: cases.series(workers.token), plan.design.normalises)
-    refuse_spikes(cases, scaler, workers.token)
     sample = cases.sample(plan.sample_cases, seed)
+    if plan.design.normalises:
+        scaler = Scaler.normalising(plan.shape[0])
+    else:
+        levels = Levels.learn(sample.series(workers.token))
+        scaler = Scaler.learn(lambda: cases.series(workers.token), levels)
+        refuse_spikes(cases, scaler, workers.token)
     series = np.concatenate([scaler.scale(cases.data, rows) for rows in sample.blocks()])
     by_folds = plan.chunk or plan.has_forest
     folds = cases.folds(seed) if by_folds else cases.held_out_together()

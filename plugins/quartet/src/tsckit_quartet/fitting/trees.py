@@ -79,7 +79,7 @@ def fit_forest(
     parts: list[Forest] = []
     for trees in slices(design.trees, -(-design.trees // plan.tree_rounds(design))):
         # When there are too many cases to hold, each round of trees has its own sample.
-        cases = fit.cases.sample(plan.tree_cases, int(random.integers(2**31)))
+        cases = fit.cases.proportional_sample(plan.tree_cases, int(random.integers(2**31)))
         grower = Grower(fit, design, transform, cases, random)
         if not parts:
             scores = _test_by_folds(fit, grower, cases)

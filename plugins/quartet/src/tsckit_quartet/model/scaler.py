@@ -8,7 +8,8 @@ import numpy as np
 
 from tsckit import Batch, DataError
 from tsckit.data import Array, Floats
-from tsckit_quartet.arrays import require, require_array
+from tsckit_quartet.arrays import LARGEST_DOUBLE, require, require_array
+from tsckit_quartet.model.levels import Levels
 
 SHORTEST = 16  # shorter series are stretched to this
 # In deviations from the mean. Beyond it, sums of squares would not fit single precision.
@@ -20,36 +21,44 @@ class Scaler:
     """The same change for all the cases, so that level and amplitude remain evidence.
 
     Attributes:
+        levels: What is done first to levels that lie far apart.
         means: Each channel's, over all the training cases and times.
         deviations: Likewise. A channel with 0 was constant, and always becomes 0.
-        normalises: Whether each series is z-normalised first.
+        normalises: Whether each series is z-normalised instead.
     """
 
+    levels: Levels
     means: Floats
     deviations: Floats
     normalises: bool
 
     @classmethod
-    def learn(cls, blocks: Callable[[], Iterable[Floats]], normalises: bool) -> Self:
+    def normalising(cls, channels: int) -> Self:
+        """The scaler that z-normalises each series."""
+        return cls(Levels.unchanged(channels), np.zeros(channels), np.ones(channels), True)
+
+    @classmethod
+    def learn(cls, blocks: Callable[[], Iterable[Floats]], levels: Levels) -> Self:
         """Measure the training cases, in two passes over their blocks."""
-        ends = np.array([(X.min(axis=(0, 2)), X.max(axis=(0, 2))) for X in blocks()])
-        if normalises:
-            return cls(np.zeros(ends.shape[2]), np.ones(ends.shape[2]), True)
+        ends = np.array(
+            [(X.min(axis=(0, 2)), X.max(axis=(0, 2))) for X in map(levels.apply, blocks())]
+        )
         # Sums are taken between -1 and 1, where no value can overflow or vanish.
         low, high = ends[:, 0].min(axis=0) / 2, ends[:, 1].max(axis=0) / 2
         middle, radius = low + high, high - low
         totals, squares, count = np.zeros(len(middle)), np.zeros(len(middle)), 0
-        for X in blocks():
+        for X in map(levels.apply, blocks()):
             unit = (X - middle[:, None]) / _divisors(radius[:, None])
             totals += np.einsum("ijk->j", unit)
             squares += np.einsum("ijk,ijk->j", unit, unit)
             count += unit[:, 0].size
         variance = np.maximum(squares / count - (totals / count) ** 2, 0)
-        return cls(middle + radius * (totals / count), radius * np.sqrt(variance), False)
+        return cls(levels, middle + radius * (totals / count), radius * np.sqrt(variance), False)
 
     def scale(self, data: Batch, rows: slice | Array) -> Array:
         """Some of the cases, as the transforms take them."""
-        X = _normalised(data.cases[rows]) if self.normalises else data.cases[rows]
+        given = data.cases[rows]
+        X = _normalised(given) if self.normalises else self.levels.apply(given)
         with np.errstate(over="ignore"):
             scaled = X / 2 - self.means[:, None] / 2  # halves, as a difference might overflow
             scaled /= _divisors(self.deviations[:, None] / 2)
@@ -57,16 +66,16 @@ class Scaler:
             case, channel, step = np.argwhere(abs(scaled) > _FARTHEST)[0]
             raise DataError(
                 f"{data.row_name(np.arange(len(data))[rows][case])} has the value "
-                f"{X[case, channel, step]:g}, which is over {_FARTHEST:g} standard deviations "
+                f"{given[case, channel, step]:g}, which is over {_FARTHEST:g} standard deviations "
                 f"from the training mean of its channel"
             )
         return np.ascontiguousarray(stretched(scaled, max(SHORTEST, X.shape[2])), np.float32)
 
     def check(self, channels: int) -> None:
         """Raise ValueError unless it suits this many channels."""
-        largest = float(np.finfo(np.float64).max)
-        require_array("means", self.means, np.float64, (channels,), -largest, largest)
-        require_array("deviations", self.deviations, np.float64, (channels,), 0, largest)
+        self.levels.check(channels)
+        require_array("means", self.means, np.float64, (channels,), -LARGEST_DOUBLE, LARGEST_DOUBLE)
+        require_array("deviations", self.deviations, np.float64, (channels,), 0, LARGEST_DOUBLE)
         require(type(self.normalises) is bool, "its scaling is unknown")
 
 

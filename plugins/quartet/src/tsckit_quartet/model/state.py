@@ -11,6 +11,7 @@ from tsckit_quartet.features.rocket import Rocket
 from tsckit_quartet.features.shapelets import Shapelets
 from tsckit_quartet.features.words import Words
 from tsckit_quartet.model.ensemble import Ensemble
+from tsckit_quartet.model.levels import Levels
 from tsckit_quartet.model.members import Forest, Head
 from tsckit_quartet.model.scaler import Scaler
 
@@ -43,7 +44,8 @@ def from_state(state: Any) -> Ensemble:
         )
         for saved in state["members"]
     )
-    return Ensemble(**{**state, "scaler": Scaler(**state["scaler"]), "members": members})
+    scaler = Scaler(**{**state["scaler"], "levels": Levels(**state["scaler"]["levels"])})
+    return Ensemble(**{**state, "scaler": scaler, "members": members})
 
 
 def array_bytes(part: Any) -> int:
