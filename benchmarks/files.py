@@ -1,4 +1,8 @@
-"""Each reader and writer beside its fastest peer, all on one thread, and a whole ARFF run."""
+"""Each reader and writer beside its fastest peer, all on one thread, and a whole ARFF run.
+
+A peer is told the format, the columns and the spelling of dates, which tsckit has to find. Like
+tsckit, it must end with the numbers in one row-major array of float64.
+"""
 
 import os
 import tempfile
@@ -13,15 +17,20 @@ import pandas
 import polars
 import pyarrow
 import pyarrow.csv
+import pyarrow.parquet
 import river.stream
+import scipy.io
 import scipy.io.arff
+import scipy.io.wavfile
 
 import tsckit
-from benchmarks.harness import TSC, Row, best_command, best_time, moa_jar
+from benchmarks.harness import TSC, Row, best_command, best_time, mean_row, moa_jar
 from tsckit_files import export
 
 NAMES = {"CSV": "a.csv", "UCR text": "a_TRAIN.tsv", "ARFF": "a.arff", ".ts": "a.ts"}
-BYTES_PER_NUMBER = 20
+SPELLINGS = ["%d %b %Y %H:%M:%S", "%B %-d, %Y %-I:%M %p", "%d/%m/%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S"]
+LENGTH = 100  # of the series in long tables and folders
+FLOATS = polars.selectors.float()
 
 
 def noise(rows, *shape, decimals=None, classes=("1", "2")):
@@ -52,21 +61,26 @@ def beside(work, ours, peers, target=2, budget=0.5):
 
 
 def table_readers(path, **options):
-    """They too must end with the numbers in one row-major array."""
     separator = options.get("separator", ",")
 
     def with_polars():
-        frame = polars.read_csv(path, **options)
-        return frame.select(polars.selectors.float()).to_numpy(order="c")
+        return polars.read_csv(path, **options).select(FLOATS).to_numpy(order="c")
 
     def with_pyarrow():
         reading = pyarrow.csv.ReadOptions(use_threads=False)
-        table = pyarrow.csv.read_csv(path, reading, pyarrow.csv.ParseOptions(delimiter=separator))
-        return np.column_stack([c for c in table.columns if pyarrow.types.is_floating(c.type)])
+        parsing = pyarrow.csv.ParseOptions(delimiter=separator)
+        return arrow_floats(pyarrow.csv.read_csv(path, reading, parsing))
 
-    return {"polars": with_polars} | (
-        {} if "decimal_comma" in options else {"pyarrow": with_pyarrow}
-    )
+    def with_numpy():
+        return np.loadtxt(path, delimiter=separator)
+
+    peers = {"polars": with_polars}
+    peers |= {} if "decimal_comma" in options else {"pyarrow": with_pyarrow}
+    return peers | ({"numpy": with_numpy} if separator == "\t" else {})
+
+
+def arrow_floats(table):
+    return np.column_stack([c for c in table.columns if pyarrow.types.is_floating(c.type)])
 
 
 def format_readers(kind, path):
@@ -80,26 +94,133 @@ def format_readers(kind, path):
     return table_readers(path, separator="," if kind == "CSV" else "\t")
 
 
-def exported(batch, folder):
-    paths = {kind: folder / name for kind, name in NAMES.items()}
-    for path in paths.values():
+def as_series(frame, channels):
+    values = frame.select(FLOATS).to_numpy(order="c")
+    return values.reshape(-1, LENGTH, channels).swapaxes(1, 2).copy()
+
+
+# Each function below writes some inputs in turn, and gives a title, the path and the peers.
+
+
+def plain_tables(folder, scale):
+    """Delimited text, which the fastest libraries read too."""
+    path = folder / "a.csv"
+    for title, batch in {
+        "tiny": noise(50, 150, decimals=7),
+        "10 features": noise(5_000 * scale, 10),
+        "4 decimals": noise(5_000 * scale, 10, decimals=4),
+        "series of 20,000 points": noise(3 * scale, 20_000, decimals=7),
+        "nominal with gaps, 50 classes": nominal(10_000 * scale),
+        f"{5 * scale} MB": noise(2_500 * scale, 100),
+    }.items():
         export(batch, path)
-    return paths
+        yield f"CSV, {title}", path, table_readers(path)
+    export(noise(10_000 * scale, 10, decimals=4), path)
+    path.write_bytes(path.read_bytes().translate(bytes.maketrans(b",.", b";,")))
+    yield "CSV, decimal commas", path, table_readers(path, separator=";", decimal_comma=True)
+    export(noise(250 * scale, 100), path := folder / NAMES["UCR text"])
+    yield "UCR text", path, format_readers("UCR text", path)
 
 
-def loadtxt_rows(folder, megabytes):
-    """Every text format against numpy.loadtxt on the same numbers."""
-    batch = noise(megabytes * 10**6 // BYTES_PER_NUMBER // 100, 100)
-    paths = exported(batch, folder)
-    theirs = best_time(partial(np.loadtxt, paths["UCR text"], delimiter="\t"))
-    for kind, path in paths.items():
-        ours = best_time(partial(read, path))
-        yield Row(f"read {megabytes} MB of {kind}", ours, "numpy.loadtxt", theirs, 1)
+def long_tables(folder, scale):
+    path = folder / "long.csv"
+
+    def pivot(channels):
+        return as_series(polars.read_csv(path).sort("id", "time"), channels)
+
+    export(noise(5 * scale, 200, LENGTH, decimals=4), path)
+    yield "long CSV, 200 channels", path, {"polars": partial(pivot, 200)}
+    export(noise(100 * scale, 3, LENGTH), path)
+    yield "long CSV", path, {"polars": partial(pivot, 3)}
+    polars.read_csv(path).sample(fraction=1, shuffle=True, seed=0).write_csv(path)
+    yield "long CSV, shuffled", path, {"polars": partial(pivot, 3)}
 
 
-def reader_rows(folder, title, batch):
-    for kind, path in exported(batch, folder).items():
-        yield beside(f"read {kind}, {title}", partial(read, path), format_readers(kind, path))
+def dated_tables(folder, scale):
+    """Each row has a time of its own. pandas takes several times as long as polars."""
+    path, count = folder / "dated.csv", 50_000 * scale
+    row = np.arange(count)
+    times = (np.datetime64("2024-01-03T10:00:01", "ms") + 60_000 * row).astype("datetime64[ms]")
+    values = noise(count, 1, decimals=4).X[:, 0]
+    frame = polars.DataFrame({"id": row // LENGTH, "time": times, "x": values, "label": "a"})
+
+    def pivot(spelling):
+        parsed = polars.col("time").str.to_datetime(spelling, cache=False)
+        return as_series(polars.read_csv(path).with_columns(parsed).sort("id", "time"), 1)
+
+    for spelling in SPELLINGS:
+        spelt = frame.with_columns(polars.col("time").dt.strftime(spelling))
+        spelt.write_csv(path)
+        title = f"long CSV, {count:,} dates like {spelt['time'][0]}"
+        yield title, path, {"polars": partial(pivot, spelling)}
+
+
+def small_files(folder, scale):
+    batch, path = noise(250 * scale, 3, LENGTH, decimals=4), folder / "cases"
+    for index, (case, label) in enumerate(zip(batch.X, batch.labels, strict=True)):
+        (path / label).mkdir(parents=True, exist_ok=True)
+        frame = polars.from_numpy(case.T, ["x", "y", "z"]).with_row_index("time")
+        frame.write_csv(path / label / f"{index}.csv")
+
+    def together():
+        return as_series(polars.scan_csv(path / "*/*.csv", include_file_paths="file").collect(), 3)
+
+    def in_turn():
+        return as_series(polars.concat(map(polars.read_csv, sorted(path.glob("*/*.csv")))), 3)
+
+    peers = {"polars scan_csv": together, "polars read_csv": in_turn}
+    yield f"a folder of {len(batch):,} CSV files", path, peers
+
+
+def series_formats(folder, scale):
+    """Only readers written in Python take these."""
+    for kind, title, batch in [
+        ("ARFF", "tiny", noise(50, 150, decimals=7)),
+        ("ARFF", "10 features", noise(5_000 * scale, 10)),
+        ("ARFF", f"{5 * scale} MB", noise(2_500 * scale, 100)),
+        (".ts", "tiny", noise(50, 150, decimals=7)),
+        (".ts", "200 channels", noise(2 * scale, 200, LENGTH, decimals=7)),
+        (".ts", "series of 20,000 points", noise(3 * scale, 20_000, decimals=7)),
+    ]:
+        export(batch, path := folder / NAMES[kind])
+        yield f"{kind}, {title}", path, format_readers(kind, path)
+
+
+def library_formats(folder, scale):
+    """A library does most of the work on both sides."""
+    batch = noise(10_000 * scale, 10)
+    export(batch, path := folder / "a.csv.gz")
+    yield "gzipped CSV", path, table_readers(path)
+    frame = pandas.DataFrame(batch.X).add_prefix("x").assign(label=batch.labels)
+    frame.to_parquet(path := folder / "a.parquet")
+    peers = {
+        "polars": lambda: polars.read_parquet(path).select(FLOATS).to_numpy(order="c"),
+        "pyarrow": lambda: arrow_floats(pyarrow.parquet.read_table(path, use_threads=False)),
+    }
+    yield "Parquet", path, peers
+    frame[: 500 * scale].to_excel(path := folder / "a.xlsx", index=False)
+    yield ".xlsx", path, {"pandas": partial(pandas.read_excel, path, engine="calamine")}
+    polars.from_pandas(frame[: 2_500 * scale]).write_ndjson(path := folder / "a.jsonl")
+    peers = {"polars": lambda: polars.read_ndjson(path).select(FLOATS).to_numpy(order="c")}
+    yield "JSON Lines", path, peers
+
+
+def array_formats(folder, scale):
+    batch = noise(10 * scale, 200, LENGTH)
+    np.save(path := folder / "a.npy", batch.X)
+    yield ".npy", path, {"numpy": partial(np.load, path)}
+    np.savez(path := folder / "a.npz", X=batch.X, y=batch.y)
+    yield ".npz", path, {"numpy": lambda: dict(np.load(path))}
+    scipy.io.savemat(path := folder / "a.mat", {"X": batch.X, "y": batch.y})
+    yield ".mat", path, {"scipy": lambda: np.ascontiguousarray(scipy.io.loadmat(path)["X"])}
+    samples = (batch.X.reshape(-1, 2) * 4000).astype(np.int16)
+    scipy.io.wavfile.write(path := folder / "a.wav", 44_100, samples)
+    yield ".wav", path, {"scipy": lambda: scipy.io.wavfile.read(path)[1] / 2**15}
+
+
+def reader_rows(inputs, folder, scale, target):
+    for title, path, peers in inputs(folder, scale):
+        yield beside(f"read {title}", partial(read, path), peers, target)
 
 
 def writer_rows(folder, title, batch):
@@ -114,39 +235,6 @@ def writer_rows(folder, title, batch):
     save = partial(aeon.datasets.save_to_ts_file, batch.X[:, None], batch.y, path=str(folder))
     peers = {"aeon": partial(save, label_type="classification")}
     yield beside(f"write .ts to disk, {title}", partial(export, batch, folder / "b.ts"), peers)
-
-
-def form_rows(folder, rows):
-    """Inputs that nobody tuned to."""
-    path = folder / "form.csv"
-    export(nominal(rows), path)
-    yield beside("read CSV, nominal with gaps", partial(read, path), table_readers(path))
-    export(noise(rows, 10, decimals=4), path)
-    path.write_bytes(path.read_bytes().translate(bytes.maketrans(b",.", b";,")))
-    peers = table_readers(path, separator=";", decimal_comma=True)
-    yield beside("read CSV, decimal commas", partial(read, path), peers)
-    export(noise(rows, 10), packed := folder / "form.csv.gz")
-    yield beside("read gzipped CSV", partial(read, packed), table_readers(packed))
-    export(noise(rows // 100, 3, 100), series := folder / "form.ts")
-    yield beside("read multivariate .ts", partial(read, series), format_readers(".ts", series))
-    export(noise(rows // 100, 3, 100), path)
-    yield beside("read long CSV", partial(read, path), {"polars": partial(pivot, path)})
-    polars.read_csv(path).sample(fraction=1, shuffle=True, seed=0).write_csv(path)
-    yield beside("read long CSV, shuffled", partial(read, path), {"polars": partial(pivot, path)})
-    frame = pandas.DataFrame(noise(rows, 10).X).add_prefix("x").assign(label="a")
-    frame.to_parquet(path)
-    peers = {"polars": lambda: polars.read_parquet(path).drop("label").to_numpy(order="c")}
-    yield beside("read Parquet (with pyarrow)", partial(read, path), peers)
-    frame[: rows // 40].to_excel(book := folder / "form.xlsx", index=False)
-    peers = {"pandas": partial(pandas.read_excel, book, engine="calamine")}
-    yield beside("read .xlsx (both with calamine)", partial(read, book), peers)
-
-
-def pivot(path):
-    frame = polars.read_csv(path).sort("id", "time")
-    return (
-        frame.select(polars.selectors.float()).to_numpy().reshape(-1, 100, 3).swapaxes(1, 2).copy()
-    )
 
 
 def command_rows(folder, rows, quick):
@@ -168,15 +256,17 @@ def command_rows(folder, rows, quick):
 
 def rows(quick):
     scale = 1 if quick else 20
-    inputs = {"tiny": noise(50, 150, decimals=7), "10 features": noise(5_000 * scale, 10)}
-    if not quick:
-        inputs["long and few"] = noise(100, 10_000, decimals=7)
+    pyarrow.set_cpu_count(1)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for megabytes in (2,) if quick else (10, 100):
-            yield from loadtxt_rows(folder, megabytes)
-        for title, batch in inputs.items():
-            yield from reader_rows(folder, title, batch)
-            yield from writer_rows(folder, title, batch)
-        yield from form_rows(folder, 10_000 * scale)
+        folder, delimited = Path(scratch), []
+        for inputs in (plain_tables, long_tables, dated_tables, small_files):
+            for row in reader_rows(inputs, folder, scale, 2):
+                delimited.append(row)
+                yield row
+        yield mean_row("read delimited text, mean of the rows above", delimited, 2)
+        yield from reader_rows(series_formats, folder, scale, 2)
+        yield from reader_rows(library_formats, folder, scale, 1)
+        yield from reader_rows(array_formats, folder, scale, 1)
+        yield from writer_rows(folder, "tiny", noise(50, 150, decimals=7))
+        yield from writer_rows(folder, "10 features", noise(5_000 * scale, 10))
         yield from command_rows(folder, 20_000 if quick else 1_000_000, quick)

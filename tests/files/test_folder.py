@@ -1,7 +1,10 @@
+from random import Random
+
 import pytest
 
 import tsckit
-from tests.files.tables import NAN, holds
+from tests.files.tables import NAN, assert_same, holds
+from tsckit_files.readers import small_files
 
 
 @pytest.fixture
@@ -74,3 +77,69 @@ def test_labels_inside_the_files(folder):
 def test_faults_are_named(folder, files, message):
     with pytest.raises(tsckit.DataError, match=message):
         folder(files).read()
+
+
+def random_file(random, header, row):
+    """Mostly regular rows, but now and then a file of a kind that has rules of its own."""
+    kind = random.choice(["plain"] * 20 + ["slow", "uneven", "reversed", "repeats", "takes"])
+    times = list(range(random.choice([12, 12, 12, 9])))
+    times = {
+        "slow": [2 * time for time in times],
+        "uneven": [time + 5 * (time > 4) for time in times],
+        "reversed": times[::-1],
+        "repeats": [time // 2 for time in times],
+        "takes": [*times, None, *times],
+    }.get(kind, times)
+    label = random.choice("ab")
+    lines = [
+        "" if t is None else row.format(t=t, x=random.gauss(), y=random.gauss(), label=label)
+        for t in times
+    ]
+    return random.choice(["\n", "\r\n"]).join([*header, *lines, *[""] * random.randrange(3)])
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (["time,x,y"], "{t},{x:.3f},{y:.3f}"),
+        (["time;x °C;note"], "{t};{x:.4f};fine"),
+        (["x,when,label"], "{x:.0f},3 Jan 2024 10:00:{t:02},{label}"),
+        ([], "{x:e} {y:e}"),
+        (["x"], "{x:.2f}"),
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"rate": "2Hz"}])
+def test_files_read_together_are_read_as_they_are_alone(
+    folder, monkeypatch, caplog, header, row, options
+):
+    random = Random(0)
+    files = {f"{n}.csv": random_file(random, header, row) for n in range(60)}
+    source = folder(files, **options if "{t" in row else {})
+    monkeypatch.setattr(small_files, "RUN_FILES", 4)
+    together, notices = source.read(), set(caplog.messages)
+    caplog.clear()
+    # A named encoding makes each file go alone.
+    alone = tsckit.source(source.path, encoding="utf-8", rate=source.rate).read()
+    assert_same(together, alone)
+    assert (together.schema, together.lengths.tolist()) == (alone.schema, alone.lengths.tolist())
+    assert len(notices) == len(set(caplog.messages))
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [("3,oops,k", r"7\.csv, line 6, column x"), ("4,1.5,Total", r"7\.csv, line 6 is a row of tot")],
+)
+def test_a_fault_among_files_read_together_is_named(folder, last, message):
+    text = "time,x,note\n0,2.5,k\n1,1.5,k\n2,3.5,k\n3,0.5,k\n"
+    with pytest.raises(tsckit.DataError, match=message):
+        folder({f"{n}.csv": text + last * (n == 7) for n in range(10)}).read()
+
+
+def test_a_column_that_counts_in_all_files_but_one_is_a_value(folder):
+    def text(counts):
+        return "n,x\n" + "".join(f"{n},{n % 3}.5\n" for n in counts)
+
+    files = {f"{n}.csv": text(range(10)) for n in range(20)}
+    assert folder(files).read().schema.columns == ("x",)
+    files["15.csv"] = text([1, 5, 2, 7, 3, 1, 9, 4, 2, 6])
+    assert folder(files).read().schema.columns == ("n", "x")

@@ -132,7 +132,7 @@ class Settings(Source):
         self.whole = False  # all rows will be held at once
         self.labelled = False  # by a table of labels, or by the file's path
         self.uncut = False  # the rows of recordings are wanted, though there is no window
-        self.layouts: dict[str, Any] | None = None  # of a folder's files, by how each starts
+        self.layouts: dict[bytes, Any] | None = None  # of a folder's files, by how each starts
 
     @property
     def cuts(self) -> bool:

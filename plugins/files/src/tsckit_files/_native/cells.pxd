@@ -1,5 +1,10 @@
 """Finds the cells of a line. Every block of text ends with a line feed, which stops all loops."""
 
+from libc.stdint cimport uint64_t
+from libc.string cimport memchr, memcpy
+
+from tsckit_files._native.numbers cimport trailing_zeros
+
 cdef struct Syntax:
     char separator  # a space stands for any run of spaces and tabs
     char mark  # the decimal mark
@@ -41,6 +46,10 @@ cdef inline const char* skip_quoted(
     cdef char quote = at[0]
     at += 1
     while at < end - 1:
+        if not syntax.arff:  # which has escapes to look out for
+            at = <const char*>memchr(at, quote, end - 1 - at)
+            if at == NULL:
+                return NULL
         if at[0] == quote:
             if syntax.arff or at[1] != quote:
                 return at + 1
@@ -49,6 +58,34 @@ cdef inline const char* skip_quoted(
             at += 1
         at += 1
     return NULL
+
+
+cdef inline uint64_t find_byte(uint64_t word, unsigned char letter) noexcept nogil:
+    """Sets the top bit of the first of eight bytes that is `letter`, and of none before it."""
+    word ^= 0x0101010101010101ULL * letter
+    return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL
+
+
+cdef inline const char* plain_end(
+    const Syntax* syntax, const char* at, const char* end
+) noexcept nogil:
+    """The separator or line end after a cell without quotes or outer blanks; else NULL."""
+    cdef const char* last = at
+    cdef uint64_t word, found
+    if syntax.separator == c' ' or has_kind(syntax, at[0], BLANK | QUOTE):
+        return NULL
+    while end - last >= 8:
+        memcpy(&word, last, 8)
+        found = find_byte(word, syntax.separator) | find_byte(word, c'\n') | find_byte(word, c'%')
+        if found:
+            last += trailing_zeros(found) >> 3
+            break
+        last += 8
+    if last[0] != syntax.separator and last[0] != c'\n':
+        return NULL
+    if last > at and has_kind(syntax, (last - 1)[0], BLANK):
+        return NULL
+    return last
 
 
 cdef inline const char* cut_cell(

@@ -1,6 +1,6 @@
 cimport cython
-from libc.stdint cimport uint64_t
-from libc.string cimport memcmp
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
 
 cdef struct Entry:
     uint64_t key
@@ -23,12 +23,20 @@ cdef class Memo:
 
 cdef inline uint64_t key_of(const char* text, Py_ssize_t length) noexcept nogil:
     """A hash that is different for all texts of one length up to eight bytes."""
-    cdef uint64_t key = 0
-    cdef Py_ssize_t index
-    for index in range(min(length, 8)):
-        key = key << 8 | <unsigned char>text[index]
-    for index in range(8, length):
-        key = key * 0x100000001B3ULL + (key >> 40) + <unsigned char>text[index]
+    cdef const unsigned char* letters = <const unsigned char*>text
+    cdef uint64_t key = 0, word
+    cdef uint32_t head, tail
+    if length < 4:
+        return letters[0] << 16 | letters[length >> 1] << 8 | letters[length - 1] if length else 0
+    if length <= 8:  # the halves may overlap
+        memcpy(&head, text, 4)
+        memcpy(&tail, text + length - 4, 4)
+        return <uint64_t>head << 32 | tail
+    while length > 0:
+        length -= 8
+        memcpy(&word, text + max(length, 0), 8)
+        key = (key ^ word) * 0x9E3779B97F4A7C15ULL
+        key ^= key >> 32
     return key
 
 

@@ -3,6 +3,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from tsckit_files._native.clocks import TimeSplitter
 from tsckit_files._native.memo import Memo
 from tsckit_files._native.series import SeriesReader
 
@@ -34,7 +35,7 @@ class RowScanner:
     texts: list[str]
     def __init__(
         self,
-        columns: list[tuple[int, int, Memo]],
+        columns: list[tuple[int, int, Memo | TimeSplitter]],
         required: int,
         dialect: _Dialect,
         line: int,

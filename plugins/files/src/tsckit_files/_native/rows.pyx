@@ -8,9 +8,10 @@ from libc.math cimport NAN
 from libc.string cimport memchr, memcpy
 
 from tsckit_files._native.cells cimport (
-    BLANK, COMMENT, QUOTE, STOP, Cell, Syntax, cut_cell, has_kind, line_end, skip_blanks,
-    without_quotes,
+    BLANK, COMMENT, QUOTE, STOP, Cell, Syntax, cut_cell, has_kind, line_end, plain_end,
+    skip_blanks, without_quotes,
 )
+from tsckit_files._native.clocks cimport TimeSplitter
 from tsckit_files._native.memo cimport Memo, recall
 from tsckit_files._native.numbers cimport (
     Powers, Run, is_digit, likely, powers_of_ten, read_number, read_run,
@@ -23,10 +24,10 @@ cdef const Powers* POWERS = powers_of_ten()
 
 # The values of Kind and MetaColumn in tables/columns.py.
 cdef enum:
-    NUMBER, CODE, TEXT, SKIP, SERIES
+    NUMBER, TIME, CODE, TEXT, SKIP, SERIES
 
 cdef enum:
-    LINE, WEIGHT, GAP, OFFSET
+    LINE, WEIGHT, GAP, OFFSET, LABEL, CASE, CLOCK, DAY
 
 cdef enum:
     MAX_SERIES_VALUES = 1 << 19  # a batch of series ends once it holds this many
@@ -34,7 +35,7 @@ cdef enum:
 cdef struct Column:
     int kind
     Py_ssize_t slot  # a column of X, or ~slot is a row of `meta`
-    PyObject* memo
+    PyObject* memo  # a Memo, or the TimeSplitter of a TIME column
     double* out  # where the batch's first value goes
     Py_ssize_t stride
     int run  # how many numbers from here on go to neighbouring features and have a separator
@@ -84,6 +85,7 @@ cdef class RowScanner:
     cdef Column* columns
     cdef list memos  # keeps the columns' memos alive
     cdef Py_ssize_t width, required
+    cdef Py_ssize_t capacity  # the rows of a batch, and so the length of a row of `meta`
     cdef SeriesReader series
     cdef readonly bytes block
     cdef readonly Py_ssize_t fed  # the bytes so far, which end with `block`
@@ -108,8 +110,10 @@ cdef class RowScanner:
         self.columns = <Column*>PyMem_Calloc(self.width + 1, sizeof(Column))
         if self.columns == NULL:
             raise MemoryError
-        self.memos = [<Memo?>column[2] for column in columns]
+        self.memos = [column[2] for column in columns]
         for index, (kind, slot, memo) in enumerate(columns):
+            if not isinstance(memo, TimeSplitter if kind == TIME else Memo):
+                raise TypeError("a column has the wrong kind of memo")
             self.columns[<Py_ssize_t>index] = Column(kind, slot, <PyObject*>memo, NULL, 0, 0)
         separator = dialect.separator
         if separator != " ":
@@ -156,6 +160,7 @@ cdef class RowScanner:
         cdef const char* after
         cdef bint full = row >= X.shape[0]
         self.aim(X, meta)
+        self.capacity = X.shape[0]
         self.last_start = NULL
         while self.at < self.end and not full:
             self.breaks = 0
@@ -200,6 +205,8 @@ cdef class RowScanner:
             column = self.columns + index
             if column.kind > CODE:
                 continue
+            if column.kind == TIME and ~column.slot != DAY:
+                raise ValueError("times must go to DAY and CLOCK")
             if 0 <= column.slot < X.shape[1]:
                 column.out, column.stride = &X[0, column.slot], X.shape[1]
             elif 0 <= ~column.slot < meta.shape[0]:
@@ -244,7 +251,7 @@ cdef class RowScanner:
         cdef Column* column = self.columns
         cdef Py_ssize_t index = 0
         while index < self.width:
-            if column.run:
+            if column.run > 1:
                 run.at = at
                 index += read_run(&run, column.out + row * column.stride, column.run)
                 at, column = run.at, self.columns + index
@@ -252,7 +259,11 @@ cdef class RowScanner:
             if column.kind == NUMBER:
                 after = read_number(at, self.end, mark, POWERS, column.out + row * column.stride)
             if not likely(after != NULL and (after[0] == separator or after[0] == c'\n')):
-                after = self.read_cell(at, index, row)
+                after = NULL
+                if column.kind in (TIME, CODE) or (column.kind == NUMBER and at[0] == separator):
+                    after = self.read_word(at, index, row)
+                if after == NULL:
+                    after = self.read_cell(at, index, row)
                 if after == NULL:
                     return NULL
             index += 1
@@ -280,6 +291,22 @@ cdef class RowScanner:
                 raise BadRow("has no series")
         return 0
 
+    cdef inline const char* read_word(
+        self, const char* at, Py_ssize_t index, Py_ssize_t row
+    ) except? NULL:
+        """Read a cell with no quotes or outer blanks, as most are. NULL for any other."""
+        cdef Column* column = self.columns + index
+        cdef const char* last = plain_end(&self.syntax, at, self.end)
+        if last == NULL:
+            return NULL
+        cdef double* out = column.out + row * column.stride
+        self.column = index
+        if column.kind == TIME:
+            (<TimeSplitter>column.memo).split(at, last, out, out - self.capacity)
+        else:
+            recall(<Memo>column.memo, at, last - at, out)
+        return last
+
     cdef const char* read_cell(self, const char* at, Py_ssize_t index, Py_ssize_t row) except? NULL:
         cdef Column* column = self.columns + index
         cdef Cell cell, bare
@@ -296,6 +323,9 @@ cdef class RowScanner:
             self.count_breaks(cell)
         if column.kind == TEXT:
             self.texts.append(cell.first[:cell.last - cell.first].decode())
+        elif column.kind == TIME:
+            out = column.out + row
+            (<TimeSplitter>column.memo).split(bare.first, bare.last, out, out - self.capacity)
         elif column.kind != SKIP:
             out = column.out + row * column.stride
             if column.kind == CODE or (
@@ -307,6 +337,8 @@ cdef class RowScanner:
     cdef inline int count_breaks(self, Cell cell) except -1:
         """Count the line breaks inside quotes, and refuse two stray quotes around whole rows."""
         cdef Py_ssize_t breaks = 0, separators = 0, each = self.width - 1
+        if memchr(cell.first, c'\n', cell.last - cell.first) == NULL:
+            return 0
         while cell.first < cell.last:
             breaks += cell.first[0] == c'\n'
             separators += cell.first[0] == self.syntax.separator

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         has_arrays as has_arrays,
         is_data_file as is_data_file,
         is_label_table as is_label_table,
+        is_no_value as is_no_value,
         is_part as is_part,
         label_table_layout as label_table_layout,
         name_labels as name_labels,
@@ -61,7 +62,7 @@ else:
             "arff": "arff_layout",
             "arrays": "ArrayRoles array_roles time_first",
             "delimited": "delimited_layout start_of_table",
-            "folder": "channel_name folder_labels has_arrays is_data_file "
+            "folder": "channel_name folder_labels has_arrays is_data_file is_no_value "
             "is_label_table is_part label_table_layout name_labels names_files",
             "formats": "array_format binary_format is_ucr_name is_workbook text_format",
             "frames": "frame_layout",

@@ -24,8 +24,9 @@ from tsckit_files.text.names import TOTALS
 
 # Makes a Probe, given the syntax, the lines before the data and the table's width.
 MakeProbe = Callable[[Dialect, int, int], Probe | None]
-PLAIN_ROW = re.compile(r"-?\d+\.\d+([,;\t ]-?\d+\.\d+){0,7}")
-NO_DIGITS = str.maketrans("", "", "-0123456789")
+FRACTION = rb"-?\d+\.\d+(?:e[-+]\d+)?"
+PLAIN_ROW = re.compile(FRACTION + rb"(?:[,;\t ]" + FRACTION + rb"){0,7}")
+DIGITS = b"+-0123456789"
 NUMBERED_HEADER = "the first line"  # the key of the files' votes on whether `0` is a value
 
 
@@ -48,12 +49,12 @@ def delimited_layout(text: Text, settings: Settings, probe: MakeProbe, one_case:
     return _layout(text, preamble, settings, probe, one_case)
 
 
-def start_of_table(text: Text) -> str:
+def start_of_table(content: bytes) -> bytes:
     """The first line, and how the next three are written: their marks, and any words or gaps."""
-    header, *rows = text.head(1, 4).split("\n")[:4]
+    header, *rows = content.split(b"\n", 4)[:4]
     if PLAIN_ROW.fullmatch(header):  # a few fractions are no header
-        header = header.translate(NO_DIGITS)
-    return "\n".join([header, *sorted({row[:2000].translate(NO_DIGITS) for row in rows})])
+        header = header.translate(None, DIGITS)
+    return b"\n".join([header, *sorted({row[:2000].translate(None, DIGITS) for row in rows})])
 
 
 def _suits_model(preamble: Preamble, settings: Settings) -> bool:

@@ -3,10 +3,14 @@
 import re
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tsckit import DataError
 from tsckit_files.infer.header import Header
 from tsckit_files.infer.label_files import RECORDINGS, group_columns
 from tsckit_files.infer.names import LABEL_NAMES, role_key
+from tsckit_files.infer.sample import Floats
 from tsckit_files.layout import Layout
 from tsckit_files.settings import Settings
 from tsckit_files.text.dialect import tidy
@@ -41,6 +45,18 @@ def is_data_file(stem: str, suffix: str) -> bool:
 def has_arrays(suffix: str) -> bool:
     """Whether a file is named as one of NumPy's or MATLAB's arrays."""
     return suffix.lower() in ARRAY_SUFFIXES
+
+
+def is_no_value(values: Floats, starts: NDArray[np.intp], column: int, layout: Layout) -> bool:
+    """Whether a column of joined files is empty, counts in each or is each one's only label."""
+    moves, sizes = np.diff(values, append=np.nan), np.diff(starts, append=len(values))
+    moves[starts[1:] - 1] = np.nan
+    least, most = np.fmin.reduceat(moves, starts), np.fmax.reduceat(moves, starts)
+    if np.isnan(values).any() or sizes.min() < 2:
+        return bool(np.isnan(values).all())
+    if column == layout.label:
+        return not (least.any() or most.any())
+    return bool(((least > 0) & (most <= (1.5 if column == layout.time else 1.01) * least)).all())
 
 
 def folder_labels(folders: list[str]) -> list[str]:

@@ -131,9 +131,10 @@ def find_date_and_channel(roles: Roles) -> None:
     ids = np.zeros(sample.size) if case is None else sample.keys(case)
     times = np.zeros(sample.size) if time is None else sample.keys(time)
     if time is not None:
-        dated = [n for n in roles.spare(Content.TIMES) if not is_clock(sample.texts(n)[0])]
+        timed = roles.spare(Content.TIMES)
+        dated = [n for n in timed if not is_clock(sample.texts(n)[0])]
         days = dated + [n for n in spare if keys.get(n) in DAY_NAMES and sample.is_whole(n)]
-        hours = [n for n in spare if keys.get(n) == "hour" or n in roles.spare(Content.TIMES)]
+        hours = [n for n in spare if keys.get(n) == "hour" or n in timed]
         hours = [n for n in hours if n not in dated]
         is_day = keys.get(time) in DAY_NAMES
         if sample.content[time] is Content.TIMES:

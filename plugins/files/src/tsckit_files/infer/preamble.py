@@ -173,7 +173,7 @@ def find_separator(head: str) -> str:
 
 
 def _filled(row: list[str]) -> int:
-    return len(row) - row.count("")
+    return len(row) if all(row) else len(row) - row.count("")
 
 
 def _find_header(
@@ -217,7 +217,7 @@ def _find_header(
 
 def _first_full_row(rows: list[list[str]]) -> int:
     """The first row about as full as the data. Titles and group headings have fewer cells."""
-    filled = [len(row) - row.count("") for row in rows]
+    filled = list(map(_filled, rows))
     lower = sorted(filled[len(rows) // 2 :])
     usual = lower[(len(lower) - 1) // 2]
     for top, row in enumerate(rows):

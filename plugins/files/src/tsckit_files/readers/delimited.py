@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
@@ -26,6 +27,7 @@ from tsckit_files.text.names import TOTALS
 from tsckit_files.text.numbers import MARK_NAMES
 
 Reopen = Callable[[], AbstractContextManager[Text]]
+LETTERS = re.compile("[A-Za-z]{3}")
 
 
 def delimited_cases(
@@ -39,17 +41,7 @@ def delimited_cases(
     if watched := text.live and layout.doubtful:
         text.keep_copy()
     _skip(text, layout.first_line)
-    cases: Cases
-    if layout.series:
-        cases = series_cases(text, layout)
-    else:
-        dialect = Dialect(layout.separator, layout.mark or ".")
-        required = _required_cells(layout, text.live or settings.expected is not None)
-        check = functools.partial(_refuse_totals, layout)
-        table = TextTable(text, dialect, required, check_last_row=check, hint=hint)
-        table.counts_gaps = layout.recording or (layout.long and layout.id is None)
-        table.keeps_text = layout.recording and layout.numeric_time
-        cases = table_cases(table, layout)
+    cases = cases_below_header(text, layout, text.live or settings.expected is not None, hint)
     if isinstance(cases, LongCases) and text.live and settings.expected and layout.id is not None:
         cases.in_turn = True
     elif isinstance(cases, LongCases) and text.live and not text.ended:
@@ -58,17 +50,36 @@ def delimited_cases(
     return Watched(cases, cases.facts, cases.notices, text, settings) if watched else cases
 
 
+def cases_below_header(
+    text: Text, layout: Layout, label_is_optional: bool = False, hint: Callable[[], str] = str
+) -> Cases:
+    """The cases of the rows that remain in a text."""
+    if layout.series:
+        return series_cases(text, layout)
+
+    def refuse_totals(last_row: str) -> None:
+        if has_totals(layout, last_row):
+            raise BadRow(TOTAL_ROW)
+
+    dialect = Dialect(layout.separator, layout.mark or ".")
+    required = _required_cells(layout, label_is_optional)
+    table = TextTable(text, dialect, required, check_last_row=refuse_totals, hint=hint)
+    table.counts_gaps = layout.recording or (layout.long and layout.id is None)
+    table.keeps_text = layout.recording and layout.numeric_time
+    return table_cases(table, layout)
+
+
 def _find_layout(text: Text, settings: Settings, probe: Any, one_case: bool) -> Layout:
     """The files of a folder share a Layout if they have one header, over rows written alike."""
     if settings.layouts is None:
         return infer.delimited_layout(text, settings, probe, one_case)
-    start = infer.start_of_table(text)
+    start = infer.start_of_table(text.head(1, 4).encode())
     if (layout := settings.layouts.get(start)) is None:
         layout = infer.delimited_layout(text, settings, probe, one_case)
         if (
             not layout.double_spaced
             and layout.first_line == layout.header
-            and layout.mark
+            and (layout.mark or layout.separator == ",")  # else a later file may show the mark
             and not (text.row_end or layout.series)
         ):
             settings.layouts[start] = layout
@@ -176,8 +187,9 @@ def _required_cells(layout: Layout, label_is_optional: bool) -> int:
     return 1 + max((column for column in needed if column is not None), default=0)
 
 
-def _refuse_totals(layout: Layout, last_row: str) -> None:
-    """Stop at a cell like "Total" in the last row, unless earlier rows have it too."""
-    for column, cell in enumerate(split_line(last_row, layout.separator)[: len(layout.names)]):
-        if cell in TOTALS and (column, cell) not in layout.ordinary_totals:
-            raise BadRow(TOTAL_ROW)
+def has_totals(layout: Layout, last_row: str) -> bool:
+    """Whether the last row has a cell like "Total" that earlier rows do not have."""
+    if not LETTERS.search(last_row):
+        return False
+    cells = enumerate(split_line(last_row, layout.separator)[: len(layout.names)])
+    return any(cell in TOTALS and (n, cell) not in layout.ordinary_totals for n, cell in cells)

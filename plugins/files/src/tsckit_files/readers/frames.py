@@ -304,6 +304,8 @@ class FrameTable:
         for cells, column in zip(parts, columns, strict=True):
             if column.kind == Kind.TEXT:
                 texts = _texts(cells)
+            elif column.times:
+                meta[MetaColumn.DAY], meta[MetaColumn.CLOCK] = column.times.split_all(_texts(cells))
             elif column.kind != Kind.SKIP:
                 out = features[column.slot] if column.slot >= 0 else meta[~column.slot]
                 plain = column.kind == Kind.NUMBER and not isinstance(cells, Coded)

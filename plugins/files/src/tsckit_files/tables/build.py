@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list
+from tsckit_files._native.clocks import TimeSplitter
 from tsckit_files.errors import BadCell
 from tsckit_files.layout import Layout
 from tsckit_files.tables.cases import TOTAL_ROW, RowCases
@@ -34,7 +35,10 @@ def table_cases(table: Table, layout: Layout) -> RowCases | LongCases | Recordin
     columns = [Column("", Kind.SKIP)] * len(names)
     nominal, coders = _plan_values(layout, columns, number), _plan_codes(layout, columns, keyed)
     clock = None
-    if layout.long and layout.time is not None:
+    if layout.long and layout.time is not None and not (layout.numeric_time or layout.recording):
+        times = TimeSplitter()
+        columns[layout.time] = Column(names[layout.time], Kind.TIME, ~MetaColumn.DAY, times=times)
+    elif layout.long and layout.time is not None:
         kind = Kind.NUMBER if layout.numeric_time else Kind.TEXT
         columns[layout.time] = Column(names[layout.time], kind, ~MetaColumn.TIME, number)
     elif layout.id is not None and not keyed:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import DataError, notify
+from tsckit_files._native.clocks import TimeSplitter
 from tsckit_files.errors import BadCell
 from tsckit_files.layout import Layout
 from tsckit_files.limits import MAX_CATEGORIES
@@ -25,10 +26,11 @@ class Kind(enum.IntEnum):
     """How a column's cells are read. _native/rows.pyx has the same values."""
 
     NUMBER = 0
-    CODE = 1  # text that stands for a number
-    TEXT = 2
-    SKIP = 3
-    SERIES = 4
+    TIME = 1  # a date or a time of day, which fills CLOCK and DAY
+    CODE = 2  # text that stands for a number
+    TEXT = 3
+    SKIP = 4
+    SERIES = 5
 
 
 class MetaColumn(enum.IntEnum):
@@ -40,10 +42,12 @@ class MetaColumn(enum.IntEnum):
     OFFSET = 3  # the bytes before it
     LABEL = 4
     CASE = 5
-    TIME = 6
-    CHANNEL = 7
-    DATE = 8
-    BLANK = 9  # takes the cells of columns that must stay empty
+    CLOCK = 6  # this and DAY are what a TimeSplitter gives
+    DAY = 7
+    TIME = 8
+    CHANNEL = 9
+    DATE = 10
+    BLANK = 11  # takes the cells of columns that must stay empty
 
 
 def refuse_value(text: str) -> float:
@@ -60,6 +64,7 @@ class Column(NamedTuple):
     kind: Kind
     slot: int = 0
     convert: Callable[[str], float] = refuse_value
+    times: TimeSplitter | None = None  # of a TIME column
 
 
 def feature_count(columns: Iterable[Column]) -> int:
@@ -168,6 +173,11 @@ class Table(Protocol):
 
     def rows(self, columns: list[Column], size: int) -> Iterator[Rows]:
         """Read the table, at most `size` rows at a time."""
+
+
+def row_error(table: Table, line: float, message: str) -> DataError:
+    """An error whose message goes on from the place of a row."""
+    return DataError(f"{table.name}, {table.place(line)}{message}")
 
 
 @attrs.frozen

@@ -77,7 +77,7 @@ class TextTable:
                     syntax.channels,
                 )
         scanner = RowScanner(
-            [(c.kind, c.slot, shared[c.kind, c.convert]) for c in columns],
+            [(c.kind, c.slot, c.times or shared[c.kind, c.convert]) for c in columns],
             len(columns) if self.required is None else self.required,
             self.dialect,
             self.text.line,

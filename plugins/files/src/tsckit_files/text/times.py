@@ -1,16 +1,18 @@
 """Dates and times in their common spellings, as numbers that sort in the same order."""
 
-import contextlib
+import functools
 import re
 from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tsckit_files._native.clocks import TimeSplitter
 from tsckit_files.errors import BadCell
+from tsckit_files.text.dialect import tidy
 
 CLOCK = re.compile(
-    r"(?:^|[T ])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([AP]M)?"
+    r"(?:^|[T ])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+|:(?:\d{3}){1,3})?))? ?([AP]M)?"
     r" ?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?$",
     re.IGNORECASE,
 )
@@ -19,14 +21,12 @@ ELAPSED = re.compile(
     r"(\d+) days (\d\d):(\d\d):(\d\d(?:\.\d+)?)|(\d+):(\d\d[.,]\d+)|(\d+(?:\.\d+)?) sec"
 )
 ELAPSED_UNITS = (86_400, 3600, 60, 1, 60, 1, 1)  # seconds in each of its groups
-PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.]+Z?)?")
 DATE = re.compile(
     r"\d{4}([-/.])\d\d?(\1\d\d?)?|\d\d?([-/.])\d\d?\3(\d\d|\d{4})"
     r"|(\d\d?\.?[- /])?[A-Za-z]{3,9}\.?[- /](\d\d?,? )?(\d\d|\d{4})"
 )
 YEAR_FIRST = "%y %m %d"
 PLAIN_NUMBER = re.compile(r"\d+(\.\d*)?", re.ASCII)
-NANOSECONDS = re.compile(r"(?<=:\d\d\.\d{6})\d+")
 # Tried on a date whose fields have been set apart by single spaces.
 DATE_FORMATS = [
     "%Y %m %d",
@@ -40,6 +40,9 @@ DATE_FORMATS = [
 ]
 EPOCH = datetime(1970, 1, 1)
 DAY = 86_400  # seconds
+SETTLING_DAYS = 26  # counting halves for AM and PM, a run of so many goes past a month's 12th
+
+Floats = NDArray[np.float64]
 
 
 class BadTime(BadCell):
@@ -71,9 +74,7 @@ def zone_offset(text: str) -> bool | None:
     return bool(int(match[6] or 0) or int(match[7] or 0))
 
 
-def past_midnight(
-    clocks: NDArray[np.float64], case: NDArray[np.intp] | None = None
-) -> NDArray[np.float64]:
+def past_midnight(clocks: Floats, case: NDArray[np.intp] | None = None) -> Floats:
     """Add days to times of day, if that makes each case's rows run one way in small steps."""
     case = np.zeros(len(clocks), np.intp) if case is None else case
     rows = np.argsort(case, kind="stable")
@@ -87,71 +88,115 @@ def past_midnight(
     return unwrapped
 
 
-def read_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
-    """Seconds since the first text. One spelling must fit all, and settle their order."""
-    if PLAIN_NUMBER.fullmatch(texts[0]):  # with too many digits for a float, until shifted
-        if odd := next((text for text in texts if not PLAIN_NUMBER.fullmatch(text)), None):
-            raise BadTime(odd, f"is not a number like {texts[0]!r}")
-        from decimal import Decimal
-
-        origin = Decimal(texts[0])
-        return np.array([float(Decimal(text) - origin) for text in texts])
-    if len(texts[0]) < 28 and PLAIN_ISO.fullmatch(texts[0]) and len(set(map(len, texts))) == 1:
-        with contextlib.suppress(ValueError):  # the slower way finds the text at fault
-            stamps = np.array([text.rstrip("Z") for text in texts], dtype="datetime64[us]")
-            return np.asarray((stamps - stamps[0]) / np.timedelta64(1, "s"))
-    distinct = list(dict.fromkeys(texts))
-    seconds = dict(zip(distinct, _read_distinct(distinct, dayfirst).tolist(), strict=True))
-    return np.fromiter(map(seconds.__getitem__, texts), np.float64, len(texts))
+def read_times(texts: list[str], dayfirst: bool | None) -> Floats:
+    """Seconds since the first text or its midnight. One spelling must fit all, and order them."""
+    splitter = TimeSplitter()
+    codes, clocks = splitter.split_all(texts)
+    if np.isnan(codes).any():
+        raise BadTime("", "is not a number, or a date or time")
+    return join_times(splitter, codes, clocks, dayfirst)
 
 
-def _read_distinct(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
+class TimeReader:
+    """Reads the blocks of one column, so that what the earlier dates showed holds for later ones.
+
+    Alone, 12/03/2024 and 01/04/2024 could have the month first, but not after 13/03/2024.
+    """
+
+    def __init__(self, first: str, dayfirst: bool | None) -> None:
+        self._earlier, self._dayfirst = [first], dayfirst
+
+    def read(self, texts: list[str]) -> Floats:
+        """The seconds of texts that are not empty, as `read_times` counts them from `first`."""
+        splitter, known = TimeSplitter(), len(self._earlier)
+        seconds = join_times(splitter, *splitter.split_all(self._earlier + texts), self._dayfirst)
+        self._earlier = splitter.examples[:SETTLING_DAYS]
+        return seconds[known:]
+
+
+def join_times(
+    splitter: TimeSplitter, codes: Floats, clocks: Floats, dayfirst: bool | None
+) -> Floats:
+    """The result of `read_times`, for rows that have been split."""
+    places = codes.astype(np.intp)
+    used = np.flatnonzero(np.bincount(places))
+    if len(used) <= used[-1] or places[0]:  # other rows were split too, and the origin comes first
+        used = np.r_[places[0], used[used != places[0]]]
+        renumbered = np.empty(used.max() + 1, np.intp)
+        renumbered[used] = np.arange(len(used))
+        places = renumbered[places]
+    days = [tidy(splitter.days[code]) for code in used.tolist()]
+    texts = [splitter.examples[code] for code in used.tolist()]
+    if PLAIN_NUMBER.fullmatch(days[0]):
+        return _long_numbers(days, texts)[places] + (clocks - clocks[0])
     try:
-        stamps = [datetime.fromisoformat(text) for text in texts]
+        stamps = list(map(datetime.fromisoformat, days))
     except ValueError:
-        return _read_spelt_times(texts, dayfirst)
+        return _spelt_times(days, texts, places, clocks, dayfirst)
     stamps = [stamp if stamp.tzinfo else stamp.replace(tzinfo=UTC) for stamp in stamps]
-    finer = (NANOSECONDS.search(text) for text in texts)  # than datetime holds
-    rest = [float("0.000000" + digits[0]) if digits else 0.0 for digits in finer]
-    seconds = [(stamp - stamps[0]).total_seconds() for stamp in stamps]
-    return np.asarray(np.add(seconds, rest))
+    starts = np.array([(stamp - stamps[0]).total_seconds() for stamp in stamps])
+    return _seconds(starts, places, clocks, clocks[0])
 
 
-def _read_spelt_times(texts: list[str], dayfirst: bool | None) -> NDArray[np.float64]:
-    dates, clocks = zip(*map(_split, texts), strict=True)
+def _seconds(starts: Floats, places: NDArray[np.intp], clocks: Floats, origin: float = 0) -> Floats:
+    """Each row's start of day plus its clock. Whole microseconds add up without rounding."""
+    seconds = clocks - origin
+    seconds /= 1e3
+    seconds += (starts * 1e6).take(places)
+    seconds /= 1e6
+    return seconds
+
+
+def _long_numbers(days: list[str], texts: list[str]) -> Floats:
+    """Numbers with too many digits for a float, until they are shifted."""
+    from decimal import Decimal
+
+    for day, text in zip(days, texts, strict=True):
+        if not PLAIN_NUMBER.fullmatch(day):
+            raise BadTime(text, f"is not a number like {texts[0]!r}")
+    origin = Decimal(days[0])
+    return np.array([float(Decimal(day) - origin) for day in days])
+
+
+def _spelt_times(
+    days: list[str],
+    texts: list[str],
+    places: NDArray[np.intp],
+    clocks: Floats,
+    dayfirst: bool | None,
+) -> Floats:
+    dates, offsets = zip(*map(_split, days), strict=True)
     unwanted = {None: "none", True: "%m %d", False: "%d %m"}[dayfirst]
-    days: dict[str, dict[str, float]] = {f: {} for f in DATE_FORMATS if not f.startswith(unwanted)}
+    forms: dict[str, dict[str, float]] = {f: {} for f in DATE_FORMATS if not f.startswith(unwanted)}
     for date in dict.fromkeys(dates):
-        for form in list(days):
+        for form in list(forms):
             if (day := _day(date, form)) is None:
-                del days[form]
+                del forms[form]
             else:
-                days[form][date] = day
-        if not days:
+                forms[form][date] = day
+        if not forms:
             index = dates.index(date)
             like = f" spelt like {texts[0]!r}" if index else ""
             raise BadTime(texts[index], f"is not a number, or a date or time{like}")
-    readings = {
-        form: np.array([found[date] - found[dates[0]] for date in dates]) + clocks
-        for form, found in days.items()
-    }
+    starts = {tuple(found[d] - found[dates[0]] for d in dates): f for f, found in forms.items()}
+    readings = {form: _seconds(np.add(at, offsets), places, clocks) for at, form in starts.items()}
+    if len(readings) == 1:
+        return readings.popitem()[1]
     first, *others = sorted(_likely(readings, len(set(dates)), dayfirst), key=np.ptp)
-    order = np.argsort(first, kind="stable")
     for other in others:
+        order = np.argsort(first, kind="stable")
         if (reversed_at := np.flatnonzero(np.diff(other[order]) < 0)).size:
             raise BadTime(
-                texts[order[reversed_at[0]]],
+                texts[places[order[reversed_at[0]]]],
                 "may have the day or the month first, which changes the order. "
                 "Add dayfirst=true or dayfirst=false",
             )
-    return np.asarray(first)
+    return first
 
 
-def _likely(
-    readings: dict[str, NDArray[np.float64]], dates: int, dayfirst: bool | None
-) -> list[NDArray[np.float64]]:
+def _likely(readings: dict[str, Floats], dates: int, dayfirst: bool | None) -> list[Floats]:
     """The readings that remain: one that turns days into years, or breaks the order, does not."""
-    if len(readings) > 1 and YEAR_FIRST in readings:
+    if YEAR_FIRST in readings:
         year_first = readings.pop(YEAR_FIRST)
         ratio = min(map(np.ptp, readings.values())) / max(np.ptp(year_first), 1)
         if dayfirst is None and ratio > 10:
@@ -175,9 +220,11 @@ def _split(text: str) -> tuple[str, float]:
     minutes = 60 * hours + int(minute)
     if sign:
         minutes -= int(sign + "1") * (60 * int(zone_hours) + int(zone_minutes or 0))
-    return text[: match.start()].rstrip(", "), 60 * minutes + float(second.replace(",", ".") or 0)
+    seconds = float(re.sub("[,:]", ".", second) or 0)
+    return text[: match.start()].rstrip(", "), 60 * minutes + seconds
 
 
+@functools.lru_cache(1 << 10)  # the blocks of a feed, and the files of a folder, share their dates
 def _day(date: str, form: str) -> float | None:
     if not date:
         return 0.0

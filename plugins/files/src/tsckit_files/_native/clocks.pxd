@@ -1,0 +1,20 @@
+cimport cython
+
+from tsckit_files._native.memo cimport Memo
+
+cdef enum:
+    LONGEST = 96  # bytes of a text that is split
+    ZEROS = 8  # the length of 00:00:00
+
+
+@cython.final
+cdef class TimeSplitter:
+    cdef Memo codes
+    cdef readonly list days, examples
+    cdef char day[LONGEST + ZEROS]  # the latest, since rows come in runs of one day
+    cdef Py_ssize_t day_length, clock_start
+    cdef double day_code
+
+    cdef int split(self, const char* first, const char* last, double* code, double* clock) except -1
+    cdef int look_up(self, const char* day, Py_ssize_t length, const char* first, const char* last,
+                     double* code) except -1

@@ -1,0 +1,62 @@
+import datetime
+import random
+
+import numpy as np
+import pytest
+
+from tests.files.tables import holds
+from tsckit_files.text.times import BadTime, TimeReader, read_times
+
+START = datetime.datetime(2024, 3, 1)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+        "%Y-%m-%d %H:%M:%S,%f",
+        "%Y-%m-%d %H:%M:%S:%f",
+        "%Y%m%dT%H%M%S.%f",
+        "%d %b %Y %H:%M:%S.%f",
+        "%B %-d, %Y %-I:%M:%S.%f %p",
+        "%m/%d/%y %I:%M:%S.%f%p -0330",
+        "%d.%m.%Y %-H:%M:%S:%f",
+    ],
+)
+def test_times_equal_those_of_the_standard_library(spelling):
+    steps = [0, *sorted(random.Random(0).sample(range(90 * 86_400 * 10**6), 2000))]
+    times = [START + datetime.timedelta(microseconds=step) for step in steps]
+    seconds = read_times([time.strftime(spelling) for time in times], None)
+    assert (seconds - seconds[0]).tolist() == pytest.approx([s / 1e6 for s in steps], abs=1e-8)
+
+
+def test_nanoseconds_since_1970_keep_their_digits():
+    stamps = [1_699_999_999_999_999_990 + step for step in (0, 7, 11, 10**15 + 1)]
+    assert read_times(list(map(str, stamps)), None).tolist() == [0, 7, 11, 10**15 + 1]
+
+
+@pytest.mark.parametrize("date", ["", "2024-03-01 ", "13/03/2024 "])
+def test_milliseconds_may_follow_a_colon(read, date):
+    rows = "".join(f"p,{date}10:00:{n // 4:02}:{n % 4 * 250:03},{n % 5}\n" for n in range(40))
+    batch = read("id,time,v\n" + rows)
+    holds(batch, [[np.arange(40) % 5]])
+    assert batch.schema.rate == 4
+    windows = read("id,time,v\n" + rows, window="2s")
+    holds(windows, (np.arange(40) % 5).reshape(5, 1, 8))
+
+
+@pytest.mark.parametrize("text", ["10:00:01:24", "10:00:01.5.5", "10:00:1", "10:00:011", "1:2"])
+def test_what_only_starts_as_a_time_is_refused(text):
+    with pytest.raises(BadTime) as caught:
+        read_times(["10:00:00", text], None)
+    assert caught.value.text == text
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d.%m.%y %H:%M"])
+@pytest.mark.parametrize("first", [0, 9])
+def test_what_earlier_blocks_showed_holds_for_later_ones(spelling, first):
+    times = [START + datetime.timedelta(first, hours=6 * n) for n in range(400)]
+    texts = [time.strftime(spelling) for time in times]
+    reader = TimeReader(texts[0], None)
+    seconds = np.concatenate([reader.read(texts[n : n + 2]) for n in range(0, len(texts), 2)])
+    assert seconds.tolist() == [6 * 3600 * n for n in range(400)]
