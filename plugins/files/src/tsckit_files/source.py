@@ -13,6 +13,7 @@ from tsckit_files.layout import check_saved
 from tsckit_files.readers.formats import STANDARD_INPUT, open_file
 from tsckit_files.settings import AUTO, Settings
 from tsckit_files.tables.cases import Cases
+from tsckit_files.tables.columns import WHOLE_VALUES
 from tsckit_files.tables.long import LongCases
 from tsckit_files.tables.rates import CaseRates
 from tsckit_files.tables.recordings import HasBlocks, as_blocks, blocks_of
@@ -105,6 +106,7 @@ class FileSource(Settings):
                 return cutter.cut(blocks_of(cases), size)
             series = _numbered(cases.batches(size))
             return cutter.cut((rows for it in series for rows in as_blocks(it, series=True)), size)
+        size = WHOLE_VALUES if self.whole and self.replayable else size
         return cases.batches(size) if self.rate is None else self._at_rate(cases.batches(size))
 
     def _at_rate(self, batches: Iterator[Batch]) -> Iterator[Batch]:

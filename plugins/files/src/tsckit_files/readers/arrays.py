@@ -1,5 +1,7 @@
 """Arrays in .npy, .npz and .mat files, and the samples of a .wav file. Nothing is unpickled."""
 
+import io
+import math
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -15,7 +17,7 @@ from tsckit_files.limits import MAX_GROWTH, grows_too_much
 from tsckit_files.settings import Settings
 from tsckit_files.tables.build import label_speller
 from tsckit_files.tables.cases import label_codes
-from tsckit_files.tables.columns import BATCH_VALUES, Coder
+from tsckit_files.tables.columns import BATCH_VALUES, WHOLE_VALUES, Coder
 from tsckit_files.tables.recordings import BLOCK_ROWS, as_batches, as_blocks
 from tsckit_files.text.numbers import whole_spelling
 
@@ -34,6 +36,8 @@ class ArrayCases:
         one_case: bool,
         mapped: bool,
     ) -> None:
+        # Mapping spares memory, but a file that is wanted whole is quicker to read.
+        mapped &= not settings.whole or stream.seek(0, 2) > 8 * WHOLE_VALUES
         arrays = _load(stream, kind, name, mapped)
         roles = infer.array_roles(arrays, settings, name)
         parts = [_numbers(arrays[key], name, key) for key in roles.data]
@@ -50,7 +54,8 @@ class ArrayCases:
         if self.is_recording:
             X = X.reshape(len(X), -1)
             X = X if kind == "wav" or len(parts) > 1 else infer.time_first(X, settings, name)
-        self.X, self.name = X, name
+        self.X, self.name, self._is_sound = X, name, kind == "wav"
+        self._most = max(1, (WHOLE_VALUES if settings.whole else BATCH_VALUES) // X[0].size)
         self.rate = float(arrays[roles.rate].item()) if roles.rate and self.is_recording else None
         if self.rate is not None and not 0 < self.rate < np.inf:
             raise DataError(f"{name} states the rate {self.rate:g}, which is not above 0")
@@ -89,13 +94,14 @@ class ArrayCases:
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, or the rows of the recording, at most `size` at a time."""
         if self.is_recording:
-            yield from as_batches(self.blocks(), size)
+            yield from as_batches(self._rows(max(self._most, BLOCK_ROWS)), size)
             return
-        size = max(1, min(size, BATCH_VALUES // self.X[0].size))
+        size = min(size, self._most)
         for start in range(0, len(self.X), size):
             X, y, groups = (_part(a, start, size) for a in (self.X, self.y, self.groups))
             y = np.full(len(X), -1) if y is None else y
-            yield Batch(X.astype(np.float64), y, self.schema, start=start, groups=groups)
+            X = X if X.flags.writeable else np.array(X, np.float64, order="C")  # as a mapped file
+            yield Batch(X, y, self.schema, start=start, groups=groups)
 
     def blocks(self) -> Iterator["toolkit.Rows"]:
         """Read the rows for cutting."""
@@ -103,10 +109,14 @@ class ArrayCases:
             for batch in self.batches(BLOCK_ROWS):
                 yield from as_blocks(batch, series=True)
             return
-        for start in range(0, len(self.X), BLOCK_ROWS):
+        yield from self._rows(BLOCK_ROWS)
+
+    def _rows(self, size: int) -> Iterator["toolkit.Rows"]:
+        for start in range(0, len(self.X), size):
             X, y, groups, times = (
-                _part(a, start, BLOCK_ROWS) for a in (self.X, self.y, self.groups, self.times)
+                _part(a, start, size) for a in (self.X, self.y, self.groups, self.times)
             )
+            X = _scaled(X) if self._is_sound else X
             yield toolkit.Rows(X, self.schema, y, group=groups, times=times, rate=self.rate)
 
 
@@ -121,65 +131,64 @@ def array_as_texts(stream: IO[bytes], kind: str, name: str) -> list[list[str]]:
 
 def _load(stream: IO[bytes], kind: str, name: str, mapped: bool) -> Arrays:
     try:
+        stream.seek(0)
         if kind == "npy":
-            found = (
-                np.load(name, "r", allow_pickle=False)
-                if mapped
-                else np.load(stream, allow_pickle=False)
-            )
+            found = np.load(name, "r", allow_pickle=False) if mapped else _read_npy(stream)
             return {"the array": np.asarray(found)}
         return {"npz": _load_npz, "mat": _load_mat, "wav": _load_wav}[kind](stream)
-    except NotImplementedError:
-        raise DataError(
-            f"{name} is in MATLAB's format 7.3. Save it with save(..., '-v7')"
-        ) from None
     except Exception as error:  # each library has many kinds of error for a damaged file
         raise DataError(f"{name} is not a readable .{kind} file ({error})") from None
 
 
-def _refuse_growth(stream: IO[bytes], unpacked: int) -> None:
-    if grows_too_much(stream.seek(0, 2), unpacked):
-        raise ValueError(f"it unpacks to over {MAX_GROWTH} times its size, which is the limit")
+def _read_npy(stream: IO[bytes], size: int | None = None) -> NDArray[Any]:
+    """NumPy sets aside whatever a header asks for, so the header is checked first."""
+    npy: Any = np.lib.format  # which has no types
+    start = io.BytesIO(stream.read(1 << 14))  # no usable header is longer
+    first = npy.read_magic(start) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(start)
+    if (
+        math.prod(shape) * max(dtype.itemsize, 1) > (size or stream.seek(0, 2))
+        and not dtype.hasobject
+    ):
+        raise ValueError(f"it is too short for an array of shape {shape}")
     stream.seek(0)
+    return np.asarray(npy.read_array(stream, allow_pickle=False))
 
 
 def _load_npz(stream: IO[bytes]) -> Arrays:
     with zipfile.ZipFile(stream) as archive:
-        _refuse_growth(stream, sum(part.file_size for part in archive.infolist()))
-    with np.load(stream, allow_pickle=False) as arrays:
-        return {key: np.asarray(array) for key, array in arrays.items()}
+        if grows_too_much(stream.seek(0, 2), sum(part.file_size for part in archive.infolist())):
+            raise ValueError(f"it unpacks to over {MAX_GROWTH} times its size, which is the limit")
+        return {
+            part.filename.removesuffix(".npy"): _read_npy(archive.open(part), part.file_size)
+            for part in archive.infolist()
+            if part.filename.endswith(".npy")
+        }
 
 
 def _load_mat(stream: IO[bytes]) -> Arrays:
-    from scipy.io import loadmat, whosmat
+    from tsckit_files.readers.matlab import load_mat
 
-    _refuse_growth(stream, sum(8 * int(np.prod(shape)) for _, shape, _ in whosmat(stream)))
-    return dict(_fields(loadmat(stream, simplify_cells=True), ""))
-
-
-def _fields(struct: dict[str, Any], prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
-    for key, value in struct.items():
-        if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{key}.")
-        elif not key.startswith("__") and not isinstance(value, list):
-            yield prefix + key, np.asarray(value)
+    return load_mat(stream)
 
 
 def _load_wav(stream: IO[bytes]) -> Arrays:
-    """Samples are scaled to the range from -1 to 1, so that all bit depths agree."""
     from scipy.io import wavfile
 
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "Reached EOF")
         warnings.filterwarnings("ignore", "Chunk")  # tags, such as the title
-        rate, samples = wavfile.read(stream)
-    if samples.dtype.kind != "f":
-        half = 2.0 ** (8 * samples.itemsize - 1)
-        scaled = samples.astype(np.float32 if samples.itemsize < 3 else np.float64)
-        scaled /= half
-        scaled -= samples.dtype.kind == "u"
-        samples = scaled
+        # From a real file, it would set aside whatever a header asks for.
+        rate, samples = wavfile.read(io.BytesIO(stream.read()))
     return {"samples": samples, "rate": np.asarray(rate)}
+
+
+def _scaled(samples: NDArray[Any]) -> NDArray[Any]:
+    """Sound in the range from -1 to 1, so that all bit depths agree."""
+    if samples.dtype.kind == "f":
+        return samples
+    scaled: NDArray[Any] = samples * 2.0 ** (1 - 8 * samples.itemsize)
+    return scaled - 1 if samples.dtype.kind == "u" else scaled
 
 
 def _numbers(array: NDArray[Any], name: str, key: str) -> NDArray[Any]:

@@ -88,8 +88,8 @@ def open_reader(
         check("Parquet")
         from tsckit_files.readers.frames import parquet_cases
 
-        seekable = io.BytesIO(stream.read()) if live else stream
-        cases: Cases = parquet_cases({name: seekable}, settings, name, one_case)
+        file = Path(name) if reopen else io.BytesIO(stream.read())
+        cases: Cases = parquet_cases({name: file}, settings, name, one_case)
         return cases
     if kind in ("npy", "npz", "mat", "wav"):
         check("a .wav file" if kind == "wav" else "a file of arrays")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tsckit import DataError
 from tsckit_files import infer
-from tsckit_files._native.render import render_rows
+from tsckit_files._native.clocks import TimeSplitter
 from tsckit_files.errors import BadCell
 from tsckit_files.infer import SAMPLE_ROWS
 from tsckit_files.settings import AUTO, Settings
@@ -32,7 +32,7 @@ from tsckit_files.tables.columns import (
 from tsckit_files.tables.long import LongCases
 from tsckit_files.tables.recordings import Recordings
 from tsckit_files.text.dialect import tidy
-from tsckit_files.text.numbers import whole_spelling
+from tsckit_files.text.numbers import number_texts, whole_spelling
 
 
 class Coded(NamedTuple):
@@ -70,7 +70,7 @@ def _label_values(column: Cells) -> dict[str, Any]:
     """The value that each label has in the frame, if they are numbers."""
     found = column.values if isinstance(column, Coded) else np.unique(column).tolist()
     found = [value.item() if isinstance(value, np.generic) else value for value in found]
-    if not all(isinstance(value, int | float) for value in found):
+    if not all(isinstance(value, int | float) for value in found) or _is_dated(column):
         return {}
     return {whole_spelling(_text(value)): value for value in found}
 
@@ -112,7 +112,7 @@ def parquet_cases(
                 parquet = pyarrow.parquet.ParquetFile(file)
                 if set(parquet.schema_arrow.names) != set(schema.names):
                     raise DataError(f"{name}: {part} has other columns than the first part")
-                for batch in parquet.iter_batches(size):
+                for batch in parquet.iter_batches(size, use_threads=False):
                     same = np.zeros(len(batch), np.intp)
                     added = [Coded(same, [keys(part)[key]]) for key in names[len(stored) :]]
                     yield [*(_from_arrow(batch.column(text)) for text in stored), *added]
@@ -126,7 +126,7 @@ def parquet_cases(
 
 
 def _from_pandas(cells: Any) -> Cells:
-    if cells.dtype.kind in "iuf" and isinstance(cells.dtype, np.dtype):
+    if cells.dtype.kind in "iufM" and isinstance(cells.dtype, np.dtype):
         return np.asarray(cells)
     if cells.dtype.kind == "f":
         return np.asarray(cells.to_numpy(np.float64, na_value=np.nan))
@@ -142,6 +142,8 @@ def _from_pandas(cells: Any) -> Cells:
 def _from_polars(cells: Any) -> Cells:
     if cells.dtype.is_float() or (cells.dtype.is_integer() and not cells.null_count()):
         return np.asarray(cells.to_numpy())
+    if getattr(cells.dtype, "time_zone", "") is None:  # a date and time in no zone
+        return np.asarray(cells.to_numpy())
     if cells.dtype.is_nested():
         return _series(cells.to_list(), cells.name)
     categorical = str(cells.dtype).startswith(("Categorical", "Enum"))
@@ -154,12 +156,16 @@ def _from_arrow(cells: Any) -> Cells:
     from pyarrow import types
 
     cells = cells.combine_chunks() if hasattr(cells, "chunks") else cells
-    if types.is_floating(cells.type) or (types.is_integer(cells.type) and not cells.null_count):
+    if (types.is_floating(cells.type) or types.is_integer(cells.type)) and not cells.null_count:
+        return np.from_dlpack(cells)  # `to_numpy` would import pandas
+    dated = types.is_timestamp(cells.type) and cells.type.tz is None
+    if dated or types.is_floating(cells.type):
         return np.asarray(cells.to_numpy(zero_copy_only=False))
     if types.is_nested(cells.type):
         return _series(cells.to_pylist(), str(cells.type))
     coded = cells.dictionary_encode()
-    codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
+    indices = coded.indices.cast("int64").fill_null(-1) if coded.null_count else coded.indices
+    codes = np.from_dlpack(indices).astype(np.intp)
     return Coded(codes, coded.dictionary.to_pylist(), types.is_dictionary(cells.type))
 
 
@@ -213,6 +219,10 @@ def _part(cells: Cells, rows: slice | NDArray[np.intp]) -> Cells:
     return cells._replace(codes=cells.codes[rows]) if isinstance(cells, Coded) else cells[rows]
 
 
+def _is_dated(cells: Cells) -> bool:
+    return not isinstance(cells, Coded) and cells.dtype.kind == "M"
+
+
 def _length(cells: Cells) -> int:
     return len(cells.codes if isinstance(cells, Coded) else cells)
 
@@ -222,15 +232,27 @@ def _texts(cells: Cells) -> list[str]:
         codes = cells.codes.tolist()
         texts = {code: _text(cells.values[code]) if code >= 0 else "" for code in set(codes)}
         return list(map(texts.__getitem__, codes))
-    if cells.dtype.kind != "f" or len(cells) < 100 or not (np.floor(cells) < cells).all():
-        return list(map(_text, cells.tolist()))
-    series = np.ascontiguousarray(cells, np.float64)[None, None]  # many times as fast as repr
-    marks = {"separator": b",", "between_channels": b"", "missing": b""}
-    return (
-        render_rows(series, np.array([len(cells)]), [b""], [b""], **marks, words=None)
-        .decode()
-        .split(",")
-    )
+    if cells.dtype.kind == "M":
+        return list(map(_text, cells.astype("datetime64[us]").tolist()))
+    return number_texts(cells) if cells.dtype.kind == "f" else list(map(_text, cells.tolist()))
+
+
+def _distinct(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The different keys, and the place of each among them. Small whole numbers need no sort."""
+    if keys.dtype.kind != "i" or keys.min() < -1 or keys.max() > 4 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    shifted = keys.astype(np.intp) + 1
+    present = np.bincount(shifted) > 0
+    return np.flatnonzero(present) - 1, (np.cumsum(present) - 1)[shifted]
+
+
+def _split_times(cells: Cells, splitter: TimeSplitter) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Dates that are typed need no text, except for each midnight."""
+    if isinstance(cells, Coded) or not _is_dated(cells):
+        return splitter.split_all(_texts(cells))
+    days, places = np.unique(cells.astype("datetime64[D]"), return_inverse=True)
+    codes = splitter.split_all(_texts(days))[0]
+    return codes[places], (cells - days[places]) / np.timedelta64(1, "ns")
 
 
 def _cases(
@@ -298,26 +320,28 @@ class FrameTable:
 
     def _convert(self, parts: list[Cells], columns: list[Column], width: int, start: int) -> Rows:
         count = _length(parts[0])
-        features, meta = np.empty((width, count)), np.zeros((meta_count(columns), count))
+        X, meta = np.empty((count, width)), np.zeros((meta_count(columns), count))
         meta[MetaColumn.LINE] = np.arange(start, start + count)
         texts: list[str] = []
         for cells, column in zip(parts, columns, strict=True):
             if column.kind == Kind.TEXT:
                 texts = _texts(cells)
             elif column.times:
-                meta[MetaColumn.DAY], meta[MetaColumn.CLOCK] = column.times.split_all(_texts(cells))
+                meta[MetaColumn.DAY], meta[MetaColumn.CLOCK] = _split_times(cells, column.times)
             elif column.kind != Kind.SKIP:
-                out = features[column.slot] if column.slot >= 0 else meta[~column.slot]
-                plain = column.kind == Kind.NUMBER and not isinstance(cells, Coded)
+                out = X[:, column.slot] if column.slot >= 0 else meta[~column.slot]
+                plain = column.kind == Kind.NUMBER and not (
+                    isinstance(cells, Coded) or _is_dated(cells)
+                )
                 out[:] = cells if plain else self._converted(cells, column, start)
-        return Rows(features.T, meta, texts)
+        return Rows(X, meta, texts)
 
     def _converted(self, cells: Cells, column: Column, start: int) -> NDArray[np.float64]:
         """Convert each distinct value once, in order of first appearance."""
         keys = cells.codes if isinstance(cells, Coded) else cells
-        distinct, inverse = np.unique(keys, return_inverse=True)
-        firsts = np.empty(len(distinct), np.intp)
-        firsts[inverse[::-1]] = np.arange(len(keys))[::-1]
+        distinct, inverse = _distinct(keys)
+        firsts = np.full(len(distinct), len(keys))
+        np.minimum.at(firsts, inverse, np.arange(len(keys)))
         texts = _texts(cells._replace(codes=distinct) if isinstance(cells, Coded) else distinct)
         numbers = np.empty(len(distinct))
         for index in np.argsort(firsts).tolist():

@@ -1,6 +1,5 @@
 """Reads a sheet of an .xlsx workbook as CSV text, so that both forms are read alike."""
 
-import csv
 import datetime
 import io
 import re
@@ -12,12 +11,12 @@ from xml.etree import ElementTree
 from tsckit import DataError
 from tsckit_files import infer
 from tsckit_files.limits import MAX_GROWTH, MAX_SHEET_CELLS, grows_too_much
-from tsckit_files.text.numbers import UNCALCULATED
+from tsckit_files.text.numbers import UNCALCULATED, number_texts
 
 FILLED_CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
-FAR_CELL = re.compile(
-    rb"""r=["'](?:[A-Z]{2}|[A-Z]\d{6})"""
-)  # without one, a sheet is within limits
+# Without such a cell, a sheet is within the limits.
+FAR_CELL = re.compile(rb"""r=["'](?:[A-Z]{2}|[A-Z]\d{6})""")
+NEEDED_PART = re.compile(r"xl/(?!sharedStrings).*\.(xml|rels)$")
 FORMULA = re.compile(
     rb"""<c r="([A-Z]+)(\d+)"([^>]*)><f[^>]*?(?:/>|>[^<]*</f>)(?:<v>([^<]*)</v>)?"""
 )
@@ -36,7 +35,7 @@ def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> Sheet:
     import python_calamine as calamine
 
     try:
-        _check_size(content, name)
+        parts = _unpack(content, name)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         if sheet is not None and sheet not in book.sheet_names:
             raise DataError(f"{name} has no sheet {sheet!r}, only {', '.join(book.sheet_names)}")
@@ -54,7 +53,7 @@ def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> Sheet:
             return rows
 
         chosen, rows = infer.choose_sheet(visible if sheet is None else [sheet], cells)
-        _mark_uncalculated(rows, content, chosen)
+        _mark_uncalculated(rows, parts, chosen)
         return Sheet(chosen, [title for title in visible if title != chosen], _as_csv(rows))
     except (
         calamine.CalamineError,
@@ -79,16 +78,13 @@ def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:
                 left -= 1  # only ranges that overlap could use this up
 
 
-def _mark_uncalculated(rows: list[list[Any]], content: bytes, title: str) -> None:
+def _mark_uncalculated(rows: list[list[Any]], parts: dict[str, bytes], title: str) -> None:
     """Programs that write formulas leave their results empty, or 0, for a spreadsheet to fill."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        book, links = (archive.read(f"xl/{n}") for n in ("workbook.xml", "_rels/workbook.xml.rels"))
-        targets = {link.get("Id"): link.get("Target", "") for link in ElementTree.XML(links)}
-        sheets = ElementTree.XML(book).iterfind(".//{*}sheet")
-        found = [
-            v for s in sheets if s.get("name") == title for k, v in s.items() if k[-3:] == "}id"
-        ]
-        xml = archive.read("xl/" + targets[found[0]].split("xl/")[-1]) if found else b""
+    book, links = parts["xl/workbook.xml"], parts["xl/_rels/workbook.xml.rels"]
+    targets = {link.get("Id"): link.get("Target", "") for link in ElementTree.XML(links)}
+    sheets = ElementTree.XML(book).iterfind(".//{*}sheet")
+    found = [v for s in sheets if s.get("name") == title for k, v in s.items() if k[-3:] == "}id"]
+    xml = parts["xl/" + targets[found[0]].split("xl/")[-1]] if found else b""
     formulas = FORMULA.findall(xml) if b"<f" in xml else []
     zeros = b"fullCalcOnLoad" in book and all(value == b"0" for *_, value in formulas)
     for letters, number, attributes, value in formulas:
@@ -98,30 +94,29 @@ def _mark_uncalculated(rows: list[list[Any]], content: bytes, title: str) -> Non
             rows[row][column] = UNCALCULATED + (letters + number).decode()
 
 
-def _check_size(content: bytes, name: str) -> None:
-    """Refuse what would exhaust memory: the library holds each sheet as one full rectangle."""
+def _unpack(content: bytes, name: str) -> dict[str, bytes]:
+    """The XML of the sheets and of their list, unless reading them would exhaust the memory."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        parts = archive.infolist()
-        if not any(part.filename.startswith("xl/") for part in parts):
+        listed = archive.infolist()
+        if not any(part.filename.startswith("xl/") for part in listed):
             raise DataError(f"{name} is a zip archive, not an .xlsx workbook. Unpack it first")
-        if grows_too_much(len(content), sum(part.file_size for part in parts)):
+        if grows_too_much(len(content), sum(part.file_size for part in listed)):
             raise DataError(
                 f"{name} unpacks to over {MAX_GROWTH} times its size, which is the limit"
             )
-        for part in parts:
-            if not part.filename.startswith("xl/worksheets/"):
-                continue
-            xml = archive.read(part)
-            if not FAR_CELL.search(xml):
-                continue
-            cells = FILLED_CELL.findall(xml)
-            width = max(map(_column_number, {letters for letters, _ in cells}), default=0)
-            height = max((int(row[:12]) for row in {row for _, row in cells}), default=0)
-            if width * height > MAX_SHEET_CELLS or grows_too_much(len(cells), width * height * 32):
-                raise DataError(
-                    f"{name} has a sheet that spans {height:,} rows and {width:,} columns, which "
-                    "is over the limit. Delete any stray cell far from the table"
-                )
+        wanted = (part for part in listed if NEEDED_PART.match(part.filename))
+        parts = {part.filename: archive.read(part) for part in wanted}
+    for xml in filter(FAR_CELL.search, parts.values()):
+        # The library holds each sheet as one full rectangle.
+        cells = FILLED_CELL.findall(xml)
+        width = max(map(_column_number, {letters for letters, _ in cells}), default=0)
+        height = max((int(row[:12]) for row in {row for _, row in cells}), default=0)
+        if width * height > MAX_SHEET_CELLS or grows_too_much(len(cells), width * height * 32):
+            raise DataError(
+                f"{name} has a sheet that spans {height:,} rows and {width:,} columns, which "
+                "is over the limit. Delete any stray cell far from the table"
+            )
+    return parts
 
 
 def _column_number(letters: bytes) -> int:
@@ -129,19 +124,19 @@ def _column_number(letters: bytes) -> int:
 
 
 def _as_csv(rows: list[list[Any]]) -> bytes:
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(
-        [cell if type(cell) is float and cell % 1 else _cell_text(cell) for cell in row]
+    numbers = iter(number_texts([cell for row in rows for cell in row if type(cell) is float]))
+    lines = (
+        ",".join([next(numbers) if type(cell) is float else _cell_text(cell) for cell in row])
         for row in rows
     )
-    return out.getvalue().encode(errors="replace")
+    # An empty cell of a single column is a missing value, even in a row of its own.
+    return "".join([(line or '""') + "\n" for line in lines]).encode(errors="replace")
 
 
 def _cell_text(cell: Any) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
     if isinstance(cell, str):
-        return " ".join(cell.splitlines())  # so that lines and the sheet's rows agree
+        text = " ".join(cell.splitlines())  # so that lines and the sheet's rows agree
+        return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, datetime.timedelta):

@@ -164,14 +164,9 @@ class LongCases:
             self.tell(self.table.name, UNEVEN)
         y = self._labels(steps, starts, ids, classes)
         ragged = bool(lengths.min() < lengths.max())
-        saved: dict[str, Any] = {}
-        if self.layout.long:
-            X, saved = (
-                X.reshape(len(ids), -1, X.shape[3]),
-                {"length": None if ragged else X.shape[3]},
-            )
-        else:
-            X = X[..., 0]
+        longest = int(lengths.max())
+        saved: dict[str, Any] = {"length": None if ragged else longest} if self.layout.long else {}
+        X = X.reshape(len(ids), -1, longest) if self.layout.long else X[..., 0]
         schema = self._schema(channels, classes.texts, ragged=ragged, **saved)
         stated = lengths if self.layout.long and (ragged or np.isnan(X[:, :, -1]).any()) else None
         groups = self._groups(steps, starts, ids)

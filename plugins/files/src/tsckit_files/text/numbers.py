@@ -3,11 +3,13 @@
 import math
 import re
 import unicodedata
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tsckit_files._native.numbers import plain_numbers
+from tsckit_files._native.render import render_rows
 from tsckit_files.errors import BadCell
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "null"})
@@ -63,6 +65,16 @@ def numbers_in(texts: list[str]) -> NDArray[np.float64]:
                 found[text] = number
         values[others] = [found[texts[index]] for index in others]
     return values
+
+
+def number_texts(values: NDArray[Any] | list[float]) -> list[str]:
+    """The shortest text of each number, without `.0`; NaN has none. Many times as fast as repr."""
+    if not len(values):
+        return []
+    series = np.ascontiguousarray(values, np.float64)[None, None]
+    marks = {"separator": b",", "between_channels": b"", "missing": b""}
+    text = render_rows(series, np.array([len(values)]), [b""], [b","], **marks, words=None)
+    return text.replace(b".0,", b",").decode().split(",")[:-1]
 
 
 def is_measurement(text: str) -> bool:

@@ -128,7 +128,7 @@ def join_times(
     days = [tidy(splitter.days[code]) for code in used.tolist()]
     texts = [splitter.examples[code] for code in used.tolist()]
     if PLAIN_NUMBER.fullmatch(days[0]):
-        return _long_numbers(days, texts)[places] + (clocks - clocks[0])
+        return np.asarray(_long_numbers(days, texts)[places] + (clocks - clocks[0]))
     try:
         stamps = list(map(datetime.fromisoformat, days))
     except ValueError:
