@@ -557,6 +557,7 @@ SECONDS, ZONED = np.arange(400) / 50, MOMENTS.tz_localize("Etc/GMT-1")
         ({}, "start_ms end_ms", 20 * np.arange(400), {}),
         ({"time": None}, "start end", SECONDS, {"rate": "50Hz"}),
         ({"time": MOMENTS}, "start end", MOMENTS[0].timestamp() + SECONDS, {}),
+        ({"time": MOMENTS}, "start end", SECONDS, {}),
         ({"time": ZONED}, "start end", ZONED.tz_convert("UTC"), {}),
     ],
 )
@@ -570,7 +571,8 @@ def test_intervals_in_another_unit(read, write, columns, header, places, options
     ("clock", "places", "message"),
     [
         (None, SECONDS, "rate="),
-        (MOMENTS, SECONDS, "as the data does"),
+        (MOMENTS, 1e9 + SECONDS, "as the data does"),
+        (TIMES, [f"0:{n // 50:02}" for n in range(400)], "as the data does"),
         (ZONED, MOMENTS, "time zone"),
         (MOMENTS.strftime("%H:%M:%S.%f"), (MOMENTS + 9 * MOMENTS.freq).time, "no interval"),
     ],
@@ -633,3 +635,86 @@ def test_data_that_does_not_suit_a_model_is_refused(read, refused):
     like = read(text(table()), window=40)
     assert "same unit" in refused(text(table(time=20 * np.arange(400))), like=like)
     assert "channel" in refused(text(table().drop(columns="y"), header=False), like=like)
+
+
+DAY = "2024-02-01 "
+MORNING = pandas.date_range(f"{DAY}08:00", periods=400, freq="100ms")
+
+
+@pytest.mark.parametrize(
+    ("clock", "labels"),
+    [
+        ("seconds", "0.000000\t20.000000\ta\n20.000000\t40.000000\tb\n"),
+        ("seconds", "a,0,19.9\nb,20,39.9\n"),
+        ("seconds", "onset\tduration\ttrial_type\n0\t20\ta\n20\t20\tb\n"),
+        ("seconds", "Begin Time (s),End Time (s),Annotation,Low (Hz)\n0,20,a,1\n20,40,b,2\n"),
+        ("seconds", "tmin,tmax,text\n0,20,a\n20,40,b\n"),
+        ("seconds", "time_start,time_end,duration,what,comment\n0,20,20,a,\n20,,,b,still on\n"),
+        ("seconds", "time,label\n0,a\n20,b\n"),
+        ("seconds", "start,end,label\n00:00:00,00:00:20,a\n00:00:20,00:00:40,b\n"),
+        ("seconds", "# by hand\nid,start,finish,label\n1,0,20,a\n2,20,40,b\n"),
+        ("rows", "0,199,a\n200,399,b\n"),
+        ("rows", "first_row,last_row,label\n0,199,a\n200,399,b\n"),
+        ("rows", "start,length,label\n0,200,a\n200,200,b\n"),
+        ("dates", "start,end,label\n08:00:00,08:00:20,a\n08:00:20,08:00:40,b\n"),
+        ("dates", f"date,from,to,label\n{DAY},08:00,08:00:20,a\n{DAY},08:00:20,08:01,b\n"),
+        ("dates", f"started_at,duration_ms,label\n{DAY}08:00,20000,a\n{DAY}08:00:20,20000,b\n"),
+    ],
+)
+def test_usual_forms_of_intervals(read, write, clock, labels):
+    times = {"seconds": np.arange(400) / 10, "dates": MORNING, "rows": None}[clock]
+    batch = read(text(table(time=times)), labels=write(labels, "y.csv"), window=2, step=1)
+    assert batch.labels.tolist() == plain_labels(np.repeat(["a", "b"], 200), 2, 1)
+
+
+def test_a_duration_ends_before_the_next_row_and_an_open_end_stays_in_its_recording(folder):
+    content = text(table(slice(6), time=None))
+    listed = "file,start,length,label\np,0,2,a\np,4,,b\nq,1,,c\n"
+    rows = folder({"p.csv": content, "q.csv": content, "labels.csv": listed}, window=2).read()
+    assert "".join(label or "-" for label in rows.labels) == "a-b-cc"
+
+
+def test_json_lines_that_never_have_a_channel_are_refused(read, piped, refused):
+    like = read(text(table()), window=40)
+    content = json_lines(table().drop(columns="y"))
+    assert "key 'y' in any line" in refused(content, like=like)
+    for lines, message in ((content, "any line"), (content * 3, "first 1,000 lines")):
+        with pytest.raises(tsckit.DataError, match=message):
+            piped(lines, like=like.schema)
+    late = read(
+        json_lines(table(slice(30)).drop(columns="y")) + json_lines(table()[30:]), like=like
+    )
+    np.testing.assert_array_equal(late.X[1:], plain()[1:])
+
+
+@pytest.mark.parametrize("trained", [False, True])
+@pytest.mark.parametrize("status", ['{"status": "online"}', '{"time": 0.1, "status": "online"}'])
+def test_a_status_among_json_lines_is_counted_and_is_no_row(
+    read, piped, refused, caplog, trained, status
+):
+    like = read(text(table()), window=40).schema if trained else None
+    lines = json_lines(table(time=SECONDS)).splitlines(keepends=True)
+    for place in (300, 5, 0):
+        lines.insert(place, status + "\n")
+    np.testing.assert_array_equal(piped("".join(lines), like=like, window=40).X, plain())
+    assert "skipped 3 line(s), of which 0 unreadable" in caplog.text
+    assert "line 1 is an object with other keys" in refused("".join(lines), window=40)
+
+
+@pytest.mark.parametrize("slow", [0, 3])
+@pytest.mark.parametrize("form", ["ts", "arff", "ucr"])
+def test_a_pipe_of_series_survives_bad_lines(piped, refused, tmp_path, caplog, form, slow):
+    X = plain(window=8, step=8)[:, : 1 if form == "ucr" else 3]
+    cases = tsckit.Batch(X, np.arange(50) % 2, tsckit.Schema(classes=("1", "2")))
+    export(cases, path := tmp_path / ("a_TEST.tsv" if form == "ucr" else f"a.{form}"))
+    lines = path.read_text().splitlines(keepends=True)
+    middle = len(lines[-10]) * 2 // 3
+    lines[-45], lines[-1] = "ERROR\n", "ERROR\n"
+    lines[-10] = lines[-10][:middle] + "oops" + lines[-10][middle:]
+    batch = piped("".join(lines), like=tsckit.source(path).read().schema, slow=slow, format=form)
+    kept = np.delete(np.arange(50), [5, 40, 49])
+    np.testing.assert_array_equal(batch.X, X[kept])
+    assert (batch.ids.tolist(), batch.labels.tolist()) == (kept.tolist(), [*cases.labels[kept]])
+    assert batch.schema.classes == ("1", "2")
+    assert "of which 3 unreadable" in caplog.text
+    assert "line" in refused("".join(lines), format=form)

@@ -49,7 +49,6 @@ class Layout:
     header: bool = False
     ucr: bool = False  # the UCR archive's form, in which 2 and 2.0 are one class
     double_spaced: bool = False  # an empty line follows every row
-    by_row: bool = False  # a table of intervals gives row numbers, even if the data has times
     doubtful: bool = False  # rows beyond the sample may show a long table
     first_line: int = 0  # lines before the first row of data
     skipped: tuple[str, ...] = ()  # descriptions of the lines that are neither header nor data

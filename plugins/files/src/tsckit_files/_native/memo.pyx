@@ -3,6 +3,7 @@
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.math cimport isnan
+from libc.string cimport memset
 
 
 @cython.final
@@ -20,6 +21,11 @@ cdef class Memo:
 
     def __dealloc__(self):
         PyMem_Free(self.entries)
+
+    def clear(self):
+        """Forget every text."""
+        memset(self.entries, 0, sizeof(Entry) << self.bits)
+        self.texts = []
 
     cdef int resize(self, int bits) except -1:
         cdef Entry* entries = <Entry*>PyMem_Calloc(<size_t>1 << bits, sizeof(Entry))

@@ -42,6 +42,11 @@ cdef class SeriesReader:
         self.size, self.lengths = 0, []
         return values, lengths
 
+    def keep(self, Py_ssize_t cases):
+        """Forget what was read after so many cases, which a line that was refused left behind."""
+        self.size -= sum(self.lengths[cases * self.channels:])
+        del self.lengths[cases * self.channels:]
+
     cdef int read(self, const char* at, const char* stop, const char* end) except -1:
         """Read the case between `at` and `stop`, in a block that ends at `end`."""
         cdef Py_ssize_t channels = 0, needed = self.size + (stop - at) + 1

@@ -41,12 +41,18 @@ if TYPE_CHECKING:
     )
     from tsckit_files.infer.frames import frame_layout as frame_layout
     from tsckit_files.infer.groups import is_group_name as is_group_name
+    from tsckit_files.infer.intervals import (
+        IntervalColumns as IntervalColumns,
+        interval_columns as interval_columns,
+    )
     from tsckit_files.infer.keys import FIRST_ROWS as FIRST_ROWS, HiddenSeries as HiddenSeries
     from tsckit_files.infer.label_files import (
         has_intervals as has_intervals,
         label_file_layout as label_file_layout,
+        without_comments as without_comments,
     )
     from tsckit_files.infer.preamble import find_separator as find_separator
+    from tsckit_files.infer.recordings import names_time_or_id as names_time_or_id
     from tsckit_files.infer.sample import (
         SAMPLE_ROWS as SAMPLE_ROWS,
         Probe as Probe,
@@ -67,9 +73,11 @@ else:
             "formats": "array_format binary_format is_ucr_name is_workbook text_format",
             "frames": "frame_layout",
             "groups": "is_group_name",
+            "intervals": "IntervalColumns interval_columns",
             "keys": "FIRST_ROWS HiddenSeries",
-            "label_files": "has_intervals label_file_layout",
+            "label_files": "has_intervals label_file_layout without_comments",
             "preamble": "find_separator",
+            "recordings": "names_time_or_id",
             "sample": "SAMPLE_ROWS Probe Sample sample_size",
             "sheets": "choose_sheet",
             "ts": "ts_layout",

@@ -7,7 +7,15 @@ import numpy as np
 from tsckit_files.infer import keys
 from tsckit_files.infer.evidence import count, rises, steps
 from tsckit_files.infer.label import can_be_classes, named_label
-from tsckit_files.infer.names import CLOCK_NAME, GROUP_NAME, INDEX_NAMES, OUTCOME_NAMES, main_series
+from tsckit_files.infer.names import (
+    CLOCK_NAME,
+    GROUP_NAME,
+    INDEX_NAMES,
+    OUTCOME_NAMES,
+    USUAL_NAMES,
+    main_series,
+    role_key,
+)
 from tsckit_files.infer.roles import Roles
 from tsckit_files.infer.sample import Content, Sample
 from tsckit_files.infer.values import COUNTING
@@ -90,6 +98,12 @@ def _find_recording(roles: Roles) -> None:
         if whole and (RECORDING_NAME.fullmatch(name) or (turning and takes_turns)):
             roles.assign("id", column, guessed=True)
             return
+
+
+def names_time_or_id(name: str) -> bool:
+    """Whether a column is named as one that says when a row was measured, or whose it is."""
+    key = role_key(name)
+    return key in USUAL_NAMES or any(it.fullmatch(key) for it in (STAMP_NAME, RECORDING_NAME))
 
 
 def may_be_steps(names: list[str]) -> bool:

@@ -124,26 +124,32 @@ def open_reader(
 
 def _json_cases(lines: Text, settings: Settings, reopen: "Reopen | None", one_case: bool) -> Cases:
     from tsckit_files.readers.delimited import delimited_cases
-    from tsckit_files.text.json_lines import JsonText
+    from tsckit_files.text.json_lines import JsonText, Keys
 
-    trained, keep = settings.trained, settings.keep
-    wanted = [*(keep if isinstance(keep, list | tuple) else [keep])]
-    wanted += [*trained.get("values", ()), trained.get("label")] if trained.get("named") else []
-    keys = [key for key in wanted if isinstance(key, str)]
+    def names(given: Any) -> list[str]:
+        return [
+            it
+            for it in (given if isinstance(given, list | tuple) else [given])
+            if isinstance(it, str)
+        ]
+
+    trained = settings.trained if settings.trained.get("named") else {}
     # No window is due before so many objects have come, and the first may lack a key.
     first = (
         min(infer.FIRST_ROWS, settings.expected.window or 1)
         if settings.expected
         else infer.FIRST_ROWS
     )
+    values, label = names(trained.get("values")), names(trained.get("label"))
+    keys = Keys(values, names(settings.keep), label, infer.names_time_or_id, first)
 
     @contextlib.contextmanager
     def afresh() -> Iterator[Text]:
         assert reopen is not None
         with reopen() as text:
-            yield JsonText(text, first, keys, quiet=True)
+            yield JsonText(text, keys, quiet=True)
 
-    text = JsonText(lines, first, keys, quiet=settings.expected is not None)
+    text = JsonText(lines, keys, quiet=settings.expected is not None)
     as_csv = settings.varied(separator="comma", header=True, decimal=settings.decimal or "point")
     cases = delimited_cases(text, as_csv, afresh if reopen else None, one_case)
     for fact in ("separator", "header", "decimal mark"):

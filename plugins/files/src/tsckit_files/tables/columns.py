@@ -106,6 +106,12 @@ class Coder:
             self._texts = tuple(self.codes)
         return self._texts
 
+    def keep(self, count: int) -> None:
+        """Forget all but the first so many texts."""
+        while len(self.listed) > count:
+            del self.codes[self.listed.pop()]
+        self._texts = ()
+
     def __call__(self, text: str) -> float:
         """The code of a text, or NaN for an empty one."""
         if text in self.codes:
@@ -153,7 +159,10 @@ class Rows:
 
     def readable(self) -> "Rows":
         """These rows without the lost ones."""
-        return self.take(np.delete(np.arange(len(self.X)), self.lost)) if self.lost else self
+        if not self.lost:
+            return self
+        rest = self.take(np.delete(np.arange(len(self.X)), self.lost))
+        return attrs.evolve(rest, series=self.series)  # which never held them
 
     def from_first_readable(self) -> "Rows":
         """These rows without the lost ones at their start."""

@@ -1,8 +1,11 @@
-"""Counts the lines of a pipe that cannot be read, which a file would be refused for."""
+"""Passes over the lines of a pipe that cannot be read, which a file would be refused for."""
 
 import attrs
+import numpy as np
 
 from tsckit import DataError, notify
+from tsckit_files._native.memo import Memo
+from tsckit_files.tables.columns import Coder, Column, Rows
 
 SHOWN = 3
 LEAST_ROWS = 50  # a device may well start with some lines of its own
@@ -45,3 +48,23 @@ class BadLines:
                 f"{self.name}: most rows are unreadable ({self.unreadable:,} of "
                 f"{self.unreadable + rows:,}). The first: {self._first}"
             )
+
+
+class NewTexts:
+    """Keeps a label or an id that only a bad line had from becoming one of the data's."""
+
+    def __init__(self, columns: list[tuple[Column, Memo]]) -> None:
+        self._coded = [(c.slot, c.convert, m) for c, m in columns if isinstance(c.convert, Coder)]
+        self.settle()
+
+    def settle(self) -> None:
+        """Note that all the texts so far are of good rows."""
+        self._counts = [len(coder.codes) for _, coder, _ in self._coded]
+
+    def forget(self, rows: Rows, row: int) -> None:
+        """Forget the texts that first came in this row of the batch that is being read."""
+        for count, (slot, coder, memo) in zip(self._counts, self._coded, strict=True):
+            codes = rows.X[:row, slot] if slot >= 0 else rows.meta[~slot, :row]
+            if (good := int(np.fmax.reduce(codes + 1, initial=count))) < len(coder.codes):
+                coder.keep(good)
+                memo.clear()

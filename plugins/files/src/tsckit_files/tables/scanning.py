@@ -24,7 +24,7 @@ from tsckit_files.tables.columns import (
     feature_count,
     meta_count,
 )
-from tsckit_files.tables.feed import BadLines
+from tsckit_files.tables.feed import BadLines, NewTexts
 from tsckit_files.text.cells import split_line
 from tsckit_files.text.dialect import Dialect
 from tsckit_files.text.lines import Text
@@ -84,10 +84,12 @@ class TextTable:
             series,
         )
         scanner.places = self.keeps_text or self.counts_gaps
+        new_texts = NewTexts([(c, shared[c.kind, c.convert]) for c in columns if self.text.live])
         line, early = 0, self.text.line + 3
         try:
-            for rows in self._scan(scanner, series, columns, size):
+            for rows in self._scan(scanner, series, columns, size, new_texts):
                 line = int(rows.meta[MetaColumn.LINE, -1])
+                new_texts.settle()
                 yield rows
         except (BadRow, BadCell) as error:
             fault = self._fault(error, scanner, series, columns)
@@ -129,11 +131,16 @@ class TextTable:
         return f"{self.place(scanner.line)}{where}: {error}"
 
     def _scan(
-        self, scanner: RowScanner, series: SeriesReader | None, columns: list[Column], size: int
+        self,
+        scanner: RowScanner,
+        series: SeriesReader | None,
+        columns: list[Column],
+        size: int,
+        new_texts: NewTexts,
     ) -> Iterator[Rows]:
         width, height, good = feature_count(columns), meta_count(columns), 0
         size = max(1, min(size, BATCH_VALUES // (width + 4)))
-        bad_lines = BadLines(self.name) if self.text.live and series is None else None
+        bad_lines = BadLines(self.name) if self.text.live else None
 
         quoted = MAX_QUOTED_BYTES if bad_lines is None else MAX_PIPED_QUOTE_BYTES
 
@@ -159,7 +166,11 @@ class TextTable:
             if bad_lines is None:
                 raise error
             row, read = scanner.row, good + scanner.row - len(rows.lost)
-            return row + self._skip(error, scanner, columns, rows, bad_lines, read)
+            fault = self._fault(error, scanner, series, columns)
+            new_texts.forget(rows, row)
+            if series:
+                series.keep(row - len(rows.lost))
+            return row + self._skip(fault, scanner, columns, rows, bad_lines, read)
 
         rows, count = empty(), 0
         for block in itertools.chain(self.text.blocks(), [None]):
@@ -178,7 +189,7 @@ class TextTable:
 
     def _skip(
         self,
-        error: Exception,
+        fault: str,
         scanner: RowScanner,
         columns: list[Column],
         rows: Rows,
@@ -186,16 +197,16 @@ class TextTable:
         read: int,
     ) -> bool:
         """Pass over a pipe's bad line. Whether it counts as a row, which is then missing."""
-        fault, number, row = self._fault(error, scanner, None, columns), scanner.line, scanner.row
+        number, row = scanner.line, scanner.row
         line = scanner.drop_line().decode()
         del scanner.texts[row:]
         cells = {self.dialect.unquote(cell.strip()) for cell in line.split(self.dialect.separator)}
-        is_header = all(c.name in cells for c in columns if c.kind <= Kind.CODE and c.slot >= 0)
-        if is_header:
-            fault = f"{self.place(number)} repeats the header"
+        names = {c.name for c in columns if c.kind <= Kind.CODE and c.slot >= 0}
+        is_row = number > 1  # the first line was cut
+        if (names and names <= cells) or (self.series and line.startswith("@")):
+            fault, is_row = f"{self.place(number)} repeats the header", False
         elif known := self.text.fault_in(line):
-            fault = f"{self.place(number)} {known}"
-        is_row = not is_header and number > 1  # the first line was cut
+            fault, is_row = f"{self.place(number)} {known[0]}", is_row and known[1]
         bad_lines.add(fault, line, read, is_row=is_row)
         if is_row:
             rows.X[row] = rows.meta[MetaColumn.LABEL :, row] = np.nan

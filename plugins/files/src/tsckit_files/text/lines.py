@@ -67,8 +67,8 @@ class Text:
         """From now on, collect in `copy` every line that has not been consumed yet."""
         self.copy = [b"".join(self._ahead)[self._offset :]]
 
-    def fault_in(self, line: str) -> str | None:
-        """What is wrong with a line, if it was known before its cells were read."""
+    def fault_in(self, line: str) -> tuple[str, bool] | None:
+        """A line's fault and whether it is a row, if that was known before its cells were read."""
         return None
 
     def drop_row_ends(self, mark: bytes) -> None:
