@@ -55,6 +55,8 @@ def test_a_generator_ends_in_a_join_only_if_it_is_told_to():
         len(tsckit.source("join:before=(rbf),after=(rbf),position=15000,n=30000").read()) == 30000
     )
     assert len(tsckit.source("join:before=(sea),after=(sea:7),position=4,width=0").read()) == 10
+    told = tsckit.source("join:before=(sea),after=(sea:10000),position=4,width=0")
+    assert len(told.read()) == len(tsckit.source(told.spec).read()) == 10_003
 
 
 def test_drift_points_are_where_the_rows_change():

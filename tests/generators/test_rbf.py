@@ -45,7 +45,7 @@ def test_classes_without_a_centroid_are_still_declared():
 
 
 def test_wide_rows_come_in_short_batches():
-    assert next(RandomRBF(n=10**9, features=40_000, centroids=2).batches()).X.nbytes <= 32 << 20
+    assert next(RandomRBF(n=10**9, features=40_000, centroids=2).batches()).X.nbytes <= 4 << 20
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, exp
+from libc.math cimport INFINITY, exp, sqrt
 from libc.stdint cimport int32_t, uint8_t
 
 from tsckit_native.dispatch cimport (
@@ -12,6 +12,7 @@ from tsckit_native.dispatch cimport (
 import numpy as np
 
 include "kernel/java_random.pxi"
+include "kernel/gaussian.pxi"
 
 cdef enum:
     VALUES_BETWEEN_SIGNAL_CHECKS = 1 << 18

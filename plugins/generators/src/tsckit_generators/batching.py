@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-_MOST_VALUES_IN_A_BATCH = 1 << 22
+_MOST_VALUES_IN_A_BATCH = 1 << 19  # 4MB, so that a few of them stay in the cache
 
 
 def batch_spans(n_rows: int, size: int, width: int) -> Iterator[tuple[int, int]]:

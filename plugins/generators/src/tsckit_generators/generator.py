@@ -9,7 +9,7 @@ from tsckit.toolkit import free_memory
 from tsckit_generators._kernels import Rows
 from tsckit_generators.batching import batch_spans
 
-DEFAULT_ROWS = 10_000
+_DEFAULT_ROWS = 10_000
 JAVA_SEED = rules.integer(-(2**63))
 PERCENTAGE = rules.integer(0, 100)
 _FEW_VALUES = 1 << 23  # below this, asking the system for its free memory costs more than it tells
@@ -19,9 +19,11 @@ _FEW_VALUES = 1 << 23  # below this, asking the system for its free memory costs
 class Generator(Source):
     """The first rows of an endless stream that a kernel draws. Write `_rows` and `_schema`."""
 
-    n: int = param(
-        DEFAULT_ROWS,
-        "The number of rows. In a join, the default is as many as are needed.",
+    may_read_ahead = True
+
+    n: int | None = param(
+        None,
+        f"The number of rows. If none, {_DEFAULT_ROWS:,}, or in a join as many as are needed.",
         rules.integer(1),
         bare=True,
     )
@@ -29,19 +31,19 @@ class Generator(Source):
     @property
     def n_rows(self) -> int:
         """The number of rows."""
-        return self.n
+        return self.n or _DEFAULT_ROWS
 
     def read(self) -> Batch:
         """All the rows, drawn straight into one Batch."""
         schema = self._schema()
-        values = self.n * len(schema.columns)
+        values = self.n_rows * len(schema.columns)
         if values > _FEW_VALUES and 2 * 8 * values > free_memory():
             return super().read()  # which says how much memory is lacking
-        return Batch(*self._rows(self._settings()).take(self.n), schema)
+        return Batch(*self._rows(self._settings()).take(self.n_rows), schema)
 
     def _batches(self, size: int) -> Iterator[Batch]:
         rows, schema = self._rows(self._settings()), self._schema()
-        for start, count in batch_spans(self.n, size, len(schema.columns)):
+        for start, count in batch_spans(self.n_rows, size, len(schema.columns)):
             yield Batch(*rows.take(count), schema, start=start)
 
     def _settings(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from tsckit import (
 )
 from tsckit.data import Array
 from tsckit_generators._kernels import Choices
-from tsckit_generators.generator import DEFAULT_ROWS, JAVA_SEED, Generator
+from tsckit_generators.generator import JAVA_SEED, Generator
 from tsckit_generators.source_pair import BLOCK_ROWS, SourcePair
 
 _ENDLESS = 2**62
@@ -47,6 +47,11 @@ class Join(Source):
     def n_rows(self) -> int | None:
         """The number of rows, if it was given."""
         return self.n
+
+    @property
+    def may_read_ahead(self) -> bool:
+        """Whether both sources may be read on another thread."""
+        return all(getattr(part, "may_read_ahead", False) for part in (self.before, self.after))
 
     def drift_points(self) -> list[tuple[int, int]]:
         """This change, those of `before` that precede it, and those of `after`."""
@@ -105,7 +110,7 @@ def _is_endless(source: Source) -> bool:
     """Whether a source would never end as a part of a join."""
     if isinstance(source, Join):
         return source.n is None and _is_endless(source.after)
-    return isinstance(source, Generator) and source.n == DEFAULT_ROWS
+    return isinstance(source, Generator) and source.n is None
 
 
 def _as_part(source: Source) -> Source:

@@ -1,19 +1,23 @@
 # RandomRBF: rows around centroids, which may drift.
 
 cdef enum:
-    BLOCK_ROWS = 32  # drawn before any is finished, so that their square roots overlap
+    BLOCK_ROWS = 32  # each step is done for all of them, so that a vector holds several rows
     GUIDES = 2048
 
 
-cdef struct Draw:
-    Py_ssize_t centroid
-    double distance
+cdef struct Draws:
+    # For each row of a block.
+    uint64_t[BLOCK_ROWS] states  # of the generator, before the row's direction is drawn
+    double[BLOCK_ROWS] picks  # the uniform number that picks its centroid
+    double[BLOCK_ROWS] coordinates  # of the point that makes its normal number: see gaussian.pxi
+    double[BLOCK_ROWS] squares
 
 
 @cython.final
 cdef class RbfRows(Rows):
     cdef int level
     cdef double speed
+    cdef double spare_coordinate, spare_square  # of the last point; the square is 0 once it is used
     cdef double[:, ::1] centres
     cdef double[:, ::1] directions  # of the first centroids, which drift
     cdef double[::1] spreads
@@ -94,33 +98,68 @@ cdef class RbfRows(Rows):
             fill_baseline(self, X, y, count)
 
     cdef inline int fill_blocks(self, double* X, int32_t* y, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t start = 0
+        # Rows that lie a multiple of 2kB apart compete for the same cache lines.
+        cdef Py_ssize_t start = 0, step = BLOCK_ROWS if self.features % 256 else 8
         while start < count:
-            self.fill_block(X + start * self.features, y + start, min(count - start, BLOCK_ROWS))
-            start += BLOCK_ROWS
+            self.fill_block(X + start * self.features, y + start, min(count - start, step))
+            start += step
         return 0
 
     cdef inline void fill_block(self, double* X, int32_t* y, Py_ssize_t count) noexcept nogil:
-        cdef Draw draws[BLOCK_ROWS]
-        cdef double scales[BLOCK_ROWS]
-        cdef Random random = self.random
-        cdef Py_ssize_t features = self.features, i, j
+        cdef Draws draws
+        cdef double[BLOCK_ROWS] lengths, normals
+        cdef Py_ssize_t features = self.features, i, j, centroid
         cdef const double* centre
+        cdef double scale
+        self.draw(&draws, count)
+        self.write_directions(&draws, X, lengths, count)
         for i in range(count):
-            draws[i].centroid = self.pick_centroid(uniform(&random))
-            self.draw_direction(&random, X + i * features)
-            draws[i].distance = gaussian(&random) * self.spreads[draws[i].centroid]
-        self.random = random
-        for i in range(count):
-            scales[i] = draws[i].distance / norm(X + i * features, features)
+            lengths[i] = sqrt(lengths[i])
+            normals[i] = draws.coordinates[i] * polar_factor(draws.squares[i])
         for i in range(count):
             if self.directions.shape[0]:
                 drift(&self.centres[0, 0], &self.directions[0, 0],
                       self.directions.shape[0] * features, self.speed)
-            centre = &self.centres[draws[i].centroid, 0]
+            centroid = self.pick_centroid(draws.picks[i])
+            centre = &self.centres[centroid, 0]
+            scale = normals[i] * self.spreads[centroid] / lengths[i]
             for j in range(features):
-                X[i * features + j] = centre[j] + X[i * features + j] * scales[i]
-            y[i] = self.labels[draws[i].centroid]
+                X[i * features + j] = centre[j] + X[i * features + j] * scale
+            y[i] = self.labels[centroid]
+
+    cdef inline void draw(self, Draws* draws, Py_ssize_t count) noexcept nogil:
+        """The only step that must go row by row. It jumps over the directions."""
+        cdef Random random = self.random
+        cdef Py_ssize_t i, last = self.features - 1
+        cdef uint64_t factor = self.jumps[2, last], term = self.jumps[3, last]
+        cdef double coordinate = self.spare_coordinate, square = self.spare_square
+        for i in range(count):
+            draws.picks[i] = uniform(&random)
+            draws.states[i] = random.state
+            random.state = random.state * factor + term
+            if square:
+                draws.coordinates[i], draws.squares[i], square = coordinate, square, 0
+            else:
+                square = draws.squares[i] = draw_point(&random, &draws.coordinates[i], &coordinate)
+        self.random, self.spare_coordinate, self.spare_square = random, coordinate, square
+
+    cdef inline void write_directions(
+        self, const Draws* draws, double* X, double* squared_lengths, Py_ssize_t count
+    ) noexcept nogil:
+        cdef Py_ssize_t features = self.features, i, j
+        cdef uint64_t[4] jump
+        cdef uint64_t state
+        cdef double x
+        for i in range(count):
+            squared_lengths[i] = 0
+        for j in range(features):
+            for i in range(4):
+                jump[i] = self.jumps[i, j]
+            for i in range(count):
+                state = draws.states[i]
+                x = centred_of(state * jump[0] + jump[1], state * jump[2] + jump[3])
+                X[i * features + j] = x
+                squared_lengths[i] += x * x
 
     cdef inline Py_ssize_t pick_centroid(self, double u) noexcept nogil:
         cdef Py_ssize_t last = self.running_weights.shape[0] - 1
@@ -129,16 +168,6 @@ cdef class RbfRows(Rows):
         while centroid < last and self.running_weights[centroid] <= weight:
             centroid += 1
         return centroid
-
-    cdef inline void draw_direction(self, Random* random, double* row) noexcept nogil:
-        cdef const uint64_t* jump = &self.jumps[0, 0]
-        cdef uint64_t state = random.state
-        cdef Py_ssize_t j, n = self.features
-        for j in range(n):
-            row[j] = 2 * uniform_of(
-                state * jump[j] + jump[n + j], state * jump[2 * n + j] + jump[3 * n + j]
-            ) - 1
-        random.state = state * jump[3 * n - 1] + jump[4 * n - 1]
 
 
 cdef baseline_int fill_baseline(RbfRows rows, double* X, int32_t* y, Py_ssize_t n) noexcept nogil:
