@@ -300,7 +300,9 @@ class Tree:
         leaf.bayes_hits += w * (leaf.scored_answer(row) == label)
         leaf.learn(row, label, w)
         unit = self.unit.size * (1 - 1e-9) if self.unit.size < 1 else 1
-        if total(leaf.weights) - leaf.last >= self.settings["grace_period"] * unit:
+        period = self.settings["grace_period"]
+        wait = period * unit if w < period * unit else max(period, 1.5) * w
+        if total(leaf.weights) - leaf.last >= wait:
             leaf.last = total(leaf.weights)
             if sum(map(bool, leaf.weights)) > 1:
                 self.attempt(leaf, len(row))

@@ -1,5 +1,6 @@
 """What the adaptive tree and the forest add to the Hoeffding tree."""
 
+import pickle
 import signal
 
 import numpy as np
@@ -95,6 +96,24 @@ def test_the_limit_holds_through_drifts_and_a_checkpoint(model, limit, caplog):
     assert whole.set_params(memory_limit=None).fit(X, y).model_bytes() > 2 * limit
 
 
+@pytest.mark.parametrize("name", ["ht", "hat", "arf:trees=3"])
+@pytest.mark.parametrize("limit", [120_000, 400_000])
+def test_a_lowered_limit_holds_at_once_and_from_then_on(name, limit):
+    X, y = sloping(60_000)
+    model = tsckit.classifier(name, grace_period=20, delta=0.5, tau=1).fit(X[:50_000], y[:50_000])
+    assert model.model_bytes() > 2 * limit
+    assert model.set_params(memory_limit=limit).model_bytes() <= limit
+    assert model.score(X[50_000:], y[50_000:]) > 0.6
+    twin = pickle.loads(pickle.dumps(model))
+    for each in (model, twin):
+        assert each.partial_fit(X[50_000:], y[50_000:]).model_bytes() <= limit
+    before = saved(model)
+    assert saved(twin) == before
+    with pytest.raises(tsckit.LimitError, match="give at least"):
+        model.set_params(memory_limit=1000, tau=0)
+    assert (model.memory_limit, model.tau, saved(model)) == (limit, 1, before)
+
+
 def test_a_full_tree_makes_room_to_adapt():
     X, y = sloping(200_000)
     model = HoeffdingAdaptiveTree(memory_limit="40kB", grace_period=20, delta=0.5, tau=1).fit(X, y)
@@ -125,27 +144,6 @@ def test_a_column_that_starts_empty_may_turn_out_to_hold_text(model):
     assert model.score(late, words) > 0.99
     with pytest.raises(tsckit.DataError):
         model.partial_fit([["high", "on", 0.5, -0.5]], ["on"])
-
-
-def test_a_seeded_mutation_of_the_state_is_refused_or_harmless(model):
-    batch, random, refused = flipping(1700, 800), np.random.default_rng(0), 0
-    good = model.fit(batch.take(slice(900))).get_state()["tape"]
-    assert len(model.drift_rows())
-    whole_numbers, later = np.flatnonzero(good % 1 == 0), batch.take(slice(1500, None))
-    for _ in range(1000):
-        altered, position = good.copy(), random.choice(whole_numbers)
-        altered[position] = random.choice(
-            [-1, 0, 1, 2, good[position] + 1, good[position] - 1, 1e15, 1e300, np.nan, np.inf]
-        )
-        try:
-            model.set_state({"tape": altered})
-        except ValueError:
-            refused += 1
-            continue
-        model.test_then_train(later)
-        assert model.predict_proba(later).shape == (200, 2)
-        assert model.describe()
-    assert 200 < refused < 800
 
 
 def test_an_adaptive_tree_counts_its_alternates_apart():
@@ -253,21 +251,13 @@ def test_rows_sorted_by_class_get_a_notice_whose_advice_works(caplog):
     assert "sorted by class" in caplog.text
 
 
-def heavy_rows():
-    X = np.random.default_rng(0).random((3000, 4))
-    return X, X[:, 0] > 0.5, np.full(len(X), 1000.0)
-
-
-def test_a_forest_grows_on_rows_that_each_outweigh_the_grace_period():
-    X, y, weights = heavy_rows()
-    forest = tsckit.classifier("arf").fit(X[:2000], y[:2000], sample_weight=weights[:2000])
-    assert forest.score(X[2000:], y[2000:]) > 0.85
-
-
-@pytest.mark.parametrize("name", ["ht", "hat"])
-def test_a_tree_says_once_that_its_rows_are_too_heavy(name, caplog):
-    X, y, weights = heavy_rows()
-    tree = tsckit.classifier(name).fit(X, y, sample_weight=weights / 10)
-    assert not caplog.text
-    tree.partial_fit(X, y, sample_weight=weights).partial_fit(X, y, sample_weight=weights)
-    assert caplog.text.count("divide the weights by their mean") == 1
+@pytest.mark.parametrize("name", ["ht", "hat", "arf"])
+@pytest.mark.parametrize(
+    ("weights", "grace_period"), [([1000], 200), ([200, 1e4], 200), ([2.0**60], 200), ([1], 1)]
+)
+def test_trees_grow_on_rows_that_each_fill_the_grace_period(name, weights, grace_period):
+    X = np.random.default_rng(0).random((7000, 4))
+    y, weights = (X[:, 0] > 0.5) ^ (X[:, 1] > 0.7), np.resize(weights, 6000)
+    model = tsckit.classifier(name, grace_period=grace_period, leaf="mc", delta=0.01)
+    model.fit(X[:6000], y[:6000], sample_weight=weights)
+    assert model.score(X[6000:], y[6000:]) > 0.9

@@ -52,6 +52,7 @@ include "kernel/split/merit.pxi"
 include "kernel/split/bounds.pxi"
 include "kernel/split/growth.pxi"
 
+include "kernel/learners/routing.pxi"
 include "kernel/learners/rows.pxi"
 include "kernel/learners/adaptive.pxi"
 include "kernel/learners/forest.pxi"

@@ -6,7 +6,17 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from tsckit import Batch, DataError, Input, LimitError, OnlineClassifier, Schema, Shape, notify
+from tsckit import (
+    Batch,
+    DataError,
+    Input,
+    LimitError,
+    OnlineClassifier,
+    Schema,
+    Shape,
+    TsckitError,
+    notify,
+)
 from tsckit.data import Array, Codes, Floats
 from tsckit.units import format_size
 from tsckit_online._engine import MOST_CATEGORIES, MOST_CLASSES, Engine, SingleRows
@@ -58,7 +68,9 @@ class CompiledLearner(OnlineClassifier, Generic[AnyEngine]):
         return self._current_engine().is_unused(column)
 
     def _start(self) -> None:
-        engine = self._new_engine()
+        self._use(self._checked_limit(self._new_engine()))
+
+    def _checked_limit(self, engine: AnyEngine) -> AnyEngine:
         least = engine.least_memory(max(len(self.labels_), 2))
         if engine.memory_limit < least:
             raise LimitError(
@@ -66,7 +78,7 @@ class CompiledLearner(OnlineClassifier, Generic[AnyEngine]):
                 f"leaves of {self.shape_.length:,} features{self._per_tree}; "
                 f"give at least {format_size(least + least // 20)}"
             )
-        self._use(engine)
+        return engine
 
     def _learn(self, data: Batch) -> None:
         self._run(data, None)
@@ -134,10 +146,19 @@ class CompiledLearner(OnlineClassifier, Generic[AnyEngine]):
         self._use(engine)
 
     def set_params(self, **params: Any) -> Self:
-        """Change settings, and return self. What has been learnt is kept."""
-        super().set_params(**params)
-        if hasattr(self, "engine_"):
-            self.set_state(self.get_state())
+        """Change settings, and return self. What has been learnt is kept, as far as it fits."""
+        if not hasattr(self, "engine_"):
+            return super().set_params(**params)
+        old, settings = self._current_engine(), self.get_params()
+        try:
+            super().set_params(**params)
+            engine = self._new_engine(old.serialise())
+            if engine.memory_limit < old.memory_limit:
+                self._checked_limit(engine).shrink_to_limit()
+        except TsckitError:
+            super().set_params(**settings)
+            raise
+        self._use(engine)
         return self
 
     def _nominal_flags(self) -> bytes:

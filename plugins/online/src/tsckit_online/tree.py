@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from tsckit import Batch, ParameterError, Schema, Shape, define, notify, param, rules
-from tsckit.data import Array, Codes, Floats
+from tsckit import ParameterError, Schema, Shape, define, param, rules
+from tsckit.data import Array, Floats
 from tsckit.units import parse_size
 from tsckit_online._engine import LEAF_RULES, UNLIMITED, TreeEngine
 from tsckit_online.describe import TreeSize, measure, rule_lines, summary
@@ -86,16 +86,6 @@ class _SingleTree(TreeLearner[TreeEngine]):
 
     def _summary(self) -> str:
         return summary(self.size)
-
-    def _run(self, data: Batch, answers: Codes | None) -> None:
-        heavy = data.weights is not None and (data.weights >= self.grace_period).mean() > 0.5
-        if heavy and not hasattr(self, "met_heavy_rows_"):
-            self.met_heavy_rows_ = True
-            notify(
-                f"{self.name}: most rows weigh grace_period={self.grace_period} or more, so a leaf "
-                "tries to split after one row and may never grow; divide the weights by their mean"
-            )
-        super()._run(data, answers)
 
     def _make_engine(self, nominal: bytes, saved: Floats | None) -> TreeEngine:
         return TreeEngine(nominal, self._settings() | {"adapts": self._adapts}, saved)

@@ -18,19 +18,25 @@ cdef void free_node(Tree* t, int32_t index) noexcept nogil:
 
 
 cdef rare_int free_subtree(Tree* t, int32_t top) noexcept nogil:
-    """In an adaptive tree, with the alternates in it. The nodes that wait are linked by hops."""
+    """With any alternates in it. The nodes that wait are linked by hops."""
     cdef int32_t waiting, below
     cdef Py_ssize_t branch
     cdef const Node* node
     t.hops[top].left = 0
     while top:
         node, waiting = &t.nodes[top], t.hops[top].left
-        for branch in range(-1, node.n_children):
+        for branch in range(-t.adapts, node.n_children):
             below = t.monitors[top].alternate if branch < 0 else node.children[branch]
             if below:
                 t.hops[below].left, waiting = waiting, below
         free_node(t, top)
         top = waiting
+    return 0
+
+
+cdef rare_int drop_alternate(Tree* t, int32_t index) noexcept nogil:
+    free_subtree(t, t.monitors[index].alternate)
+    t.monitors[index].alternate = 0
     return 0
 
 
@@ -43,16 +49,17 @@ cdef void remove_nodes_from(Tree* t, Py_ssize_t first) noexcept nogil:
 
 
 cdef void move_node(Tree* t, int32_t old, int32_t new) noexcept nogil:
-    """Down an adaptive tree's table, while the hops of all later nodes hold their new indexes."""
+    """Down the table, while the hops of all later nodes hold their new indexes."""
     cdef Node* node = &t.nodes[new]
-    cdef Monitor* monitor = &t.monitors[new]
     cdef Py_ssize_t branch
-    node[0], monitor[0] = t.nodes[old], t.monitors[old]
+    node[0] = t.nodes[old]
     for branch in range(node.n_children):
         if node.children[branch]:
             node.children[branch] = t.hops[node.children[branch]].left
-    if monitor.alternate:
-        monitor.alternate = t.hops[monitor.alternate].left
+    if t.adapts:
+        t.monitors[new] = t.monitors[old]
+        if t.monitors[new].alternate:
+            t.monitors[new].alternate = t.hops[t.monitors[new].alternate].left
     set_hop(t, new)
 
 
@@ -72,24 +79,39 @@ cdef rare_int close_gaps(Tree* t) noexcept nogil:
     return 0
 
 
-cdef void clear_node(Tree* t, int32_t index) noexcept nogil:
-    """Makes it an empty leaf. Its children must have been freed."""
+cdef void prune(Tree* t, int32_t index) noexcept nogil:
+    """Makes it a leaf with the same class weights, and frees all that is below it."""
+    cdef Node* node = &t.nodes[index]
+    cdef Py_ssize_t branch
+    for branch in range(node.n_children):
+        if node.children[branch]:
+            free_subtree(t, node.children[branch])
+    if t.adapts:
+        if t.monitors[index].alternate:
+            drop_alternate(t, index)
+        clear_errors(t, index)
+    reset_node(t, node, ACTIVE_LEAF)
+    free(node.children)
+    t.bytes -= node.n_children * sizeof(int32_t)
+    node.children, node.n_children = NULL, 0
+    set_hop(t, index)
+
+
+cdef rare_int clear_node(Tree* t, int32_t index) noexcept nogil:
+    """Makes it an empty leaf."""
     cdef Node* node = &t.nodes[index]
     cdef Py_ssize_t c
     for c in range(t.n_classes):
         node.classes[c].weight = 0
-    reset_node(t, node, ACTIVE_LEAF)
-    free(node.children)
-    t.bytes -= node.n_children * sizeof(int32_t)
-    node.children = NULL
-    node.n_children = node.length = node.majority = 0
-    set_hop(t, index)
+    node.length = node.majority = 0
+    prune(t, index)
+    return 0
 
 
 cdef rare_int clear_tree(Tree* t) noexcept nogil:
     """Leaves an empty root. The counts of the rows and their weights go on."""
-    remove_nodes_from(t, 1)
     clear_node(t, 0)
+    remove_nodes_from(t, 1)
     t.limit_reached, t.review_above = False, t.growth.memory_limit
     resize_tables(t, 1)
     return 0

@@ -73,6 +73,20 @@ cdef rare_int review_memory(Tree* t) noexcept nogil:
     return 0
 
 
+cdef int shrink_to_limit(Tree* t) noexcept nogil:
+    """After the limit has been lowered. If even the bare nodes do not fit, the newest splits go."""
+    cdef int32_t index = t.n_nodes
+    if t.bytes <= t.growth.memory_limit:
+        return 0
+    while index and not fits(t, 0):
+        index -= 1
+        if t.nodes[index].n_children and t.nodes[index].kind != FREED:
+            prune(t, index)
+    close_gaps(t)
+    t.limit_reached = True
+    return review_memory(t)
+
+
 cdef inline int keep_to_limit(Tree* t) noexcept nogil:
     """After a row has been learnt."""
     t.rows_to_review -= 1

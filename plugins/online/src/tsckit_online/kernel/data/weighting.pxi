@@ -27,6 +27,17 @@ cdef void choose_unit(Tree* t) noexcept nogil:
     t.grace_weight = t.growth.grace_period * (unit * (1 - 1e-9) if unit < 1 else 1)
 
 
+cdef inline bint has_waited(const Tree* t, double waited, double weight) noexcept nogil:
+    """Whether a leaf may try to split, now that it has learnt a row of that weight.
+
+    One row offers no split, so a leaf that tried after it would start afresh for ever. So a row
+    that fills the grace period by itself ends only a wait of that many such rows, and over one.
+    """
+    return waited >= t.grace_weight and (
+        weight < t.grace_weight or waited >= weight * max(t.growth.grace_period, 1.5)
+    )
+
+
 cdef inline void follow_unit(const Tree* t, Node* leaf) noexcept nogil:
     """Call this before reading a leaf's derived fields."""
     if rarely(leaf.unit_version != t.unit_version):

@@ -33,31 +33,15 @@ cdef inline int add_error(Tree* t, int32_t index, bint error) noexcept nogil:
     return change
 
 
-cdef rare_int drop_alternate(Tree* t, int32_t index) noexcept nogil:
-    free_subtree(t, t.monitors[index].alternate)
-    t.monitors[index].alternate = 0
-    return 0
-
-
-cdef int prune(Tree* t, int32_t index) noexcept nogil:
-    """Makes a split an empty leaf, so that a tree with no room for an alternate still adapts."""
-    cdef Py_ssize_t branch
-    for branch in range(t.nodes[index].n_children):
-        if t.nodes[index].children[branch]:
-            free_subtree(t, t.nodes[index].children[branch])
-    clear_errors(t, index)
-    clear_node(t, index)
-    return 0
-
-
 cdef rare_int start_alternate(Tree* t, int32_t index, Events* drifts) noexcept nogil:
     """One change gives several cuts in succession, so only the first counts as a drift."""
     if t.monitors[index].alternate:
         drop_alternate(t, index)
     else:
         add_event(drifts, t)
-    if not fits(t, node_bytes(t)):
-        return prune(t, index)
+    if not fits(t, node_bytes(t)):  # a tree with no room for an alternate must still adapt
+        clear_node(t, index)
+        return 0
     cdef int32_t alternate = append_leaf(t, NULL, 0)
     t.monitors[index].alternate = max(alternate, 0)
     return min(alternate, 0)

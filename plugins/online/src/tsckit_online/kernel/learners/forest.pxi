@@ -3,8 +3,6 @@
 
 cdef enum:
     MAX_TREES = 10_000
-    FETCH_AHEAD = 4  # rows
-    MOST_FETCHED = 4096  # bytes of a leaf; the processor keeps up with more by itself
     BACKGROUND_SHARE = 4  # the background tree may take one part in so many of the memory
 
 
@@ -186,40 +184,6 @@ cdef inline int visit_member(
     return status
 
 
-cdef inline void fetch_nodes(const Tree* t, const int32_t* reached, size_t count) noexcept nogil:
-    """A forest is too large for the cache, and each of these reads would wait for the last."""
-    cdef size_t i
-    for i in range(count):
-        fetch(&t.nodes[reached[i]], sizeof(Node))
-    for i in range(count):
-        fetch(t.nodes[reached[i]].classes, CACHE_LINE)
-        fetch(t.nodes[reached[i]].features, CACHE_LINE)
-
-
-cdef inline void fetch_blocks(const Tree* t, const Node* node) noexcept nogil:
-    cdef Py_ssize_t c, size = block_size(&t.layout)
-    for c in range(t.n_classes if t.n_classes * size <= MOST_FETCHED else 0):
-        fetch(node.classes[c].block, size - 1)
-
-
-cdef inline void fetch(const void* start, size_t span) noexcept nogil:
-    cdef size_t line
-    for line in range(span // CACHE_LINE + 1):
-        fetch_line(<const char*>start + line * CACHE_LINE)
-
-
-cdef inline void look_ahead(
-    const Tree* t, const Rows* rows, size_t i, int32_t* reached
-) noexcept nogil:
-    """Before row `i`, prepares for the rows after it."""
-    cdef size_t place = i % BLOCK_ROWS, count = min(rows.count - (i - place), <size_t>BLOCK_ROWS)
-    if rarely(place == 0):
-        route_ahead(t, rows.X + i * t.layout.width, count, reached)
-        fetch_nodes(t, reached, count)
-    if place + FETCH_AHEAD < count:
-        fetch_blocks(t, &t.nodes[reached[place + FETCH_AHEAD]])
-
-
 cdef inline int run_block(
     Member* member, Variant variant, const Block* block, lanes* numbers
 ) noexcept nogil:
@@ -227,9 +191,9 @@ cdef inline int run_block(
     cdef size_t i
     cdef int status
     for i in range(<size_t>block.rows.count):
-        look_ahead(&member.tree, &block.rows, i, reached.tree)
+        look_ahead(&member.tree, &block.rows, i, reached.tree, True)
         if member.warned:
-            look_ahead(&member.background, &block.rows, i, reached.background)
+            look_ahead(&member.background, &block.rows, i, reached.background, True)
         status = visit_member(member, variant, block, i, &reached, numbers)
         if rarely(status):
             if status < 0:

@@ -2,7 +2,6 @@
 # Each learner's loop is compiled once per instruction set.
 
 cdef enum:
-    BLOCK_ROWS = 64
     MET_INFINITY = -2  # a run's status, beside 0 for done and -1 for out of memory
 
 
@@ -17,61 +16,6 @@ cdef struct Opinion:
     int32_t answer
     int32_t raw  # the answer as MOA gives it, without repairs
     int32_t bayes  # what an adaptive leaf keeps the score of Naive Bayes with
-
-
-cdef inline int32_t child_for(const Node* split, const double* row) noexcept nogil:
-    """0 if the tested value is missing, or its branch does not exist."""
-    cdef double x = row[split.feature]
-    cdef Py_ssize_t branch
-    if split.kind == MULTIWAY_SPLIT:
-        branch = category_of(x)
-    else:
-        branch = (x > split.value) | ((x < split.value) & (split.kind == EQUALITY_SPLIT))
-    return 0 if rarely(x != x or not 0 <= branch < split.n_children) else split.children[branch]
-
-
-cdef inline int32_t route(const Tree* t, int32_t index, const double* row) noexcept nogil:
-    """The leaf that the row reaches from there, or the split where it stops."""
-    cdef int32_t child
-    while not is_leaf(&t.nodes[index]):
-        child = child_for(&t.nodes[index], row)
-        if not child:
-            break
-        index = child
-    return index
-
-
-cdef inline int32_t hop(const Hop* hops, uint32_t index, const double* row) noexcept nogil:
-    cdef double x = row[hops[index].feature]
-    return index if rarely(x != x) else hops[index].left + (x > hops[index].threshold)
-
-
-cdef inline void route_ahead(
-    const Tree* t, const double* X, Py_ssize_t count, int32_t* reached
-) noexcept nogil:
-    """Takes a block of rows through the threshold tests side by side, which hides their latency.
-
-    Splits never move a node, so `route` can finish from here even if the tree grows meanwhile.
-    """
-    cdef uint8_t[BLOCK_ROWS] moving, moved
-    cdef Py_ssize_t i, k, still
-    cdef const double* row
-    cdef int32_t index
-    for i in range(count):
-        reached[i] = 0
-        moving[i] = i
-    while count and t.hops[0].left:
-        for k in range(count):
-            i = moving[k]
-            row = X + i * t.layout.width
-            index = hop(t.hops, hop(t.hops, reached[i], row), row)
-            reached[i] = hop(t.hops, index, row)
-            moved[k] = reached[i] != index
-        still = 0
-        for k in range(count):
-            moving[still] = moving[k]
-            still += moved[k]
-        count = still
 
 
 cdef inline Verdict judge(
@@ -145,7 +89,7 @@ cdef inline int teach(
     if learn_at(t, variant, no_lag(), leaf, example, numbers) < 0:
         return -1
     cdef double total = total_weight(t, leaf)
-    if not rarely(total - leaf.attempted_at >= t.grace_weight):
+    if not rarely(has_waited(t, total - leaf.attempted_at, example.weight)):
         return 0
     leaf.attempted_at = total
     return attempt_split(t, index)
@@ -195,13 +139,13 @@ cdef inline bint are_extreme(
 
 
 cdef inline int check_block(Tree* t, const Rows* rows, Py_ssize_t first) noexcept nogil:
-    """Looks ahead for extreme numbers. Returns how many rows it covers, or MET_INFINITY."""
+    """Looks ahead for extreme numbers. Returns 0, or MET_INFINITY."""
     cdef Py_ssize_t count = min(rows.count - first, <Py_ssize_t>BLOCK_ROWS)
     if rarely(are_extreme(t, rows, first, count)):
         t.extreme = True
         if any_beyond(rows.X + first * t.layout.width, count * t.layout.width, DBL_MAX):
             return MET_INFINITY
-    return count
+    return 0
 
 
 cdef inline Py_ssize_t rows_with_overrun(const Tree* t, const Rows* rows) noexcept nogil:
@@ -226,7 +170,7 @@ cdef inline int32_t visit_bayes(
 
 cdef inline int run_rows(Tree* t, Variant variant, Rows rows, lanes* numbers) noexcept nogil:
     cdef int32_t[BLOCK_ROWS] reached
-    cdef Py_ssize_t i, count, with_overrun = rows_with_overrun(t, &rows)
+    cdef Py_ssize_t i, with_overrun = rows_with_overrun(t, &rows)
     cdef Lag lag = no_lag() if variant.grows else choose_lag(t, &rows)
     cdef Example example
     cdef int32_t answer = 0
@@ -235,14 +179,11 @@ cdef inline int run_rows(Tree* t, Variant variant, Rows rows, lanes* numbers) no
     for i in range(rows.count):
         example = example_at(t, &rows, i)
         read_row(t, variant, example.row, i < with_overrun, numbers)
-        if rarely(<size_t>i % BLOCK_ROWS == 0):
-            count = check_block(t, &rows, i)
-            if count < 0:
-                answer = count
-                break
-            if variant.grows:
-                route_ahead(t, example.row, count, reached)
+        if rarely(<size_t>i % BLOCK_ROWS == 0) and check_block(t, &rows, i) < 0:
+            answer = MET_INFINITY
+            break
         if variant.grows:
+            look_ahead(t, &rows, i, reached, t.bytes > CACHED_BYTES)
             answer = visit_tree(t, variant, reached[<size_t>i % BLOCK_ROWS], example, numbers)
         else:
             answer = visit_bayes(t, variant, lag, example, rows.answers != NULL, numbers)

@@ -77,6 +77,13 @@ cdef class Engine:
                 if count > self.tree_at(index).n_classes:
                     allocated(extend_classes(self.tree_at(index), count))
 
+    def shrink_to_limit(self):
+        """For a state that was learnt under a higher memory limit."""
+        cdef Py_ssize_t index
+        with self.lock:
+            for index in range(self.n_all_trees):
+                allocated(shrink_to_limit(self.tree_at(index)))
+
     def run(
         self,
         const double[:, ::1] X not None,

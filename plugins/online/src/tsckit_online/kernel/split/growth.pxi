@@ -144,8 +144,7 @@ cdef double extra_wait(const Tree* t, const Node* leaf) noexcept nogil:
 cdef rare_int attempt_split(Tree* t, int32_t index) noexcept nogil:
     """Returns 1 if the leaf has split, or has started afresh because no split was better."""
     cdef Node* leaf = &t.nodes[index]
-    # One heavy row offers no split, so a leaf that tried after it would start afresh for ever.
-    if classes_present(leaf) < 2 or (t.in_forest and leaf.n_rows < 2):
+    if classes_present(leaf) < 2:
         return 0
     follow_unit(t, leaf)
     leaf.attempted_at += extra_wait(t, leaf)
