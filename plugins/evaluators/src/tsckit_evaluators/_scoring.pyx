@@ -1,6 +1,9 @@
 """The per-row loop of the prequential metrics. scoreboard.py owns the arrays and reads them."""
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from tsckit_native.dispatch cimport LEVEL_BASELINE, avx2_int, baseline_int, cpu_level
 
 cdef enum:
     # Columns of a tally. After them come two per class: its weight as label and as prediction.
@@ -12,6 +15,20 @@ cdef enum:
 
 FIXED_COLUMNS = PER_CLASS
 
+cdef extern from *:
+    """
+    typedef double fixed_columns __attribute__((vector_size(32), aligned(8)));
+    """
+    ctypedef double fixed_columns  # all four, as a vector that stays in a register
+
+# What a row of weight 1 adds to the fixed columns, by correct + 2 * repeated + 4 * major.
+cdef double[8][4] HITS = [[1, hits & 1, hits >> 1 & 1, hits >> 2] for hits in range(8)]
+# What a label's weight adds to the lead, by whether it is the majority. These are look-ups, since a
+# branch would often be mispredicted, with a margin for rounding. Another class's loss is sure to
+# widen the lead only if there are two classes, which is the first index.
+cdef double[2] GAIN = [-1, 1 - 1e-9]
+cdef double[2][2] GAIN_BY_LEAVING = [[0, -1], [1 - 1e-9, -1]]
+
 
 cdef struct Recent:
     double weight
@@ -22,47 +39,89 @@ cdef struct Recent:
 
 
 cdef struct Tally:
-    double* sums
-    Py_ssize_t n_classes
-    int32_t majority
-    double lead  # how much weight may come or go before the majority could change
+    fixed_columns fixed  # a copy, which is written back at the end
+    double* per_class
+    Py_ssize_t majority
+    double lead  # of the majority over every other class, or less
 
 
-cdef inline bint is_majority(Tally* tally, int32_t label, double change) noexcept nogil:
-    """Call it after every change to the labels' weights."""
-    cdef const double* labelled = tally.sums + PER_CLASS
-    cdef double top, second = 0
-    cdef int32_t c
-    tally.lead -= change
+cdef struct Board:
+    # A Scoreboard's arrays and counts.
+    double* tallies
+    Recent* recent
+    double* chunks
+    double* confusion  # NULL if there are too many classes
+    Py_ssize_t n_classes, n_recent, n_chunks
+    int64_t scored, chunk_rows
+    # Rather than fade every sum at every row, each row counts for more than the one before.
+    double emphasis, growth
+
+
+cdef struct Rows:
+    Py_ssize_t count
+    const int32_t* labels
+    const int32_t* predicted
+    const double* weights  # NULL if all are 1
+    const int32_t* newest  # NULL if no label is late
+
+
+cdef inline Tally open_tally(const Board* board, Py_ssize_t which) noexcept nogil:
+    cdef double* sums = board.tallies + which * (PER_CLASS + 2 * board.n_classes)
+    return Tally((<fixed_columns*>sums)[0], sums + PER_CLASS, 0, -INFINITY)
+
+
+cdef inline void close_tally(const Tally* tally) noexcept nogil:
+    (<fixed_columns*>(tally.per_class - PER_CLASS))[0] = tally.fixed
+
+
+cdef inline bint add_label(
+    Tally* tally, Py_ssize_t n_classes, Py_ssize_t label, double weight
+) noexcept nogil:
+    """Returns whether it is then the majority, which is sought only once the lead is used up."""
+    cdef double top, second = 0, other
+    cdef Py_ssize_t c
+    tally.per_class[2 * label] += weight
+    tally.lead += weight * GAIN[label == tally.majority]
     if not tally.lead > 0:
-        tally.majority, top = 0, labelled[0]
-        for c in range(1, tally.n_classes):
-            second = max(second, min(top, labelled[2 * c]))
-            tally.majority = c if labelled[2 * c] > top else tally.majority
-            top = max(top, labelled[2 * c])
+        tally.majority, top = 0, tally.per_class[0]
+        for c in range(1, n_classes):
+            other = tally.per_class[2 * c]
+            second = max(second, min(top, other))
+            tally.majority = c if other > top else tally.majority
+            top = max(top, other)
         tally.lead = top * (1 - 1e-9) - second
     return label == tally.majority
 
 
-cdef inline void count(Tally* tally, const Recent* row, double weight) noexcept nogil:
-    cdef double[2] weight_if = [0, weight]  # a look-up, since a branch would often be mispredicted
-    tally.sums[PER_CLASS + 2 * row.label] += weight
+cdef inline void count(
+    Tally* tally, Py_ssize_t n_classes, const Recent* row, double weight
+) noexcept nogil:
+    cdef bint major = add_label(tally, n_classes, row.label, weight)
+    cdef size_t hits = (row.label == row.predicted) + 2 * row.repeated + 4 * major
+    tally.fixed += (<fixed_columns*>HITS[hits])[0] * weight
     if row.predicted >= 0:
-        tally.sums[PER_CLASS + 2 * row.predicted + 1] += weight
-    tally.sums[<int>WEIGHT] += weight
-    tally.sums[<int>CORRECT] += weight_if[row.label == row.predicted]
-    tally.sums[<int>REPEATED] += weight_if[row.repeated]
-    tally.sums[<int>MAJOR] += weight_if[is_majority(tally, row.label, weight)]
+        tally.per_class[2 * row.predicted + 1] += weight
 
 
-cdef void recount_labels(Tally* window, const Recent* rows, Py_ssize_t size) noexcept nogil:
+cdef inline void leave_window(Tally* window, bint two_classes, const Recent* row) noexcept nogil:
+    window.per_class[2 * row.label] -= row.weight
+    window.lead += row.weight * GAIN_BY_LEAVING[two_classes][row.label == window.majority]
+
+
+cdef void recount_window(const Board* board, double* per_class) noexcept nogil:
     """Clears the rounding errors that adding and removing fractional weights leaves."""
     cdef Py_ssize_t i
-    for i in range(window.n_classes):
-        window.sums[PER_CLASS + 2 * i] = 0
-    for i in range(size):
-        window.sums[PER_CLASS + 2 * rows[i].label] += rows[i].weight
-    window.lead = 0
+    for i in range(board.n_classes):
+        per_class[2 * i] = 0
+    for i in range(board.n_recent):
+        per_class[2 * board.recent[i].label] += board.recent[i].weight
+
+
+cdef inline void scale_down(Tally* faded, Py_ssize_t n_classes, double factor) noexcept nogil:
+    cdef Py_ssize_t column
+    for column in range(2 * n_classes):
+        faded.per_class[column] *= factor
+    faded.fixed, faded.lead = faded.fixed * factor, -INFINITY
 
 
 cdef void merge_chunks(double* chunks, Py_ssize_t size) noexcept nogil:
@@ -75,70 +134,112 @@ cdef void merge_chunks(double* chunks, Py_ssize_t size) noexcept nogil:
             )
 
 
+cdef inline int score(Board* shared, Rows rows) noexcept nogil:
+    """Returns -1 at a class code that is out of range."""
+    cdef Board board = shared[0]  # a copy that no store through a pointer can change
+    cdef Tally total = open_tally(&board, 0), window = open_tally(&board, 1)
+    cdef Tally faded = open_tally(&board, 2)
+    cdef Py_ssize_t n_classes = board.n_classes, i
+    cdef Py_ssize_t slot = board.scored % board.n_recent, chunk = board.scored // board.chunk_rows
+    cdef int64_t chunk_end = (chunk + 1) * board.chunk_rows
+    cdef int32_t previous = board.recent[(slot or board.n_recent) - 1].label
+    cdef Recent row
+    for i in range(rows.count):
+        row.weight = rows.weights[i] if rows.weights else 1
+        row.label, row.predicted = rows.labels[i], rows.predicted[i]
+        if row.label < 0 or not row.weight > 0:
+            continue
+        if max(row.label, row.predicted) >= n_classes:
+            return -1
+        row.repeated = row.label == (rows.newest[i] if rows.newest else previous)
+        previous = row.label
+
+        count(&total, n_classes, &row, row.weight)
+        board.emphasis *= board.growth
+        count(&faded, n_classes, &row, row.weight * board.emphasis)
+        if board.emphasis > 1e30:
+            scale_down(&faded, n_classes, 1 / board.emphasis)
+            board.emphasis = 1
+
+        leave_window(&window, n_classes == 2, &board.recent[slot])
+        row.major = add_label(&window, n_classes, row.label, row.weight)
+        board.recent[slot] = row
+        slot += 1
+        if slot == board.n_recent:
+            slot = 0
+            if rows.weights:
+                recount_window(shared, window.per_class)
+                window.lead = -INFINITY
+
+        if board.confusion and row.predicted >= 0:
+            board.confusion[row.label * n_classes + row.predicted] += row.weight
+        board.chunks[2 * chunk] += row.weight
+        board.chunks[2 * chunk + 1] += row.weight * HITS[row.label == row.predicted][<int>CORRECT]
+        board.scored += 1
+        if board.scored == chunk_end:
+            chunk += 1
+            if chunk == board.n_chunks:
+                merge_chunks(board.chunks, chunk)
+                chunk, board.chunk_rows = chunk // 2, board.chunk_rows * 2
+            chunk_end += board.chunk_rows
+    close_tally(&total)
+    close_tally(&faded)
+    shared[0] = board
+    return 0
+
+
+cdef inline int score_any(Board* board, Rows rows) noexcept nogil:
+    """Plain rows get a loop of their own, without the tests and products that they do not need."""
+    if not rows.weights and not rows.newest:
+        return score(board, Rows(rows.count, rows.labels, rows.predicted, NULL, NULL))
+    return score(board, rows)
+
+
+cdef baseline_int score_baseline(Board* board, Rows rows) noexcept nogil:
+    return score_any(board, rows)
+
+
+cdef avx2_int score_avx2(Board* board, Rows rows) noexcept nogil:
+    return score_any(board, rows)
+
+
 def score_rows(
-    board,
+    scoreboard,
     const int32_t[::1] y,
     const int32_t[::1] predicted,
     const double[::1] weights,
     const int32_t[::1] newest,
 ):
     """Adds the labelled rows of positive weight to a Scoreboard, which must have their classes."""
-    cdef double[:, ::1] tallies = board.tallies, chunks = board.chunks, confusion = board.confusion
-    cdef Recent[::1] recent = board.recent
-    cdef Py_ssize_t n_classes = (tallies.shape[1] - PER_CLASS) // 2, i, column
-    cdef Tally total = Tally(&tallies[0, 0], n_classes, 0, 0)
-    cdef Tally window = Tally(&tallies[1, 0], n_classes, 0, 0)
-    cdef Tally faded = Tally(&tallies[2, 0], n_classes, 0, 0)
-    cdef int64_t scored = board.n_scored, chunk_rows = board.chunk_rows
-    cdef Py_ssize_t slot = scored % recent.shape[0], chunk = scored // chunk_rows
-    cdef int64_t chunk_end = (chunk + 1) * chunk_rows
-    cdef int32_t previous = recent[(scored - 1) % recent.shape[0]].label if scored else 0
-    # Rather than fade every sum at every row, each row counts for more than the one before.
-    cdef double emphasis = board.emphasis, growth = 1 / board.fading
-    cdef bint weighted = weights is not None, delayed = newest is not None
-    cdef Recent row
+    cdef double[:, ::1] tallies = scoreboard.tallies, chunks = scoreboard.chunks
+    cdef double[:, ::1] confusion = scoreboard.confusion
+    cdef Recent[::1] recent = scoreboard.recent
+    cdef Py_ssize_t n_classes = (tallies.shape[1] - PER_CLASS) // 2, n_rows = y.shape[0]
+    cdef bint plain_cpu = cpu_level() == LEVEL_BASELINE
+    cdef int status
     if (
-        predicted.shape[0] != y.shape[0]
-        or (weighted and weights.shape[0] != y.shape[0])
-        or (delayed and newest.shape[0] != y.shape[0])
+        predicted.shape[0] != n_rows
+        or (weights is not None and weights.shape[0] != n_rows)
+        or (newest is not None and newest.shape[0] != n_rows)
     ):
         raise ValueError("the arrays differ in length")
-    for i in range(y.shape[0]):
-        if delayed:
-            previous = newest[i]
-        row = Recent(weights[i] if weighted else 1, y[i], predicted[i], y[i] == previous, False)
-        if row.label < 0 or not row.weight > 0:
-            continue
-        if max(row.label, row.predicted) >= n_classes:
-            raise ValueError("a class code is out of range")
-        count(&total, &row, row.weight)
-        emphasis *= growth
-        count(&faded, &row, row.weight * emphasis)
-        if emphasis > 1e30:
-            for column in range(tallies.shape[1]):
-                faded.sums[column] /= emphasis
-            emphasis, faded.lead = 1, 0
-
-        window.sums[PER_CLASS + 2 * recent[slot].label] -= recent[slot].weight
-        window.sums[PER_CLASS + 2 * row.label] += row.weight
-        row.major = is_majority(&window, row.label, row.weight + recent[slot].weight)
-        recent[slot] = row
-        slot += 1
-        if slot == recent.shape[0]:
-            slot = 0
-            if weighted:
-                recount_labels(&window, &recent[0], recent.shape[0])
-
-        if confusion.shape[0] == n_classes and row.predicted >= 0:
-            confusion[row.label, row.predicted] += row.weight
-        chunks[chunk, 0] += row.weight
-        chunks[chunk, 1] += row.weight * (row.label == row.predicted)
-        previous = row.label
-        scored += 1
-        if scored == chunk_end:
-            chunk += 1
-            if chunk == chunks.shape[0]:
-                merge_chunks(&chunks[0, 0], chunk)
-                chunk, chunk_rows = chunk // 2, chunk_rows * 2
-            chunk_end += chunk_rows
-    board.n_scored, board.chunk_rows, board.emphasis = scored, chunk_rows, emphasis
+    if not n_rows:
+        return
+    cdef Board board = Board(
+        &tallies[0, 0], &recent[0], &chunks[0, 0], NULL,
+        n_classes, recent.shape[0], chunks.shape[0],
+        scoreboard.n_scored, scoreboard.chunk_rows, scoreboard.emphasis, 1 / scoreboard.fading,
+    )
+    if confusion.shape[0] == n_classes:
+        board.confusion = &confusion[0, 0]
+    cdef Rows rows = Rows(n_rows, &y[0], &predicted[0], NULL, NULL)
+    if weights is not None:
+        rows.weights = &weights[0]
+    if newest is not None:
+        rows.newest = &newest[0]
+    with nogil:
+        status = score_baseline(&board, rows) if plain_cpu else score_avx2(&board, rows)
+    if status < 0:
+        raise ValueError("a class code is out of range")
+    scoreboard.n_scored, scoreboard.chunk_rows = board.scored, board.chunk_rows
+    scoreboard.emphasis = board.emphasis

@@ -1,6 +1,7 @@
 """Prequential evaluation: predict each row, then learn it."""
 
 import functools
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -8,8 +9,11 @@ import tsckit
 from tsckit import Batch, Classifier, OnlineClassifier, Result, Sink, Source, param, rules
 from tsckit.toolkit import StoppableRows, plain_params, require_saveable
 from tsckit_evaluators.scoreboard import MOST_CURVE_POINTS, Scoreboard
-from tsckit_evaluators.stream_checkpoint import StreamCheckpoint
+from tsckit_evaluators.second_thread import SecondThread
+from tsckit_evaluators.stream_checkpoint import Outdated, StreamCheckpoint
 from tsckit_evaluators.stream_run import StreamRun
+
+_SECONDS_BETWEEN_STATUSES = 0.1
 
 
 @tsckit.define
@@ -76,7 +80,8 @@ class Prequential(tsckit.Evaluator):
             "fading": float(self.fading),
         }
         online = [item for item in classifiers if isinstance(item, OnlineClassifier)]
-        run = StreamRun(online, functools.partial(Scoreboard, **settings), int(self.delay))
+        new_scoreboard = functools.partial(Scoreboard, **settings)
+        run = StreamRun(online, new_scoreboard, int(self.delay))
         checkpoint = None
         if self.checkpoint_path:
             tsckit.check_outputs([self.checkpoint_path], data.inputs())
@@ -87,7 +92,12 @@ class Prequential(tsckit.Evaluator):
             )
             _resume(run, checkpoint, sink)
         try:
-            interrupted = _follow(run, data, checkpoint, sink)
+            try:
+                interrupted = _follow(run, data, checkpoint, sink)
+            except Outdated as reason:
+                tsckit.notify(f"{reason}, so the run starts again")
+                run = StreamRun(online, new_scoreboard, int(self.delay))
+                interrupted = _follow(run, data, checkpoint, sink)
         except KeyboardInterrupt:
             interrupted = True
         except tsckit.DataError:
@@ -113,23 +123,29 @@ def _follow(
     run: StreamRun, data: Source, checkpoint: StreamCheckpoint | None, sink: Sink | None
 ) -> bool:
     """Go through the stream, and say whether a signal ended it."""
-    live = not data.replayable
-    # A pipe may fall silent at any time, so its scores are shown from the first row.
-    delay = 0 if live else 0.5
-    with StoppableRows(data) as rows, tsckit.progress("", data.n_rows, delay=delay) as bar:
+    # A pipe may fall silent at any time, so its scores are shown after every batch.
+    live, status_due = not data.replayable, 0.0
+    with (
+        SecondThread(data) as helper,
+        StoppableRows(helper) as rows,
+        tsckit.progress("", data.n_rows, delay=0 if live else 0.5) as bar,
+    ):
         for batch in _cut(rows, checkpoint.saved_rows if checkpoint else 0):
             if checkpoint:
                 checkpoint.witness(batch)
             if batch.start >= run.n_rows:
-                run.step(batch, sink)
+                run.step(batch, sink, helper.defer)
             else:
                 run.pass_over(batch)
-            if checkpoint:
-                checkpoint.save_if_due(run)
+            if checkpoint and checkpoint.due:
+                helper.wait()
+                checkpoint.save(run)
             for notice in run.drift_notices() if live else ():
                 tsckit.notify(notice)
-            if bar.visible:
+            if bar.visible and (live or time.monotonic() >= status_due):
+                helper.wait()
                 bar.update(batch.start + len(batch), run.status())
+                status_due = time.monotonic() + _SECONDS_BETWEEN_STATUSES
     if checkpoint and not rows.stopped:
         checkpoint.require_caught_up()
     return rows.stopped

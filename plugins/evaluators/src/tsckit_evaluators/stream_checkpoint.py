@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tsckit import Batch, StateError
+from tsckit import Batch, Schema, StateError
 from tsckit.data import Array
 from tsckit.toolkit import Checkpoint, PathLike, fingerprint
 from tsckit_evaluators.stream_run import StreamRun
+
+
+class Outdated(Exception):
+    """The saved rows are now read in another way. The checkpoint is ready for a run from row 0."""
 
 
 class _RowDigest:
@@ -46,6 +50,7 @@ class StreamCheckpoint:
         self._settings, self._title = fingerprint(dict(settings)), title
         self._digest = _RowDigest()
         self.saved_rows = 0
+        self._limited_schemas: list[Schema] = []
         with self._file.verifying():
             self._saved = self._file.read()
             if self._saved is None:
@@ -60,10 +65,10 @@ class StreamCheckpoint:
         """Bring a new run to where the file stands."""
         with self._file.verifying():
             run.set_state(self._saved["run"], str(self._file.path))
-        self._saved = None
+        self._saved, self._limited_schemas = None, run.limited_schemas()
 
     def witness(self, batch: Batch) -> None:
-        """Take note of rows. A batch must end where the saved rows do."""
+        """Take note of rows. A batch must end where the saved rows do. May raise Outdated."""
         self._digest.add(batch)
         if self._digest.n_rows != self.saved_rows:
             return
@@ -73,6 +78,11 @@ class StreamCheckpoint:
                 raise self._foreign(
                     f"other data: its {self.saved_rows:,} rows are not the first of {self._title}"
                 )
+        # Its kind decides the memory that even an empty column takes, and so what fits in a limit.
+        for schema in self._limited_schemas:
+            if late := batch.schema.nominal.keys() - schema.nominal.keys():
+                self.saved_rows, self._digest = 0, _RowDigest()
+                raise Outdated(f"column {batch.schema.column_name(min(late))} has gained text")
 
     def require_caught_up(self) -> None:
         """Call it at the end of the stream."""
@@ -82,10 +92,10 @@ class StreamCheckpoint:
                     f"{self.saved_rows:,} rows, but {self._title} has only {self._digest.n_rows:,}"
                 )
 
-    def save_if_due(self, run: StreamRun) -> None:
-        """Save, unless that was done lately."""
-        if self._file.due:
-            self.save(run)
+    @property
+    def due(self) -> bool:
+        """Whether it is time to save again."""
+        return self._file.due
 
     def save(self, run: StreamRun) -> None:
         """Save, unless that would lose progress or the run was stopped within a batch."""

@@ -1,12 +1,13 @@
 """Several online classifiers making one pass over a stream."""
 
 import bisect
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from tsckit import Batch, OnlineClassifier, Predictions, Result, Sink, Source, recode
+from tsckit import Batch, OnlineClassifier, Predictions, Result, Schema, Sink, Source, recode
 from tsckit.toolkit import model_from_state, model_to_state
 from tsckit_evaluators.label_delay import LabelDelay
 from tsckit_evaluators.learner_log import LearnerLog
@@ -35,8 +36,10 @@ class StreamRun:
         self.classes: tuple[str, ...] = ()
         self.n_rows = 0
 
-    def step(self, batch: Batch, sink: Sink | None) -> None:
-        """Have each model predict and then learn each row."""
+    def step(
+        self, batch: Batch, sink: Sink | None, defer: Callable[[Callable[[], object]], None]
+    ) -> None:
+        """Have each model predict and then learn each row. The scoring is given to `defer`."""
         y, self.classes = recode(batch.y, batch.schema.classes, self.classes)
         feed = self._delay.feed(batch)
         newest = feed.newest
@@ -45,7 +48,8 @@ class StreamRun:
         for position, (log, board) in enumerate(zip(self._logs, self._boards, strict=True)):
             codes = log.test_then_train(feed)
             predicted, self.classes = recode(codes, log.model.schema_.classes, self.classes)
-            board.add(y, predicted, batch.weights, len(self.classes), newest)
+            scored = (y, predicted.copy(), batch.weights)  # a model may use its array again
+            defer(functools.partial(board.add, *scored, len(self.classes), newest))
             if sink:
                 sink(
                     Predictions(
@@ -63,6 +67,10 @@ class StreamRun:
     def pass_over(self, batch: Batch) -> None:
         """Take rows that a checkpoint covers, since the labels of the last are still to come."""
         self._delay.feed(batch)
+
+    def limited_schemas(self) -> list[Schema]:
+        """Those of the models that have a memory limit, after at least one row."""
+        return [log.model.schema_ for log in self._logs if getattr(log.model, "memory_limit", None)]
 
     def status(self) -> str:
         """The running accuracies, and any latest drift, in one line."""
