@@ -1,7 +1,7 @@
 """hat and arf beside MOA (warm JIT) and river, with the same settings, on streams that drift.
 
 All three forests make only binary splits, and ours has no memory limit to slow its growth. The
-peers take minutes a stream with 100 trees, so those rows are for the start of each stream.
+peers' forests are slow, so those rows are for the start of each stream.
 """
 
 import functools
@@ -9,9 +9,9 @@ import functools
 import numpy as np
 
 import tsckit
-from benchmarks.drift_streams import ROWS, streams
+from benchmarks.drift_streams import ROWS, streams, untuned_streams
 from benchmarks.harness import TSC, Row, best_time, mean_row, moa_runs, on_avx2, run_command
-from benchmarks.streams import as_dicts, row_by_row
+from benchmarks.streams import as_dicts, command_row, moa_command, row_by_row
 from tsckit.units import format_size
 
 MOA_TREE = "(ARFHoeffdingTree -e 2000000 -g 50 -c 0.01 -b)"
@@ -19,16 +19,18 @@ TRIAL_ROWS = 100  # of river, which is run to the end only if it starts faster t
 
 
 def rows(quick):
-    chosen = streams()
-    if quick:
-        chosen = {name: chosen[name] for name in ("weather", "agrawal_abrupt")}
-    n = 3000 if quick else ROWS
+    chosen, untuned = streams(), untuned_streams()
+    few = {name: chosen[name] for name in ("weather", "agrawal_abrupt", "rbf_drift")}
+    chosen, n = (few, 4000) if quick else (chosen, ROWS)
     yield from learner_rows(None, chosen, n, 12)
-    yield from learner_rows(10, chosen, n, 15)
-    yield from learner_rows(100, chosen, n // 40, 15)
-    yield from thread_rows(chosen, n)
-    yield from one_row_rows(chosen, min(n, 3000))
-    yield from memory_rows(n * 100)
+    yield from learner_rows(None, untuned, n // 5)
+    yield from learner_rows(10, chosen, n // 8, 15)
+    yield from learner_rows(10, untuned, n // 50)
+    yield from learner_rows(100, few, n // 100, 15)
+    yield from thread_rows(few, n)
+    yield from one_row_rows(few, min(n, 2000))
+    yield from command_rows(n)
+    yield from memory_rows(n * 20)
 
 
 def our_model(trees, n_jobs=1):
@@ -56,7 +58,7 @@ def river_model(trees, batch):
 
 
 def our_seconds(trees, batch, n_jobs=1):
-    return best_time(lambda: our_model(trees, n_jobs).test_then_train_codes(batch), 0.3)
+    return best_time(lambda: our_model(trees, n_jobs).test_then_train_codes(batch), 0.15)
 
 
 def river_seconds(trees, batch):
@@ -72,10 +74,10 @@ def faster_peer(trees, batch, moa_seconds):
     return min((moa_seconds, "MOA"), (river_seconds(trees, batch), "river"))
 
 
-def learner_rows(trees, chosen, n, target):
+def learner_rows(trees, chosen, n, mean_target=None):
     title = "hat" if trees is None else f"arf of {trees} trees"
     sources = [stream.moa for stream in chosen.values()]
-    runs, found = moa_runs(moa_model(trees), n, sources, 1 if trees else 3), []
+    runs, found = moa_runs(moa_model(trees), n, sources, 1 if trees else 2), []
     for (name, stream), moa in zip(chosen.items(), runs, strict=True):
         batch = stream.read(n)
         theirs, peer = faster_peer(trees, batch, moa["seconds"])
@@ -85,11 +87,12 @@ def learner_rows(trees, chosen, n, target):
         work = f"{title}, {len(batch):,} rows of {name}"
         found.append(Row(work, measure(), peer, theirs, 4, None, note, on_avx2(measure)))
         yield found[-1]
-    yield mean_row(f"{title}, geometric mean", found, target)
+    if mean_target:
+        yield mean_row(f"{title}, geometric mean", found, mean_target)
 
 
 def thread_rows(chosen, n):
-    for trees, count in ((10, n), (100, n // 10)):
+    for trees, count in ((10, n // 2), (100, n // 20)):
         batches = [stream.read(count) for stream in chosen.values()]
         found = [
             Row("", our_seconds(trees, batch, 2), "one thread", our_seconds(trees, batch))
@@ -97,6 +100,14 @@ def thread_rows(chosen, n):
         ]
         work = f"arf of {trees} trees on two threads, up to {count:,} rows, geometric mean"
         yield mean_row(work, found, 1.7)
+
+
+def command_rows(n):
+    """The whole commands, start-up included. Each forest learns on one thread."""
+    stream = streams()["hyperplane"]
+    for spec, trees, count in (("hat", None, n * 10), ("arf:n_jobs=1", 10, n // 2)):
+        moa = moa_command(moa_model(trees), stream.moa, count)
+        yield command_row(spec, f"{stream.ours},n={count}", moa, 4, 2)
 
 
 def one_row_rows(chosen, n):
@@ -124,7 +135,7 @@ def memory_rows(n):
         seconds, peak = run_command([*TSC, "evaluate", spec, "--data", data])
         return Row(f"tsc evaluate {spec} --data {data}", seconds, peak_bytes=peak)
 
-    for name, tiny, limit in (("hat", "50kB", "4MB"), ("arf", "500kB", "64MB")):
+    for name, tiny, limit in (("hat", "50kB", "2MB"), ("arf", "500kB", "32MB")):
         row = run(name, limit, n)
         growth = max(row.peak_bytes - run(name, tiny, n // 10).peak_bytes, 0)
         yield row._replace(note=f"{format_size(growth)} more than with a limit of {tiny}")

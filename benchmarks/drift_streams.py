@@ -1,4 +1,4 @@
-"""The eleven streams on which the adaptive learners are measured, as tsckit and MOA name them."""
+"""The streams on which the adaptive learners are measured, as tsckit and MOA name them."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,23 @@ def four_concepts(ours, moa, settings, width=50):
     return joined
 
 
+def untuned_streams():
+    """Shapes that none of the eleven has."""
+    drifting = "generators.RandomRBFGeneratorDrift -s 0.0001"
+    return {
+        "40 nominal features": Stream(
+            "random_tree:nominal=40,numeric=2,values=6",
+            "generators.RandomTreeGenerator -o 40 -u 2 -v 6",
+        ),
+        "200 features": Stream("rbf:features=200,drift_speed=0.0001", f"{drifting} -a 200"),
+        "50 classes": Stream(
+            "rbf:classes=50,centroids=200,drift_speed=0.0001", f"{drifting} -c 50 -n 200"
+        ),
+    }
+
+
 def streams():
+    """The eleven whose accuracy in MOA is recorded."""
     paths = {name: str(data_folder() / "streams" / f"{name}.arff.gz") for name in FILES}
     first_four = (1, 2, 3, 4)
     return {name: Stream(path, path) for name, path in paths.items()} | {

@@ -2,8 +2,11 @@
 
 import tsckit
 from benchmarks.harness import Row, best_time, moa_runs
+from benchmarks.streams import MOA_LEARNERS
 
 GENERATORS = {
+    "rbf": "generators.RandomRBFGenerator",
+    "rbf:features=100": "generators.RandomRBFGenerator -a 100",
     "sea": "generators.SEAGenerator",
     "agrawal": "generators.AgrawalGenerator",
     "led": "generators.LEDGenerator",
@@ -15,11 +18,10 @@ GENERATORS = {
         "-d (generators.SEAGenerator -f 3 -i 2) -p 25000"
     ),
 }
-LEARNERS = {"ht": "trees.HoeffdingTree", "nb": "bayes.NaiveBayes"}
 
 
 def rows(quick):
-    n = 50_000 if quick else 1_000_000
+    n = 50_000 if quick else 400_000
     for spec, moa in zip(GENERATORS, moa_runs("none", n, GENERATORS.values()), strict=True):
         source = tsckit.source(spec, n=n)
         ours = best_time(lambda source=source: sum(map(len, source.batches())), 0.3)
@@ -30,12 +32,12 @@ def rows(quick):
 def delay_rows(n):
     """MOA is timed with no delay, queue or metrics, for the same predicting and learning."""
     batch = tsckit.source("rbf", n=n).read()
-    for name, learner in LEARNERS.items():
+    for name, learner in MOA_LEARNERS.items():
         [moa] = moa_runs(learner, n, ["generators.RandomRBFGenerator"])
         for delay in (0, 48, 10_000):
             using = f"prequential:delay={delay}"
             ours = best_time(
-                lambda name=name, using=using: tsckit.evaluate(name, batch, using=using), 0.5
+                lambda name=name, using=using: tsckit.evaluate(name, batch, using=using), 0.3
             )
             work = f"{name} under {using}, {n:,} rows of 10x2"
             yield Row(work, ours, "MOA", moa["cpu_seconds"])

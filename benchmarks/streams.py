@@ -1,9 +1,11 @@
-"""ht, nb, rbf and prequential beside MOA (warm JIT) and river, on one thread each.
+"""ht and nb beside MOA and river: from Python on one thread, and as whole commands.
 
-Times are for the stated number of rows. river is timed on the first rows only and scaled up,
-which flatters it, since its tree is still shallow there.
+From Python, MOA's JIT is warm. A whole command includes starting up, and may use every core.
+river is timed on the first rows only and scaled up, which flatters it, since its tree is still
+shallow there.
 """
 
+import functools
 import pickle
 import tempfile
 from pathlib import Path
@@ -26,19 +28,27 @@ from benchmarks.harness import (
 
 SHAPES = ((10, 2), (100, 2), (10, 10))  # features x classes
 LEAST_RATIO = {"ht": 5, "nb": 8}
+COMMAND_TARGETS = {"ht": 15, "nb": 12}
 MOA_LEARNERS = {"ht": "trees.HoeffdingTree", "nb": "bayes.NaiveBayes"}
+LONG_STREAMS = (  # our spec without its number of rows, MOA's, and the rows
+    ("rbf:", "RandomRBFGenerator", 5_000_000),
+    ("agrawal:", "AgrawalGenerator", 5_000_000),
+    ("random_tree:", "RandomTreeGenerator", 5_000_000),
+    ("rbf:features=40,classes=5,", "RandomRBFGenerator -a 40 -c 5", 1_000_000),
+)
 
 
 def rows(quick):
-    n = 20_000 if quick else 1_000_000
-    for name in ("ht", "nb"):
+    n = 20_000 if quick else 400_000
+    for name in MOA_LEARNERS:
+        yield from long_command_rows(name, quick)
         yield from kernel_rows(name, n, SHAPES[:1] if quick else SHAPES)
-        yield from untuned_rows(name, n // 5)
-        yield from one_row_rows(name, min(n, 50_000))
-        yield from model_rows(name, n // 10)
+        yield from untuned_rows(name, n // 2)
+        yield from one_row_rows(name, n // 40)
+        yield from model_rows(name, n // 8)
     with tempfile.TemporaryDirectory() as folder:
-        yield from command_rows(Path(folder), n, quick)
-    yield from memory_rows(n * 10)
+        yield from other_command_rows(Path(folder), n, 1 if quick else 3)
+    yield from memory_rows(n * 5)
 
 
 def river_model(name, nominal=None):
@@ -72,28 +82,23 @@ def rbf_arrays(n, features=10, classes=2):
     return batch.X, batch.y.astype(np.int64)
 
 
-def kernel_rows(name, most_rows, shapes):
+def kernel_rows(name, n, shapes):
+    streams = [f"generators.RandomRBFGenerator -a {a} -c {c}" for a, c in shapes]
     found = []
-    for features, classes in shapes:
-        n = most_rows if features < 100 else most_rows // 4
-        X, y = rbf_arrays(n, features, classes)
+    for shape, moa in zip(shapes, moa_runs(MOA_LEARNERS[name], n, streams, 2), strict=True):
+        (X, y), (features, classes) = rbf_arrays(n, *shape), shape
 
         def run(X=X, y=y, classes=classes):
             return tsckit.classifier(name).test_then_train(X, y, classes=range(classes))
 
-        stream = [f"generators.RandomRBFGenerator -a {features} -c {classes}"]
-        [moa] = moa_runs(MOA_LEARNERS[name], n, stream)
         theirs, peer = min((moa["seconds"], "MOA"), (river_seconds(name, X, y), "river"))
         work = f"{name} test-then-train, {n:,} rows of {features}x{classes}"
         note = f"accuracy {np.mean(run() == y):.4f}, MOA {moa['accuracy']:.4f}"
-        avx2 = on_avx2(lambda run=run: best_time(run))
-        found.append(Row(work, best_time(run), peer, theirs, LEAST_RATIO[name], None, note, avx2))
+        measure = functools.partial(best_time, run, 0.3)
+        found.append(
+            Row(work, measure(), peer, theirs, LEAST_RATIO[name], None, note, on_avx2(measure))
+        )
         yield found[-1]
-        if name == "nb" and classes == 2:
-            source = tsckit.source("rbf", n=n, features=features)
-            ours = best_time(lambda source=source: sum(map(len, source.batches())))
-            work = f"rbf, {n:,} rows of {features} features"
-            yield Row(work, ours, "MOA", moa_runs("none", n, stream)[0]["seconds"], 3)
     yield mean_row(f"{name} test-then-train, geometric mean", found, 20)
 
 
@@ -209,25 +214,44 @@ def file_rows(name, ours, river):
         yield Row(f"{name} load", seconds, "river", theirs, note="pickle checks nothing")
 
 
-def command_row(name, data, moa_stream, n, target, repeats):
-    ours, peak = best_command([*TSC, "evaluate", name, "--data", data], repeats)
-    task = f"EvaluatePrequential -l {MOA_LEARNERS[name]} -s ({moa_stream}) -i {n} -f {n}"
-    theirs, their_peak = best_command(["java", "-cp", moa_jar(), "moa.DoTask", task, "-S"], repeats)
-    work = f"tsc evaluate {name} --data {Path(data).name}"
-    return Row(work, ours, "MOA", theirs, target, peak, f"MOA peaks at {their_peak >> 20}MB")
+def moa_command(learner, stream, n):
+    """The seconds and peak bytes of MOA's whole command. A short one is the best of three."""
+    task = f"EvaluatePrequential -l ({learner}) -s ({stream}) -i {n} -f {n}"
+    command = ["java", "-cp", moa_jar(), "moa.DoTask", task, "-S"]
+    first = run_command(command)
+    return first if first[0] > 1 else min(first, best_command(command, 2))
 
 
-def command_rows(folder, n, quick):
-    arff = folder / "nominal.arff"
-    stream = nominal_stream(n // 5)
-    tsckit_files.export(stream, arff)
-    repeats = 1 if quick else 3
-    for name in ("ht", "nb"):
-        for size in (n,) if quick else (n // 100, n, n * 10):
-            target = 5 if name == "ht" and size >= 1_000_000 else 2
-            rbf = "generators.RandomRBFGenerator"
-            yield command_row(name, f"rbf:n={size}", rbf, size, target, 1 if size > n else repeats)
-        yield command_row(name, str(arff), f"ArffFileStream -f {arff}", len(stream), 2, repeats)
+def command_row(spec, data, moa, target=2, repeats=3):
+    """`moa` is what `moa_command` gave for the same work."""
+    ours, peak = best_command([*TSC, "evaluate", spec, "--data", data], repeats)
+    work = f"tsc evaluate {spec} --data {Path(data).name}"
+    return Row(work, ours, "MOA", moa[0], target, peak, f"MOA peaks at {moa[1] >> 20}MB")
+
+
+def long_command_rows(name, quick):
+    found = []
+    for ours, theirs, n in LONG_STREAMS[:2] if quick else LONG_STREAMS:
+        n //= 100 if quick else 1
+        moa = moa_command(MOA_LEARNERS[name], f"generators.{theirs}", n)
+        found.append(command_row(name, f"{ours}n={n}", moa, 5, 1 if quick else 3))
+        yield found[-1]
+    work = f"tsc evaluate {name}, long generated streams, geometric mean"
+    yield mean_row(work, found, COMMAND_TARGETS[name])
+
+
+def other_command_rows(folder, n, repeats):
+    """Short streams, and files. MOA reads the rows of the CSV file as ARFF, its own format."""
+    arff, csv = folder / "nominal.arff", folder / "nominal.csv"
+    for path in (arff, csv):
+        tsckit_files.export(nominal_stream(n), path)
+    for name, learner in MOA_LEARNERS.items():
+        for size in (n // 40, n):
+            moa = moa_command(learner, "generators.RandomRBFGenerator", size)
+            yield command_row(name, f"rbf:n={size}", moa, repeats=repeats)
+        moa = moa_command(learner, f"ArffFileStream -f {arff}", n)
+        for path in (arff, csv):
+            yield command_row(name, str(path), moa, repeats=repeats)
 
 
 def memory_rows(n):
