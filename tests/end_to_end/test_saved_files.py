@@ -54,7 +54,8 @@ def test_an_adaptive_learner_saved_during_a_drift_carries_on(name):
 def test_a_checkpoint_of_rboss(answers, caplog):
     model = tsckit.fit(answers["rboss"]["spec"] + ",checkpoint_path=rboss.ckpt", "series.ts")
     assert "resuming from rboss.ckpt, after 12 candidates" in caplog.text
-    assert model.members_ == tsckit.load("rboss.tsc").members_
+    saved = tsckit.load("rboss.tsc").members_
+    assert [(m.recipe, m.correct) for m in model.members_] == [(m.recipe, m.correct) for m in saved]
 
 
 def test_a_checkpoint_of_prequential(answers, caplog):

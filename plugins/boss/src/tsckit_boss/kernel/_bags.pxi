@@ -1,193 +1,223 @@
-# From long words to the bags of one member, held as an inverted index.
+# From tokens to the bags of one member, held as an inverted index.
 #
-# An entry is word << 32 | series << count_bits | count. The entries of one word stand together,
-# and after the last come STRIDE entries of another word, so that a scan needs no other bound.
+# Each word has a number, and owns entries[offsets[number]:offsets[number + 1]]. An entry is
+# series << count_bits | count. A common word has a dense row of counts instead, and its first
+# entry is DENSE | row. In training, a word's number is the position of one of its tokens.
 #
-# A member's index holds its words scrambled, one to one, so that their leading bits are even.
+# The "record" of a word's first token in a series is rank << count_bits | count, where `rank`
+# counts the earlier series with that word. Its later tokens have rank + 1 and a count of 0.
 #
-# A token is an entry for one run of a word, before counting. In place of a count it holds its
-# depth: the number of times that the words must be lengthened before it starts a run of its own.
+# A pass that writes where an earlier write of its own tells it to is several times slower than two
+# passes, and so is one with a branch that depends on the words. Hence the many short loops.
 
 cdef enum:
-    MAX_DIGIT_BITS = 11
-    SMALL_SORT = 4096  # below this, clearing 2 ** MAX_DIGIT_BITS buckets costs more than a pass
-    STRIDE = 4
-    DEPTH_BITS = 3
-    SHORTEST_WORD_BITS = 16
-    LENGTHENING_BITS = 4  # two letters
+    COMMON = 20  # a word held by one series in this many is quicker to add as a dense row
+    FEWEST_IN_ROW = 4
+    MANY_TOKENS = 100_000  # enough to check for a stop between passes
+
+cdef uint32_t DENSE = 1U << 31
+cdef uint32_t SCRAMBLER = 0x9E3779B1U
 
 
 cdef struct Index:
-    uint64_t *entries
-    Py_ssize_t count
-    int16_t *rows  # [row][width]: the count of a common word in each series; row 0 is zero
-    uint32_t *directory  # for each value of a word's leading bits, an entry at or before it
-    int directory_bits
-    uint32_t span  # the entries from there among which the word must be
+    uint32_t *offsets
+    uint32_t *entries
+    int16_t *rows  # [row][width]: the count of a common word in each series
     Py_ssize_t series
+    Py_ssize_t word_count
+    Py_ssize_t entry_count  # a common word counts as one
+    Py_ssize_t row_count
+    bint narrow  # whether the squared norm of each bag fits 16 bits
     int count_bits
-    int word_length
-    bint norm
 
 
-cdef struct Tokens:
-    uint64_t *values  # grouped by word, and by series within a word
-    uint64_t *spare
-    Py_ssize_t count
-    Py_ssize_t dropped  # tokens whose word no other has
-    uint64_t word_mask  # the letters that count so far
-    int depth
+cdef struct Indexing:
+    # Scratch memory.
+    uint32_t *slots  # a hash table; afterwards the index's offsets and entries
+    Py_ssize_t most_tokens
+    uint32_t *common  # the numbers of the words that get a row
+    Py_ssize_t most_rows
 
 
-cdef inline uint32_t word_of(uint64_t entry) noexcept nogil:
-    return entry >> 32
+cdef inline Py_ssize_t width_of(Py_ssize_t series) noexcept nogil:
+    return round_up(series, SHORT_VECTOR)
 
 
-cdef inline uint32_t series_of(uint64_t entry, int count_bits) noexcept nogil:
-    return <uint32_t>entry >> count_bits
+cdef inline uint32_t count_mask(int count_bits) noexcept nogil:
+    return (1U << count_bits) - 1
 
 
-cdef inline int32_t count_of(uint64_t entry, int count_bits) noexcept nogil:
-    return <uint32_t>entry & ((1U << count_bits) - 1)
+cdef not_inlined contest_slots(const Tokens *t, uint32_t *slots) noexcept nogil:
+    """Replace each token's slot by the token that wins it, and put that one's word in `records`.
 
-
-cdef inline uint32_t scrambler(int word_length) noexcept nogil:
-    return 0x9E3779B1U >> (32 - 2 * word_length) | 1
-
-
-cdef inline uint64_t scrambled_word(uint64_t long_word, int word_length, bint norm) noexcept nogil:
-    cdef uint64_t word = <uint32_t>cut_word(long_word, word_length, norm)
-    return word * scrambler(word_length) & ((<uint64_t>1 << 2 * word_length) - 1)
-
-
-cdef inline uint64_t token_of(uint64_t word, uint64_t long_word, uint64_t shift) noexcept nogil:
-    return word << 32 | (long_word & ((1 << SERIES_BITS) - 1)) << shift
-
-
-cdef inline void cut_deep_tokens(
-    const uint64_t *words, Py_ssize_t count, bint norm, int count_bits, uint64s out
-) noexcept nogil:
-    """Tokens of all 16 letters, each with its depth."""
-    cdef uint64_t token, change, depth, bit
-    cdef Py_ssize_t i
-    out[0] = token_of(cut_word(words[0], 16, norm), words[0], count_bits)
-    for i in range(1, count):
-        token = token_of(cut_word(words[i], 16, norm), words[i], count_bits)
-        change = token ^ token_of(cut_word(words[i - 1], 16, norm), words[i - 1], count_bits)
-        depth = 0
-        for bit from 32 <= bit <= 64 - SHORTEST_WORD_BITS by LENGTHENING_BITS:
-            depth += change >> bit == 0
-        out[i] = token | (depth if change << 32 == 0 else 0)  # a new series starts a run
-
-
-cdef inline int sort_tokens(Tokens *t, int shift, int word_bits, Watch *watch) noexcept nogil:
-    """A stable radix sort on `word_bits` bits from `shift` up."""
-    cdef uint64_t *tokens = t.values
-    cdef uint64_t *spare = t.spare
-    cdef Py_ssize_t count = t.count
-    cdef int widest = MAX_DIGIT_BITS if count >= SMALL_SORT else 8
-    cdef int passes = (word_bits + widest - 1) // widest
-    cdef int bits = (word_bits + passes - 1) // passes, done
-    cdef uint32_t mask = (1U << bits) - 1, total, bucket
-    cdef uint32_t sizes[1 << MAX_DIGIT_BITS]
-    cdef uint32_t places[1 << MAX_DIGIT_BITS]
-    cdef uint64_t token
-    cdef Py_ssize_t i
-    memset(sizes, 0, sizeof(uint32_t) << bits)
-    for i in range(count):
-        sizes[tokens[i] >> shift & mask] += 1
-    for done in range(1, passes + 1):
-        if count >= SMALL_SORT and must_stop(watch):
-            return STOPPED
-        total = 0
-        for i in range(1 << bits):
-            places[i] = total
-            total += sizes[i]
-        memset(sizes, 0, sizeof(uint32_t) << bits)
-        for i in range(count):
-            token = tokens[i]
-            bucket = token >> shift & mask
-            spare[places[bucket]] = token
-            places[bucket] += 1
-            if done < passes:
-                sizes[token >> shift >> bits & mask] += 1
-        tokens, spare = spare, tokens
-        shift += bits
-    t.values, t.spare = tokens, spare
-    return 0
-
-
-cdef inline void drop_lone_tokens(Tokens *t, int word_bits) noexcept nogil:
-    """A word that occurs once cannot be shared when it is longer either."""
-    cdef uint64_t *tokens = t.values
-    cdef uint64_t token
-    cdef Py_ssize_t i, kept = 0, continues, continued = 0
-    tokens[t.count] = ~tokens[max(t.count - 1, 0)]
-    for i in range(t.count):
-        token = tokens[i]
-        continues = (token ^ tokens[i + 1]) >> (64 - word_bits) == 0
-        tokens[kept] = token
-        kept += continues | continued
-        continued = continues
-    t.dropped += t.count - kept
-    t.count = kept
-
-
-cdef inline void count_tokens(const Tokens *t, Index *index) noexcept nogil:
-    """Merge the tokens of one word and series into an entry. The two may share a buffer."""
-    cdef const uint64_t *tokens = t.values
-    cdef uint64_t *entries = index.entries
-    cdef uint64_t depths = (1 << DEPTH_BITS) - 1, depth = t.depth
-    cdef uint64_t mask = (t.word_mask | UINT32_MAX) ^ depths
-    cdef uint64_t key, previous = 1, run = 0, repeated
-    cdef Py_ssize_t i, last = -1
-    for i in range(t.count):
-        key = tokens[i] & mask
-        repeated = key == previous
-        run = (run & -repeated) + (tokens[i] & depths <= depth)
-        last += 1 - repeated
-        entries[last] = key + run
-        previous = key
-    end_index(index, last + 1)
-
-
-cdef inline void end_index(Index *index, Py_ssize_t count) noexcept nogil:
-    cdef uint64_t other_word = ~word_of(index.entries[count - 1]) if count else 0
-    cdef Py_ssize_t i
-    index.count = count
-    for i in range(STRIDE):
-        index.entries[count + i] = other_word << 32
-
-
-cdef inline int group_member(
-    Tokens *tokens, const Index *index, const uint64_t *words, Py_ssize_t count, Watch *watch
-) noexcept nogil:
-    """The tokens, sorted by word, of words that were spelt at the index's own length."""
-    cdef uint64_t *out = tokens.values
-    cdef int word_length = index.word_length, count_bits = index.count_bits
-    cdef bint norm = index.norm
-    cdef Py_ssize_t i
-    for i in range(count):
-        out[i] = token_of(scrambled_word(words[i], word_length, norm), words[i], count_bits)
-    tokens.count = count
-    tokens.depth = tokens.dropped = 0
-    tokens.word_mask = UINT64_MAX
-    return sort_tokens(tokens, 32, 2 * index.word_length, watch)
-
-
-cdef inline int group_next_length(
-    Tokens *tokens, const Index *index, const uint64_t *words, Py_ssize_t count, Watch *watch
-) noexcept nogil:
-    """The tokens of 8 letters, or from those of the last call for two more. For scoring only.
-
-    Scoring needs words grouped, not sorted, so one stable pass on the new letters is enough.
+    Each slot that is read has been written, so none needs clearing.
     """
-    cdef int word_bits = 2 * index.word_length, new_bits = LENGTHENING_BITS
-    tokens.depth = (word_bits - SHORTEST_WORD_BITS) // LENGTHENING_BITS
-    if tokens.depth == 0:
-        cut_deep_tokens(words, count, index.norm, index.count_bits, tokens.values)
-        tokens.count, tokens.dropped, new_bits = count, 0, word_bits
-    else:
-        drop_lone_tokens(tokens, word_bits - LENGTHENING_BITS)
-    tokens.word_mask = <uint64_t>UINT64_MAX << (64 - word_bits)
-    return sort_tokens(tokens, 64 - word_bits, new_bits, watch)
+    cdef const uint32_t *words = t.words
+    cdef uint32_t *numbers = t.numbers
+    cdef uint32_t *won = t.records
+    cdef Py_ssize_t count = round_up(t.count, STRIDE), begin, i
+    cdef size_t winner
+    for begin from count - STRIDE >= begin >= 0 by STRIDE:  # so that padding wins nothing
+        for i in range(STRIDE - 1, -1, -1):
+            slots[numbers[begin + i]] = begin + i
+    for begin from 0 <= begin < count by STRIDE:
+        for i in range(STRIDE):
+            winner = slots[numbers[begin + i]]
+            numbers[begin + i] = winner
+            won[begin + i] = words[winner]
+
+
+cdef not_inlined contest_again(
+    const Tokens *t, Py_ssize_t count, uint32_t *slots, uint32_t scrambler, int shift
+) noexcept nogil:
+    """The same for the tokens that `records` lists. Those that are now done become negative."""
+    cdef const uint32_t *words = t.words
+    cdef uint32_t *listed = t.records
+    cdef uint32_t token, winner
+    cdef Py_ssize_t i
+    for i in range(count):
+        slots[words[listed[i]] * scrambler >> shift] = listed[i]
+    for i in range(count):
+        token = listed[i]
+        winner = slots[words[token] * scrambler >> shift]
+        listed[i] = token | -<uint32_t>(words[winner] == words[token])
+        t.numbers[token] = winner
+
+
+cdef inline void number_words(const Tokens *t, const Indexing *space, lanes *like) noexcept nogil:
+    """Hash the words. One that loses its slot to another tries again, with another hash."""
+    cdef Tokens own = t[0]
+    cdef int bits = min(bit_length(2 * own.count), bit_length(space.most_tokens))
+    cdef uint32_t scrambler = SCRAMBLER
+    cdef Py_ssize_t left = 0, i
+    cdef uint32x8 some
+    cdef unsigned lost
+    for i in range(STRIDE):
+        own.words[own.count + i] = own.words[0]
+    for i from 0 <= i < own.count by STRIDE:
+        eight_at(own.numbers + i)[0] = eight_at(own.words + i)[0] * scrambler >> (32 - bits)
+    contest_slots(t, space.slots)
+    for i from 0 <= i < own.count by STRIDE:
+        lost = ~equal_in(like[0], eight_at(own.records + i)[0], eight_at(own.words + i)[0])
+        some = counting_from(i)
+        left += keep(own.records + left, &some, lost & first_bits(own.count - i), like)
+    while left:
+        scrambler *= SCRAMBLER
+        contest_again(t, left, space.slots, scrambler, 32 - min(bits, bit_length(8 * left)))
+        left = drop_negatives(own.records, left, like)
+
+
+cdef inline bint count_bag(
+    const uint32_t *numbers, Py_ssize_t count, uint32_t *tallies, int count_bits, uint32_t *records
+) noexcept nogil:
+    """Write the records of one series, and tell whether its squared norm fits 16 bits.
+
+    Between calls, the tally of a word is the number of series that have it, << count_bits.
+    """
+    cdef uint32_t mask = count_mask(count_bits), record, square = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        tallies[numbers[i]] += 1
+    for i in range(count):
+        record = tallies[numbers[i]]
+        tallies[numbers[i]] = (record + mask) & ~mask
+        records[i] = record
+    if count * count >= INT16_MAX:
+        for i in range(count):
+            square += (records[i] & mask) * (records[i] & mask)
+    return square < INT16_MAX
+
+
+cdef not_inlined count_bags(const Tokens *t, Index *index) noexcept nogil:
+    """Leave the tallies in the index's offsets."""
+    cdef Py_ssize_t series, begin
+    memset(index.offsets, 0, (t.count + STRIDE) * sizeof(uint32_t))
+    index.narrow = True
+    for series in range(index.series):
+        begin = t.starts[series]
+        index.narrow &= count_bag(
+            t.numbers + begin, t.starts[series + 1] - begin, index.offsets, index.count_bits,
+            t.records + begin,
+        )
+
+
+cdef inline bint list_common(
+    Index *index, Py_ssize_t numbers, uint32_t fewest, const Indexing *space, lanes *like
+) noexcept nogil:
+    """List the words that at least `fewest` series hold, and tell whether their rows fit."""
+    cdef const uint32_t *tallies = index.offsets
+    cdef uint32_t *common = space.common
+    cdef int count_bits = index.count_bits
+    cdef Py_ssize_t i, rows = 0, words = 0, most_rows = space.most_rows
+    cdef uint32x8 sizes, some
+    for i from 0 <= i < numbers by STRIDE:
+        sizes, some = eight_at(tallies + i)[0] >> count_bits, counting_from(i)
+        words += __builtin_popcount(signs_of(like[0], -sizes))
+        rows += keep(common + rows, &some, signs_of(like[0], (fewest - 1) - sizes), like)
+        if rows > most_rows:
+            return False
+    index.row_count, index.word_count = rows, words
+    return True
+
+
+cdef inline void tallies_to_offsets(Index *index, Py_ssize_t numbers) noexcept nogil:
+    cdef uint32_t *offsets = index.offsets
+    cdef uint32_t total = 0, size
+    cdef int count_bits = index.count_bits
+    cdef Py_ssize_t i
+    for i in range(numbers):
+        size = offsets[i] >> count_bits
+        offsets[i] = total
+        total += size
+    offsets[numbers] = index.entry_count = total
+
+
+cdef not_inlined place_entries(const Tokens *t, const Index *index) noexcept nogil:
+    """Backwards, so that a word's first token in a series, which has the count, writes last."""
+    cdef const uint32_t *numbers = t.numbers
+    cdef const uint32_t *records = t.records
+    cdef const uint32_t *offsets = index.offsets
+    cdef uint32_t *entries = index.entries
+    cdef int count_bits = index.count_bits
+    cdef uint32_t mask = count_mask(count_bits), owner, record
+    cdef Py_ssize_t series, i
+    for series in range(index.series):
+        owner = series << count_bits
+        for i in range(<Py_ssize_t>t.starts[series + 1] - 1, <Py_ssize_t>t.starts[series] - 1, -1):
+            record = records[i]
+            entries[offsets[numbers[i]] + ((record - 1) >> count_bits)] = owner | record & mask
+
+
+cdef not_inlined fill_rows(Index *index, const uint32_t *common) noexcept nogil:
+    cdef Py_ssize_t width = width_of(index.series), row, begin, end, i
+    cdef int count_bits = index.count_bits
+    cdef uint32_t mask = count_mask(count_bits)
+    cdef uint32_t *entries = index.entries
+    cdef int16_t *cells
+    memset(index.rows, 0, index.row_count * width * sizeof(int16_t))
+    for row in range(index.row_count):
+        begin, end = index.offsets[common[row]], index.offsets[common[row] + 1]
+        cells = index.rows + row * width
+        for i in range(begin, end):
+            cells[entries[i] >> count_bits] = entries[i] & mask
+        entries[begin] = DENSE | row
+        index.entry_count -= end - begin - 1
+
+
+cdef inline int index_tokens(
+    const Tokens *t, Index *index, const Indexing *space, Watch *watch, lanes *like
+) noexcept nogil:
+    cdef uint32_t fewest = max(width_of(index.series) // COMMON, <Py_ssize_t>FEWEST_IN_ROW)
+    index.offsets, index.entries = space.slots, space.slots + t.count + 1
+    number_words(t, space, like)
+    if t.count > MANY_TOKENS and must_stop(watch):
+        return STOPPED
+    count_bags(t, index)
+    while not list_common(index, t.count, fewest, space, like):
+        fewest += fewest // 2 + 1
+    tallies_to_offsets(index, t.count)
+    if t.count > MANY_TOKENS and must_stop(watch):
+        return STOPPED
+    place_entries(t, index)
+    fill_rows(index, space.common)
+    return 0

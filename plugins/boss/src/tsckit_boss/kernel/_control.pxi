@@ -29,6 +29,10 @@ cdef void *address_of(array) except? NULL:
     return view.buf
 
 
+cdef void *aligned_address_of(array) except? NULL:
+    return <void *>round_up(<Py_ssize_t>address_of(array), ALIGNMENT)
+
+
 cdef copy_of(const void *values, Py_ssize_t count, dtype):
     array = np.empty(count, dtype)
     memcpy(address_of(array), values, array.nbytes)
@@ -52,7 +56,7 @@ cdef class Scratch:
 
     cdef void *allocate(self, size) except? NULL:
         self.memory = np.empty(size, np.uint8)
-        return <void *>round_up(<Py_ssize_t>address_of(self.memory), ALIGNMENT)
+        return aligned_address_of(self.memory)
 
     cdef int checked(self, int result) except? -1:
         raise_if_stopped(self.watch)

@@ -4,10 +4,10 @@ cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, M_PI, cos, floor, nextafter, sin, sqrt
 from libc.stdint cimport (
-    INT16_MAX, INT32_MAX, UINT32_MAX, UINT64_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_t,
+    INT16_MAX, INT32_MAX, UINT32_MAX, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
     uint64_t, uintptr_t,
 )
-from libc.string cimport memcpy, memmove, memset
+from libc.string cimport memcpy, memset
 
 from tsckit_native.cancel cimport Watch, must_stop, now, raise_if_stopped, start_watch
 from tsckit_native.dispatch cimport (
@@ -18,12 +18,9 @@ import numpy as np
 
 cdef extern from * nogil:
     int __builtin_clzll(uint64_t)
-    void __builtin_prefetch(void *)
+    bint seldom "unlikely"(bint)
+    int __builtin_popcount(unsigned)
 
-    # Pointers that nothing else aliases, which lets the compiler vectorise without checks.
-    ctypedef double *doubles "double *__restrict__"
-    ctypedef const double *const_doubles "const double *__restrict__"
-    ctypedef uint64_t *uint64s "uint64_t *__restrict__"
     ctypedef char *volatile_bytes "volatile char *"
 
 # Beyond these, a distance or an entry's series and count would not fit 32 bits.
@@ -37,11 +34,16 @@ cdef inline int bit_length(uint64_t value) noexcept nogil:
 
 include "_control.pxi"
 include "_random.pxi"
+include "_lanes.pxi"
+include "_blocks.pxi"
 include "_fourier.pxi"
+include "_binning.pxi"
 include "_words.pxi"
 include "_bags.pxi"
 include "_neighbours.pxi"
-include "_queries.pxi"
+include "_scoring.pxi"
+include "_packing.pxi"
 include "_training.pxi"
 include "_workspace.pxi"
+include "_matching.pxi"
 include "_matcher.pxi"

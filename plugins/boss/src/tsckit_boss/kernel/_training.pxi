@@ -1,40 +1,44 @@
 # Training: the layout of one thread's scratch memory, and the steps, compiled for each CPU.
 
 cdef enum:
-    BAGS_OVERHEAD = 2048
+    BAGS_OVERHEAD = 1536  # the Python objects, and the breakpoints
 
 
 cdef enum Step:
+    LOAD
     SPELL
-    INDEX_MEMBER
-    INDEX_NEXT_LENGTH
+    INDEX
     SCORE
-    PACK
 
 
 cdef struct Training:
-    Spectra *spectra
+    Transform *transform
     Cases cases
     Pool pool
     Breakpoints breakpoints
-    uint64_t *words
-    uint32_t *starts
+    uint64_t *long_words  # of one block
+    uint32_t *words[2]  # without and with the norm: [series][position]
+    int letters  # in those
+    int word_length  # of the member
+    bint norm
     Tokens tokens
-    uint64_t *buffers[2]  # for sorting; whichever is spare afterwards holds the links
-    Common kept
+    Indexing indexing
     Index index
-    Links links
     Trial trial
     Watch watch
     int32_t *rows
     int32_t *labels
-    bint in_place
+    Folds *folds
 
 
 cdef inline Py_ssize_t most_rows(Py_ssize_t size, Py_ssize_t positions) noexcept nogil:
     """Dense rows for about 4 bytes a window, and more where that would be very few."""
     cdef Py_ssize_t affordable = max(512, 2 * positions, 2 ** 18 // width_of(size))
-    return 1 + min(size * positions // 2, 16 * positions, affordable)
+    return min(size * positions // FEWEST_IN_ROW, 16 * positions, affordable)
+
+
+cdef inline size_t words_bytes(Py_ssize_t series, Py_ssize_t positions) noexcept nogil:
+    return 4 * (round_up(series, LANES) * positions + STRIDE)
 
 
 cdef size_t lay_out_training(
@@ -43,84 +47,93 @@ cdef size_t lay_out_training(
 ) noexcept nogil:
     """Carve the buffers for the worst case, in which every window spells a new word."""
     cdef Arena arena = Arena(<uintptr_t>base, 0)
-    cdef Py_ssize_t positions = length - min_window + 1, width = width_of(size)
-    cdef Py_ssize_t tokens = size * positions + STRIDE
+    cdef Py_ssize_t positions = length - min_window + 1, tokens = size * positions
     cdef Py_ssize_t pooled = pool_stride(size * ((length + min_window - 1) // min_window))
-    t.spectra = take_spectra(&arena, length)
-    t.rows = <int32_t *>take(&arena, 4 * cases)
-    t.labels = <int32_t *>take(&arena, 4 * size)
-    t.starts = <uint32_t *>take(&arena, 4 * (size + 1))
+    t.transform = take_transform(&arena, length)
+    t.cases.rows = t.rows = <int32_t *>take(&arena, 4 * cases)
+    t.trial.labels = t.labels = <int32_t *>take(&arena, 4 * size)
+    t.folds = <Folds *>take(&arena, sizeof(Folds) * size)
+    t.tokens.starts = <uint32_t *>take(&arena, 4 * (size + 1))
     t.trial.neighbours = <int32_t *>take(&arena, 4 * size)
     t.trial.queries = <int32_t *>take(&arena, 4 * size)
-    t.trial.scores = take(&arena, 4 * QUERIES_AT_ONCE * (width + SHORT_VECTOR))
-    t.links.common_end = <uint32_t *>take(&arena, 4 * size)
-    t.links.rare_begin = <uint32_t *>take(&arena, 4 * size)
+    t.trial.scores = take(&arena, 4 * most_at_once(size) * score_room(size))
+    t.trial.query_room = take(&arena, most_at_once(size) * query_bytes(positions))
+    t.trial.terms = take_terms(&arena, size)
+    t.indexing.most_tokens, t.indexing.most_rows = tokens, most_rows(size, positions)
+    t.indexing.common = <uint32_t *>take(&arena, 4 * (t.indexing.most_rows + STRIDE))
 
-    # Binning is over before any word is spelt, so the two share their memory.
+    t.long_words = <uint64_t *>take(&arena, 8 * LANES * positions)
+
+    # Stages share their memory. Binning is over before any word is spelt. Unless the words are
+    # kept, the tokens then replace the blocks, and what is made from the tokens replaces the words.
+    cdef Arena indexing = arena
+    t.cases.blocks = <double *>take(&arena, blocks_bytes(size, length))
     cdef Arena binning = arena
     t.pool.bounded = <uint16_t *>take(&binning, 2 * FEATURES * pooled)
     t.pool.levels = <double *>take(&binning, 8 * pooled)
-
-    t.buffers[0] = <uint64_t *>take(&arena, 8 * tokens)
-    t.buffers[1] = <uint64_t *>take(&arena, 8 * tokens)
-    # A single member is built in place: words become tokens, and tokens become entries.
-    t.words = <uint64_t *>take(&arena, 8 * tokens) if keeps_words else t.buffers[0]
-    t.index.entries = <uint64_t *>take(&arena, 8 * tokens) if keeps_words else NULL
-    t.links.groups = <Group *>take(&arena, sizeof(Group) * (tokens // 2 + 1))
-    t.links.cells = width * most_rows(size, positions)
-    t.index.rows = <int16_t *>take(&arena, 2 * t.links.cells)
-    t.tokens.values, t.tokens.spare = t.buffers[0], t.buffers[1]
-    t.in_place = not keeps_words
-    t.links.starts = t.starts
-    t.trial.labels = t.labels
-    t.cases.rows = t.rows
+    t.words[0] = t.words[1] = <uint32_t *>take(&arena, words_bytes(size, positions))
+    if keeps_words:
+        t.words[1] = <uint32_t *>take(&arena, words_bytes(size, positions))
+        indexing = arena
+    t.tokens.words = <uint32_t *>take(&indexing, 4 * (tokens + STRIDE))
+    t.tokens.numbers = <uint32_t *>take(&indexing, 4 * (tokens + STRIDE))
+    t.tokens.records = <uint32_t *>take(&indexing, 4 * (tokens + STRIDE))
+    t.indexing.slots = <uint32_t *>take(&indexing, 4 * (2 * tokens + 1 + STRIDE))
+    t.index.rows = <int16_t *>take(&indexing, 2 * t.indexing.most_rows * width_of(size))
     t.cases.count = t.index.series = size
-    return max(arena.used, binning.used) + ALIGNMENT
+    t.cases.length = length
+    return max(arena.used, binning.used, indexing.used) + ALIGNMENT
 
 
-cdef inline int index_step(Training *t, Step step) noexcept nogil:
-    cdef Py_ssize_t words = t.starts[t.cases.count]
-    cdef int result
-    if step == INDEX_MEMBER:
-        t.tokens.values, t.tokens.spare = t.buffers[0], t.buffers[1]
-        result = group_member(&t.tokens, &t.index, t.words, words, &t.watch)
-    else:
-        result = group_next_length(&t.tokens, &t.index, t.words, words, &t.watch)
-    if result == STOPPED:
+cdef inline int spell_step(Training *t, lanes *like) noexcept nogil:
+    cdef Transform *f = t.transform
+    cdef Py_ssize_t begin, norm
+    if learn_breakpoints(f, &t.cases, &t.pool, &t.breakpoints, &t.watch, like) == STOPPED:
         return STOPPED
-    if t.in_place:
-        t.index.entries = t.tokens.values
-    count_tokens(&t.tokens, &t.index)
-    t.links.links = <Link *>t.tokens.spare
-    t.links.shared = find_shared_words(&t.index, t.links.groups)
-    t.kept = kept_rows(&t.links, &t.index)
+    for begin from 0 <= begin < t.cases.count by LANES:
+        if begin % SERIES_PER_CHECK == 0 and must_stop(&t.watch):
+            return STOPPED
+        spell_block(f, block_at(&t.cases, begin), &t.breakpoints, t.long_words, like)
+        for norm in range(f.first, f.last - t.letters // 2 + 1):
+            cut_words(f, t.long_words, norm, t.letters, t.words[norm] + begin * positions_of(f))
     return 0
 
 
-cdef inline int training_step(Training *t, Step step) noexcept nogil:
-    if step == INDEX_MEMBER or step == INDEX_NEXT_LENGTH:
-        return index_step(t, step)
-    if step == SCORE:
-        return leave_one_out(&t.index, &t.links, &t.trial, &t.watch)
-    if step == PACK:
-        t.index.directory = <uint32_t *>t.tokens.spare
-        pack_index(&t.index, &t.links, t.kept.threshold)
+cdef inline int index_step(Training *t, lanes *like) noexcept nogil:
+    cdef Shortening how = shortening(t.letters, t.word_length)
+    cdef Py_ssize_t positions = positions_of(t.transform), count = 0, series
+    cdef const uint32_t *words = t.words[t.norm]
+    for series in range(t.cases.count):
+        t.tokens.starts[series] = count
+        count += write_tokens(
+            words + series * positions, positions, how, t.tokens.words + count, like
+        )
+    t.tokens.starts[t.cases.count] = t.tokens.count = count
+    t.index.count_bits = bit_length((positions + 1) // 2)
+    return index_tokens(&t.tokens, &t.index, &t.indexing, &t.watch, like)
+
+
+cdef inline int training_step(Training *t, Step step, lanes *like) noexcept nogil:
+    if step == LOAD:
+        load_cases(&t.cases, like)
         return 0
-    if learn_breakpoints(t.spectra, &t.cases, &t.pool, &t.breakpoints, &t.watch) == STOPPED:
-        return STOPPED
-    return spell_cases(t.spectra, &t.cases, &t.breakpoints, False, t.words, t.starts, &t.watch)
+    if step == SPELL:
+        return spell_step(t, like)
+    if step == INDEX:
+        return index_step(t, like)
+    return count_correct(&t.index, &t.tokens, &t.trial, &t.watch, like)
 
 
 cdef baseline_int train_baseline(Training *t, Step step) noexcept nogil:
-    return training_step(t, step)
+    return training_step(t, step, <double2 *>NULL)
 
 
 cdef avx2_int train_avx2(Training *t, Step step) noexcept nogil:
-    return training_step(t, step)
+    return training_step(t, step, <double4 *>NULL)
 
 
 cdef avx512_int train_avx512(Training *t, Step step) noexcept nogil:
-    return training_step(t, step)
+    return training_step(t, step, <double8 *>NULL)
 
 
 def workspace_bytes(cases, size, length, min_window, keeps_words):
@@ -129,10 +142,14 @@ def workspace_bytes(cases, size, length, min_window, keeps_words):
     return lay_out_training(&training, NULL, cases, size, length, min_window, keeps_words)
 
 
-cdef inline size_t bags_bytes(Py_ssize_t size, Py_ssize_t entries, Py_ssize_t rows) noexcept nogil:
-    return 12 * entries + 2 * rows * width_of(size) + 4 * size + BAGS_OVERHEAD
+cdef size_t bags_bytes(Index index) noexcept nogil:
+    cdef Vocabulary vocabulary
+    return lay_out_packed(&index, &vocabulary, NULL) + 4 * index.series + BAGS_OVERHEAD
 
 
-def most_bags_bytes(size, positions):
+def most_bags_bytes(Py_ssize_t size, Py_ssize_t positions):
     """The most memory that one member's bags can take."""
-    return bags_bytes(size, size * positions, most_rows(size, positions))
+    cdef Index index
+    index.series, index.row_count = size, most_rows(size, positions)
+    index.word_count = index.entry_count = size * positions
+    return bags_bytes(index)

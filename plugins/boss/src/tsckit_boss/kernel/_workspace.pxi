@@ -3,22 +3,29 @@
 
 @cython.final
 cdef class Workspace(Scratch):
-    """Builds and scores members on samples of `size` cases. It serves one thread at a time."""
+    """Builds and scores members on samples of `size` cases. It serves one thread at a time.
+
+    `folds` has the two fields of a Folds for each case. Without it, each case is left out alone.
+    """
 
     cdef Training t
     cdef const int32_t[::1] labels
+    cdef const uint16_t[:, ::1] folds
     cdef Py_ssize_t min_window
+    cdef bint keeps_words, queries_all
 
     def __init__(
         self, series, labels, Py_ssize_t size, Py_ssize_t min_window, bint keeps_words,
-        token,
+        token, folds=None,
     ):
         self.attach(series, token, &self.t.watch)
-        self.labels = labels
-        self.min_window = min_window
+        self.labels, self.folds = labels, folds
+        self.min_window, self.keeps_words = min_window, keeps_words
         cdef Py_ssize_t cases = self.series.shape[0], length = self.series.shape[2]
         if not (0 < size <= cases == self.labels.shape[0] and 2 <= min_window <= length):
             raise ValueError("the sample, the labels or the window do not fit the series")
+        if folds is not None and folds.shape != (cases, 2):
+            raise ValueError("the folds do not fit the series")
         if size * length > MAX_VALUES:
             raise ValueError("the sample is too large")
         cdef void *base = self.allocate(
@@ -26,6 +33,7 @@ cdef class Workspace(Scratch):
         )
         lay_out_training(&self.t, base, cases, size, length, min_window, keeps_words)
         self.t.cases.stride = self.series.shape[1] * length
+        self.t.trial.folds = NULL if folds is None else self.t.folds
 
     @property
     def query_seconds(self):
@@ -39,35 +47,38 @@ cdef class Workspace(Scratch):
             return train_avx2(&self.t, step)
         return train_baseline(&self.t, step)
 
-    cdef int spell(
-        self, Py_ssize_t channel, Py_ssize_t window, Py_ssize_t first, Py_ssize_t last,
-        uint64_t seed,
-    ) noexcept nogil:
+    cdef void load(self, Py_ssize_t channel, uint64_t seed) noexcept nogil:
         cdef Training *t = &self.t
+        cdef const double *values = &self.series[0, channel, 0]
         cdef Py_ssize_t i
+        if self.keeps_words and t.cases.count == self.labels.shape[0] and t.cases.values == values:
+            return
         draw_rows(t.rows, &self.labels[0], self.labels.shape[0], t.cases.count, seed)
         for i in range(t.cases.count):
             t.labels[i] = self.labels[t.rows[i]]
-        t.cases.values = &self.series[0, channel, 0]
-        t.spectra.first, t.spectra.last = first, last
-        set_window(t.spectra, window)
-        t.index.count_bits = bit_length((t.spectra.length - window + 2) // 2 | 1 << DEPTH_BITS)
+            if t.trial.folds:
+                t.folds[i] = Folds(self.folds[t.rows[i], 0], self.folds[t.rows[i], 1])
+        t.cases.values = values
+        self.step(LOAD)
+
+    cdef int spell(self, Py_ssize_t window, int letters, bint norm, bint both) noexcept nogil:
+        """Spell the words for one norm, or for both."""
+        self.t.transform.first, self.t.transform.last = norm, norm + both + letters // 2
+        self.t.letters = letters
+        set_window(self.t.transform, window)
         return self.step(SPELL)
 
-    cdef int index(self, Step step, int word_length, bint norm) noexcept nogil:
-        self.t.index.word_length, self.t.index.norm = word_length, norm
-        return self.step(step)
-
-    cdef size_t bags_bytes(self) noexcept nogil:
-        cdef Training *t = &self.t
-        return bags_bytes(t.cases.count, t.index.count + t.tokens.dropped, t.kept.rows)
+    cdef int index(self, int word_length, bint norm) noexcept nogil:
+        self.t.word_length, self.t.norm = word_length, norm
+        return self.step(INDEX)
 
     cdef int build(
         self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed
     ) noexcept nogil:
-        if self.spell(channel, window, norm, norm + word_length // 2, seed) == STOPPED:
+        self.load(channel, seed)
+        if self.spell(window, word_length, norm, False) == STOPPED:
             return STOPPED
-        return self.index(INDEX_MEMBER, word_length, norm)
+        return self.index(word_length, norm)
 
     cdef int score(self, Py_ssize_t needed) noexcept nogil:
         self.t.trial.needed = needed
@@ -78,14 +89,15 @@ cdef class Workspace(Scratch):
         cdef Py_ssize_t size = self.t.cases.count, i
         trial.most_seconds = most_seconds
         if queries is None:
-            trial.count = size
-            for i in range(size):
-                trial.queries[i] = i
+            if not self.queries_all:  # otherwise their order is worth keeping
+                for i in range(size):
+                    trial.queries[i] = i
+            trial.count, self.queries_all = size, True
             return
         queries = np.array(queries, np.int32).ravel()
         if not (0 < len(queries) <= size and 0 <= queries.min() <= queries.max() < size):
             raise ValueError("a query is outside the sample")
-        trial.count = len(queries)
+        trial.count, self.queries_all = len(queries), False
         memcpy(trial.queries, address_of(queries), queries.nbytes)
 
     cdef check(self, Py_ssize_t channel, Py_ssize_t window, int word_length):
@@ -112,7 +124,7 @@ cdef class Workspace(Scratch):
             result = self.build(channel, window, word_length, norm, seed)
             if result != STOPPED:
                 result = self.score(needed)
-        return max(self.checked(result), -1), self.bags_bytes()
+        return max(self.checked(result), -1), bags_bytes(self.t.index)
 
     def score_window(self, Py_ssize_t channel, Py_ssize_t window, Py_ssize_t needed, queries=None):
         """The best (norm, word length, number right, bytes) for each norm that gets `needed`."""
@@ -120,10 +132,11 @@ cdef class Workspace(Scratch):
         cdef int result
         self.check(channel, window, 16)
         self.prepare_trial(queries, INFINITY)
-        if self.t.in_place:
+        if not self.keeps_words:
             raise ValueError("this workspace cannot cut its words twice")
         with nogil:
-            result = self.spell(channel, window, 0, COEFFICIENTS, 0)
+            self.load(channel, 0)
+            result = self.spell(window, 16, False, True)
             if result != STOPPED:
                 result = self.best_word_length(True, needed, best[1])
             if result != STOPPED:
@@ -141,13 +154,13 @@ cdef class Workspace(Scratch):
         for word_length in range(8, 17, 2):
             if needed > self.t.trial.count:
                 break
-            if self.index(INDEX_NEXT_LENGTH, word_length, norm) == STOPPED:
+            if self.index(word_length, norm) == STOPPED:
                 return STOPPED
             correct = self.score(needed)
             if correct == STOPPED:
                 return STOPPED
             if correct != CUT_SHORT:
-                best[0], best[1], best[2] = word_length, correct, self.bags_bytes()
+                best[0], best[1], best[2] = word_length, correct, bags_bytes(self.t.index)
                 needed = correct + 1  # a tie goes to the shorter word
         return 0
 
@@ -158,8 +171,10 @@ cdef class Workspace(Scratch):
         """The cases that a member is scored on, and the nearest other case to each."""
         self.score_member(channel, window, word_length, norm, seed, 0, queries)
         rows = copy_of(self.t.rows, self.t.cases.count, np.int32)
-        neighbours = rows[copy_of(self.t.trial.neighbours, self.t.trial.count, np.int32)]
-        return rows if queries is None else rows[queries], neighbours
+        places = copy_of(self.t.trial.queries, self.t.trial.count, np.int32)
+        places.sort()
+        neighbours = copy_of(self.t.trial.neighbours, self.t.cases.count, np.int32)[places]
+        return rows[places[neighbours >= 0]], rows[neighbours[neighbours >= 0]]
 
     def build_bags(
         self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed
@@ -169,7 +184,5 @@ cdef class Workspace(Scratch):
         self.check(channel, window, word_length)
         with nogil:
             result = self.build(channel, window, word_length, norm, seed)
-            if result != STOPPED:
-                self.step(PACK)
         self.checked(result)
-        return keep_bags(&self.t, channel)
+        return keep_bags(&self.t, channel, word_length, norm)
