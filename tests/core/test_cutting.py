@@ -329,10 +329,23 @@ def test_recordings_that_take_turns_at_any_rates_are_the_same_for_any_block_size
 
 
 def test_long_windows_a_row_apart_share_their_rows():
-    y = np.arange(30_000) // 12_000
-    found = cut(Cutter(20_000, 1), np.ones((30_000, 2)), 16_384, y)
-    assert found.cases.values.nbytes < 2 * 16 * 30_000
-    assert np.bincount(found.y + 1).tolist() == [1, 2000, 8000]
+    values = np.random.default_rng(0).normal(size=(50_000, 7))
+    rows = blocks(
+        values, 1000, np.arange(50_000) // 12_000 % 3, schema=Schema(classes=tuple("xyz"))
+    )
+    found = tsckit.concatenate(list(Cutter(20_000, 1).cut(rows, 8192)))
+    assert found.cases.values.nbytes < 2 * values.nbytes
+    for start in (0, 1, 999, 20_001, 21_002, 30_000):
+        np.testing.assert_array_equal(found.cases[start], values[start : start + 20_000].T)
+    assert found.y[[0, 1999, 2000, 2001, 13_999, 14_000, 14_001]].tolist() == [
+        0,
+        0,
+        -1,
+        1,
+        1,
+        -1,
+        2,
+    ]
 
 
 @pytest.mark.parametrize("seam", ["break", "clock"])

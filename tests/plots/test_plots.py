@@ -185,3 +185,11 @@ def test_the_command(tmp_path):
     assert "must end in .png or .svg" in tsc_error("plot", "anything", "-o", tmp_path / "a.txt")
     tsc("plot", "pump", "--recording", "pump2", "--channel", "1", "-o", tmp_path / "a.svg")
     assert {"pump, recording pump2: 6,000 rows", "pressure"} <= set(texts(tmp_path / "a.svg"))
+
+
+def test_takes_whose_clock_starts_again_are_drawn_in_turn():
+    rows = recording(times=np.arange(400) % 100 / 10)
+    model = tsckit.fit(Nearest(), WindowedSource(source=tsckit.source(rows), window=30))
+    drawn = panels(rows, model)
+    assert bands(drawn["label"]) == bands(panels(recording(times=np.arange(400) / 10))["label"])
+    assert bands(drawn["predicted"])[0] == [(9.95, 18.95), (29.95, 38.95)]

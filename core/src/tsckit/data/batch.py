@@ -127,8 +127,8 @@ class Batch:
         times: When each case was measured, as numbers or datetime64; or None.
         first_rows: For windows, the row of its recording at which each starts. Its id names the
             recording, so windows overlap if they share an id and start less than a length apart.
-        takes: Which take of its recording each is in, from 0. A break, such as an empty line, or a
-            clock that starts again begins the next.
+        takes: For windows and rows, a number that rises wherever a recording starts a new take:
+            at a break such as an empty line, and for windows also where its clock starts again.
         starts_at: For windows, the time of the first row as it was written, or else its number.
         ends_at: The same for the last row.
     """

@@ -258,7 +258,8 @@ class Cutter:
         rows, first = joined(recording.held), recording.next
         at = np.arange(0, len(rows.y) - window + 1, step)
         recording.next += len(at) * step
-        rest = rows.part(len(at) * step).copy()
+        rest = rows.part(len(at) * step)
+        rest = rest.copy() if 2 * len(rest.y) < len(rows.y) or len(recording.held) == 1 else rest
         recording.held = [rest] if len(rest.y) else []
         recording.used, recording.has_windows = int(rows.numbers[at[-1] + window - 1]) + 1, True
         windows = self._batch(recording, rows.part(0, at[-1] + window), at, first + at)
@@ -271,7 +272,8 @@ class Cutter:
         if any(getattr(schema, key) != value for key, value in settled.items()):
             schema = self._schema = attrs.evolve(schema, **settled)  # type: ignore[arg-type]
         if timing.step < window:
-            X: Any = Overlapping(rows.values.T.copy(), at, window)
+            columns, start = recording.columns(rows.values, firsts[0], window)
+            X: Any = Overlapping(columns, start + at, window)
         else:
             X = sliding_window_view(rows.values, window, axis=0)[:: timing.step].copy()
         y = _majorities(rows.y, at, window)

@@ -14,6 +14,7 @@ from tsckit.units import parse_rate
 from tsckit.windows.clocks import LONGEST_TICK, SAME_RATE, Clock, read_clock
 
 _MOST_RATIO = 970  # so that milliseconds for seconds are refused, though the clock jitters
+_CACHED_VALUES = 2**15
 _FILTER_REACH = 10  # in rows of the lower rate, to each side
 
 
@@ -115,7 +116,7 @@ class Grid:
         self._next += len(grid)
         left = np.where(times[right] - grid <= self._slack, right, right - 1)
         share = (grid - times[left]) / np.where(left < right, times[right] - times[left], np.inf)
-        below, above = self._filtered(rows.values, left), self._filtered(rows.values, right)
+        below, above = self._filtered(rows.values, np.stack([left, right]))
         nearest = np.where(share > 0.5, right, left)
         self.due = rows.numbers.take(right + self._reach, mode="clip")
         if self._clock.coarse and not last:
@@ -144,14 +145,27 @@ class Grid:
         """The low-passed values of some rows, from those of their neighbours that are present."""
         if not self._reach:
             return values[rows]
+        wanted, places = np.unique(rows, return_inverse=True)
         padded = np.full((values.shape[1], len(values) + 2 * self._reach), np.nan)
         padded[:, self._reach : -self._reach] = values.T
-        near = np.ascontiguousarray(sliding_window_view(padded, len(self._weights), 1)[:, rows])
-        weights = np.where(np.isnan(near), 0, self._weights)
-        total = weights.sum(axis=2)
-        sums = (np.where(np.isnan(near), 0, near) * weights).sum(axis=2)
-        filtered: Floats = (sums / np.where(total >= 0.5, total, np.nan)).T
-        return filtered
+        present = ~np.isnan(padded)
+        padded[~present] = 0
+        gapped = np.flatnonzero(~present.all(axis=0))
+        lacks = gapped.searchsorted(wanted) != gapped.searchsorted(wanted + len(self._weights))
+        totals = np.full((len(padded), len(wanted)), self._weights.sum())
+        totals[:, lacks] = self._weighted(present.astype(float), wanted[lacks])
+        filtered: Floats = self._weighted(padded, wanted) / np.where(totals >= 0.5, totals, np.nan)
+        return filtered.T[places.reshape(rows.shape)]
+
+    def _weighted(self, padded: Floats, starts: Array) -> Floats:
+        """Channels x starts. Unlike a matrix product, this rounds alike wherever a block ends."""
+        near = sliding_window_view(padded, len(self._weights), axis=1)
+        sums = np.empty((len(padded), len(starts)))
+        size = max(1, _CACHED_VALUES // (len(padded) * len(self._weights)))
+        for first in range(0, len(starts), size):
+            terms = np.multiply(near[:, starts[first : first + size]], self._weights, order="C")
+            sums[:, first : first + size] = terms.sum(axis=2)
+        return sums
 
 
 class Notices:

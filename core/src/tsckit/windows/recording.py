@@ -14,7 +14,8 @@ from tsckit.errors import DataError
 from tsckit.windows.clocks import SAME_RATE, Clock, RateWatch, StoppedWatch
 from tsckit.windows.rates import Grid, Stretch
 
-_GRID_VALUES = 2**16  # bounds the memory for filtering
+_GRID_VALUES = 2**18  # bounds the memory for filtering
+_HUGE_WINDOW = 2**17  # values
 
 
 def _floats(values: Any) -> Floats:
@@ -85,6 +86,7 @@ class Recording:
         waiting: Rows that wait for the rate to be told, each with its break and group.
         waiting_times: The times of the first of those.
         held: The rows from the start of the next window on.
+        shared: Channels x rows, with room for more, and which rows it has: see `columns`.
         count: The rows so far, after any grid; `next` is where among them the next window starts.
         given: The rows so far as they were given. Of those, `taken` are past waiting, the run
             starts at `run`, and `used` is the end of the last window.
@@ -115,6 +117,7 @@ class Recording:
     waiting: collections.deque[tuple[Stretch, bool, Any]] = attrs.Factory(collections.deque)
     waiting_times: Floats = attrs.Factory(lambda: np.empty(0))
     held: list[Stretch] = attrs.Factory(list)
+    shared: tuple[Floats, int, int] | None = None
     count: int = 0
     next: int = 0
     given: int = 0
@@ -216,6 +219,21 @@ class Recording:
         for start in range(0, len(rows.y), size):
             yield self.grid.feed(rows.part(start, start + size)), self.grid.due
 
+    def columns(self, values: Floats, first: int, window: int) -> tuple[Floats, int]:
+        """Channels x rows that hold the rows from number `first` on, and where those start.
+
+        A huge window spans many blocks, so the windows of successive blocks share one array.
+        """
+        if window * values.shape[1] < _HUGE_WINDOW:
+            return values.T.copy(), 0
+        array, start, filled = self.shared or (np.empty((0, 0)), first, first)
+        stop = first + len(values)
+        if first > filled or stop - start > array.shape[1]:
+            array, start, filled = np.zeros((values.shape[1], len(values) + window)), first, first
+        array[:, filled - start : stop - start] = values[filled - first :].T
+        self.shared = array, start, stop
+        return array, first - start
+
     def as_written(self, numbers: Array) -> Array:
         """The times of the rows with these rising numbers as text, or else the numbers."""
         if not self.timed:
@@ -240,7 +258,7 @@ class Recording:
         if self.timed:
             texts = self.as_written(np.arange(self._oldest, self.given))
             self.written = [(self._oldest, 0, texts.take)]
-        self.held = [rows.copy() for rows in self.held]
+        self.held, self.shared = [rows.copy() for rows in self.held], None
         self.waiting = collections.deque((it[0].copy(), it[1], it[2]) for it in self.waiting)
 
     @property

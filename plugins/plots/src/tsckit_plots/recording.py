@@ -19,6 +19,7 @@ from tsckit_plots.style import INK, LINE, WIDTH, channel_names, choose_channels,
 _MOST_CHANNELS, _MOST_CLASSES, _MOST_NAMES = 12, 20, 100
 _OTHER, _WARNING = _MOST_CLASSES, _MOST_CLASSES + 1  # flags, after one for each class
 _DAY = 86_400
+_RESTART = 10  # usual steps back in time, which rows that are only out of order do not go
 
 
 def has_repeated_ids(rows: Batch) -> bool:
@@ -50,20 +51,26 @@ class RecordingSummary:
         self._model, self._classes = model, model.schema_.classes if model else ()
         self._cutter = Cutter(like=model.schema_) if model and model.schema_.window else None
         self._rows, self._answers = Envelope(len(self._channels), 1), Envelope(1, 1)
-        self._count, self._latest = 0, np.nan
+        self._count, self._latest, self._take = 0, np.nan, 0
+        self._shift = 0.0  # of the times, where the clock has started again
 
     def add(self, batch: Batch) -> None:
         """Take in the rows that belong to the recording."""
         if not len(rows := self._own_rows(batch)):
             return
         times = self._times(rows)
-        if not self._count and len(steps := np.diff(np.unique(times))):
+        if not self._count and len(steps := (steps := abs(np.diff(times)))[steps > 0]):
             self._rows.step = self._answers.step = float(np.median(steps))
+        times, restarts = self._in_turn(times)
         self._count += len(rows)
         flags = self._flags(rows.y, rows.schema.classes)
         self._rows.add(times, rows.X[:, list(self._channels)], flags)
         if self._cutter:
-            own = rows.times if self._timed else None
+            takes = np.zeros(len(rows)) if rows.takes is None else rows.takes
+            breaks = np.flatnonzero((np.diff(takes, prepend=self._take) != 0) | restarts)
+            self._take, own = takes[-1], None
+            if self._timed and rows.times is not None:
+                own = np.where(np.isnan(as_seconds(rows.times)), np.nan, times)
             block = Rows(
                 rows.X,
                 rows.schema,
@@ -71,6 +78,7 @@ class RecordingSummary:
                 group=rows.groups,
                 times=own,
                 rate=rows.schema.rate,
+                breaks=breaks,
             )
             self._add_windows(self._cutter.feed(block))
         elif self._model:
@@ -108,8 +116,15 @@ class RecordingSummary:
         if not (known := np.isfinite(times)).all():
             before = self._latest if self._count or not known.any() else times[known][0]
             times = np.append(np.nan_to_num(before), times[known])[known.cumsum()]
-        self._latest = times[-1]
         return times
+
+    def _in_turn(self, times: Floats) -> tuple[Floats, Array]:
+        """Times at which takes follow one another, and the rows at which the clock starts again."""
+        steps, step = np.diff(times, prepend=self._latest), self._rows.step
+        restarts = steps < -_RESTART * step
+        shifts = self._shift + np.cumsum(np.where(restarts, step - steps, 0))
+        self._latest, self._shift = times[-1], shifts[-1]
+        return times + shifts, restarts
 
     def _flags(self, codes: Codes, classes: tuple[str, ...]) -> Array:
         codes, known = tsckit.recode(codes, classes, self._classes)
@@ -195,7 +210,8 @@ class RecordingSummary:
             axes.broken_barh(spans, place, color=colour, transform=transform, **look)
 
     def _mark_time(self, axes: Axes) -> None:
-        axes.set_xlabel("time" if self._timed else "row")
+        name = "time, counted on where the clock starts again" if self._shift else "time"
+        axes.set_xlabel(name if self._timed else "row")
         if self._dated:
             locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
             formatter = dates.ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]

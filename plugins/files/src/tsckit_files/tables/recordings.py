@@ -63,6 +63,7 @@ def as_blocks(batch: Batch, series: bool) -> Iterator["toolkit.Rows"]:
 
 def as_batches(blocks: Iterable["toolkit.Rows"], size: int) -> Iterator[Batch]:
     """The rows of recordings as cases, with the recordings as their ids."""
+    before = 0  # breaks
     for block in blocks:
         count = len(block.values)
         ids, groups = (
@@ -74,7 +75,9 @@ def as_batches(blocks: Iterable["toolkit.Rows"], size: int) -> Iterator[Batch]:
         )
         y = np.full(count, -1) if block.y is None else block.y
         schema = attrs.evolve(block.schema, instants=True, rate=block.rate)
-        batch = Batch(block.values, y, schema, ids, groups=groups, times=block.times)
+        takes = before + np.searchsorted(block.breaks, np.arange(count), "right")
+        before += len(block.breaks)
+        batch = Batch(block.values, y, schema, ids, groups=groups, times=block.times, takes=takes)
         yield from (batch.take(slice(row, row + size)) for row in range(0, count, size))
 
 
@@ -111,7 +114,8 @@ class Recordings:
         schema = Schema(
             columns=self.names, group_name=layout.group_name, layout={"file": self.saved_layout}
         )
-        for rows in self.table.rows(self.columns, BLOCK_ROWS):
+        # Recordings that take turns cost time for each one in each block.
+        for rows in self.table.rows(self.columns, BLOCK_ROWS * (1 if layout.id is None else 8)):
             if first and self.live and _starts_cut(rows):
                 notify(f"{self.table.name}: skipping line 1, which was cut")
                 rest = rows.take(np.arange(1, len(rows.X)))
