@@ -1,5 +1,6 @@
 """Small helpers for arrays: cutting work into blocks, and checking what a file holds."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def round_up(count: int, step: int) -> int:
 
 def aligned_zeros(*shape: int) -> Array:
     """float32 zeros that start at the start of a cache line, as whole vectors should."""
-    memory = np.zeros(int(np.prod(shape)) + LANES, np.float32)
+    memory = np.zeros(math.prod(shape) + LANES, np.float32)
     skipped = -memory.__array_interface__["data"][0] // 4 % LANES
     return memory[skipped : skipped - LANES].reshape(shape)
 

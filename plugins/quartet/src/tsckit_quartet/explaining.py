@@ -11,8 +11,7 @@ import numpy as np
 from tsckit import progress
 from tsckit.data import Array, Floats
 from tsckit.toolkit import CancelToken, WorkerPool
-from tsckit_quartet.arrays import slices
-from tsckit_quartet.model.ensemble import Ensemble, cases_per_block
+from tsckit_quartet.model.ensemble import Ensemble, case_blocks
 from tsckit_quartet.model.scaler import stretched
 
 _MOST_STRETCHES, _MOST_PER_CHANNEL, _SHORTEST_STRETCH = 512, 24, 4
@@ -36,7 +35,7 @@ def evidence_for(model: Ensemble, series: Array, predicted: int, threads: int) -
         faded = np.ascontiguousarray(visible * series + (1 - visible) * model.typical, np.float32)
         return model.probabilities(faded, *scratch)[:, predicted]
 
-    blocks = slices(copies, cases_per_block(channels, length))
+    blocks = case_blocks(copies, series.shape, threads)
     with (
         WorkerPool(threads, lambda token: (model.new_table(), token)) as pool,
         progress("Explaining", len(blocks)) as bar,

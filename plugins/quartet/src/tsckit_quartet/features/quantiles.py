@@ -22,7 +22,7 @@ class Quantiles(Transform):
 
     intervals: Array
 
-    @property
+    @functools.cached_property
     def size(self) -> int:
         """The number of features."""
         return int(_quantile_counts(self.intervals[:, 2]).sum())
@@ -47,7 +47,7 @@ class QuantileRecipe(Recipe):
 
     def size(self, channels: int, length: int) -> int:
         """The most features."""
-        return min(self.amount, channels * int(_quantile_counts(_intervals(length)[:, 1]).sum()))
+        return min(self.amount, channels * _features_per_channel(length))
 
     def operations(self, channels: int, length: int) -> float:
         """The views, which NumPy makes, and the sorting."""
@@ -69,6 +69,11 @@ class QuantileRecipe(Recipe):
 def _quantile_counts(widths: Array) -> Array:
     counts: Array = 1 + (widths - 1) // _POINTS_PER_QUANTILE
     return counts
+
+
+@functools.lru_cache(maxsize=64)
+def _features_per_channel(length: int) -> int:
+    return int(_quantile_counts(_intervals(length)[:, 1]).sum())
 
 
 @functools.lru_cache(maxsize=64)

@@ -88,7 +88,7 @@ class Cases:
         return self.take(np.sort(chosen[:size]))
 
     def proportional_sample(self, size: int, seed: int) -> Self:
-        """At most `size` cases, in their order, with the classes in proportion and none left out."""
+        """At most `size` cases, in their order: one of each class, the rest in proportion."""
         if size >= len(self):
             return self
         return self.take(np.sort(Stratified(self.y, seed).sample(size)))

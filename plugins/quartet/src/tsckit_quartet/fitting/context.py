@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tsckit.data import Array, Floats
-from tsckit_quartet.arrays import feature_table, slices
+from tsckit_quartet.arrays import feature_table
 from tsckit_quartet.features.transform import Recipe, Sample, Transform
-from tsckit_quartet.features.views import Views
+from tsckit_quartet.features.views import SERIES, Views
 from tsckit_quartet.fitting.cases import Cases
 from tsckit_quartet.fitting.planning import Plan
 from tsckit_quartet.fitting.workers import Workers
 from tsckit_quartet.kernel._kernels import LANES
-from tsckit_quartet.model.ensemble import cases_per_block
+from tsckit_quartet.model.ensemble import case_blocks
 from tsckit_quartet.model.members import Member
 from tsckit_quartet.model.scaler import Scaler
 
@@ -55,9 +55,12 @@ class Fit(NamedTuple):
         """Call `work` with each block of scaled cases, and its place. `operations` is per case."""
 
         def read(block: slice) -> None:
-            work(Views(self.scaler.scale(cases.data, cases.rows[block])), block)
+            if cases is self.cases and len(cases) == len(self.sample.y):  # all are scaled already
+                work(Views(self.sample.views[SERIES][block]), block)
+            else:
+                work(Views(self.scaler.scale(cases.data, cases.rows[block])), block)
 
-        blocks = slices(len(cases), cases_per_block(*self.plan.shape))
+        blocks = case_blocks(len(cases), self.plan.shape, self.workers.threads)
         self.workers.run(read, blocks, operations * len(cases))
 
     def scores(self, member: Member, positions: Array) -> Floats:

@@ -13,7 +13,7 @@ class Workers:
     """Runs tasks on a pool, and moves a bar that counts operations."""
 
     def __init__(self, pool: WorkerPool[CancelToken], bar: Progress) -> None:
-        self.token, self.status = pool.token, ""
+        self.token, self.threads, self.status = pool.token, pool.threads, ""
         self._pool, self._bar, self._done = pool, bar, 0.0
 
     def run(

@@ -3,6 +3,7 @@
 cdef enum:
     ALIGNMENT = 64
     UNITS_PER_CHECK = 32  # how many kernels or groups pass between two looks at the clock
+    TILE = 32  # points or windows that pass together from one stage of a kernel to the next
 
 
 cdef struct Table:

@@ -9,49 +9,65 @@ cdef enum:
 cdef struct HydraJob:
     Transform work
     Py_ssize_t groups, summed_channels
+    Py_ssize_t taps  # OUTER_TAPS; GCC would unroll a constant, and run out of registers
     const int32_t *dilations
     const int32_t *channels  # groups x summed_channels
     # Groups x OUTER_TAPS x RIVALS. A kernel sums to zero, so its centre is left out, and the other
     # taps weigh differences from the centre. A flat stretch then gives exactly zero.
     const float *weights
+    float *spread  # GROUP_WEIGHTS vectors: the weights at hand
     float *summed  # length vectors of input, with the block's margins
 
 
 cdef inline void rival_responses(
-    lanes *centre, Py_ssize_t dilation, lanes *weights, lanes *responses
+    lanes *centre, Py_ssize_t dilation, Py_ssize_t taps, lanes *weights, lanes *responses
 ) noexcept nogil:
-    cdef lanes offset = centre[-REACH * dilation] - centre[0]
-    cdef int tap, i
+    cdef lanes sums[RIVALS]
+    cdef lanes middle = centre[0], offset = centre[-REACH * dilation] - middle
+    cdef Py_ssize_t tap
+    cdef int i
     for i in range(RIVALS):
-        responses[i] = offset * weights[i]
-    for tap in range(1, OUTER_TAPS):
-        offset = centre[(tap - REACH + (tap >= REACH)) * dilation] - centre[0]
+        sums[i] = offset * weights[i]
+    for tap in range(1, taps):
+        offset = centre[(tap - REACH + (tap >= REACH)) * dilation] - middle
         for i in range(RIVALS):
-            responses[i] = responses[i] + offset * weights[tap * RIVALS + i]
+            sums[i] += offset * weights[tap * RIVALS + i]
+    for i in range(RIVALS):
+        responses[i] = sums[i]
+
+
+cdef inline void judge(lanes *responses, lanes *wins, lanes *losses) noexcept nogil:
+    # One point's contest.
+    cdef lanes most = responses[0], least = most
+    cdef int i
+    for i in range(1, RIVALS):
+        most = larger(most, responses[i])
+        least = smaller(least, responses[i])
+    least = if_above(most, least, least, filled(wins, INFINITY))  # no last place if all are equal
+    for i in range(RIVALS):
+        wins[i] = add_if_equal(responses[i], most, wins[i], most)
+        losses[i] = tally_if_equal(responses[i], least, losses[i])
 
 
 cdef inline void compete(
-    lanes *x, Py_ssize_t length, Py_ssize_t dilation, lanes *weights, Table out
+    HydraJob *job, lanes *x, Py_ssize_t dilation, lanes *weights, Table out
 ) noexcept nogil:
-    # For each kernel, the roots of the sum of its winning responses and of its last places.
-    cdef lanes responses[RIVALS]
+    # For each kernel, the roots of the sum of its winning responses and of its last places. The
+    # responses and the contests take turns, since the registers cannot hold both.
+    cdef lanes responses[TILE * RIVALS]
     cdef lanes wins[RIVALS]
     cdef lanes losses[RIVALS]
-    cdef lanes zero = filled(x, 0), most, least
-    cdef Py_ssize_t t
+    cdef lanes zero = filled(x, 0)
+    cdef Py_ssize_t length = job.work.length, taps = job.taps, start, count, t
     cdef int i
     for i in range(RIVALS):
         wins[i], losses[i] = zero, new_tally(x)
-    for t in range(length):
-        rival_responses(x + t, dilation, weights, responses)
-        most = least = responses[0]
-        for i in range(1, RIVALS):
-            most = larger(most, responses[i])
-            least = smaller(least, responses[i])
-        least = if_above(most, least, least, filled(x, INFINITY))  # no last place if all are equal
-        for i in range(RIVALS):
-            wins[i] = add_if_equal(responses[i], most, wins[i], most)
-            losses[i] = tally_if_equal(responses[i], least, losses[i])
+    for start from 0 <= start < length by TILE:
+        count = min(<Py_ssize_t>TILE, length - start)
+        for t in range(count):
+            rival_responses(x + start + t, dilation, taps, weights, responses + t * RIVALS)
+        for t in range(count):
+            judge(responses + t * RIVALS, wins, losses)
     for i in range(RIVALS):
         put(out, 2 * i, <lanes>root(larger(wins[i], zero)))
         put(out, 2 * i + 1, <lanes>root(tallied(losses[i])))
@@ -98,7 +114,7 @@ cdef inline Py_ssize_t load_lone_groups(
 
 
 cdef inline void hydra_block(HydraJob *job, lanes *summed, Table out) noexcept nogil:
-    cdef lanes weights[GROUP_WEIGHTS]
+    cdef lanes *weights = <lanes *>job.spread
     cdef float lone[2 * RIVALS * WIDEST]
     cdef Py_ssize_t group = 0, loaded = 1, lane
     cdef lanes *x = summed
@@ -108,7 +124,7 @@ cdef inline void hydra_block(HydraJob *job, lanes *summed, Table out) noexcept n
             loaded = load_lone_groups(job, group, summed, weights)
         else:
             x, target = load_group(job, group, summed, weights), part_of(out, 2 * RIVALS * group, 0)
-        compete(x, job.work.length, job.dilations[group], weights, target)
+        compete(job, x, job.dilations[group], weights, target)
         for lane in range(loaded if job.work.cases == 1 else 0):
             put_lane(part_of(out, 2 * RIVALS * (group + lane), 0), 2 * RIVALS, lone, lane)
         group += loaded
@@ -133,6 +149,7 @@ def hydra(
     cdef Scratch scratch = start_transform(&job.work, series, margin, len(series) == 1, token)
     job.groups, job.summed_channels = channels.shape[0], channels.shape[1]
     job.dilations, job.channels, job.weights = &dilations[0], &channels[0, 0], &weights[0, 0, 0]
+    job.taps, job.spread = OUTER_TAPS, scratch.floats(GROUP_WEIGHTS * WIDEST)
     job.summed = scratch.floats((job.work.length + 2 * margin) * WIDEST)
     job.work.out = table_of(out, 2 * RIVALS * job.groups, job.work.cases)
     dispatch(&job, job.work.level)

@@ -17,6 +17,11 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
     typedef unsigned bits_ __attribute__((vector_size(sizeof(vector)))); \
     (lanes_like(vector))((((bits_)(vector) >> (shift)) & (keep)) | (put)); })
 
+/* Quicker than comparing floats, from which it differs in telling 0 from -0. */
+#define lanes_same(a, b) ({ \
+    typedef int bits_ __attribute__((vector_size(sizeof(a)))); \
+    (bits_)(a) == (bits_)(b); })
+
 #define lanes_pick(condition, yes, no) ({ \
     __auto_type mask_ = (condition); \
     (lanes_like(yes))((mask_ & (__typeof__(mask_))(yes)) | (~mask_ & (__typeof__(mask_))(no))); })
@@ -47,8 +52,7 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
     typedef int bits_ __attribute__((vector_size(sizeof(vector)))); \
     __builtin_convertvector((bits_)(vector) >> 16 * (half) & 0xFFFF, lanes_like(vector)); })
 
-#define lanes_halves_above_by_bits(a, b, c, d) \
-    (lanes_like(a))((((a) > (b)) & 0xFFFF) | (((c) > (d)) & ~0xFFFF))
+#define lanes_half_masks(low, high) (((low) & 0xFFFF) | ((high) & ~0xFFFF))
 
 #define lanes_root_by_lane(vector) ({ \
     __auto_type roots_ = (vector); \
@@ -70,45 +74,47 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
     LANES_FUNCTION(T, features, _halves_larger)(T a, T b) { \
         return (T)prefix##_max_epi16((Integers)a, (Integers)b); } \
     LANES_FUNCTION(T, features, _halves_above)(T a, T b, T c, T d) { \
-        return T##_HALVES(a, b, c, d); } \
+        return T##_HALVES(T##_ABOVE(a, b), T##_ABOVE(c, d)); } \
     LANES_FUNCTION(T, features, _if_above)(T a, T b, T yes, T no) { \
-        return T##_PICK(a, b, yes, no); } \
+        return T##_PICK(T##_ABOVE(a, b), yes, no); } \
     LANES_FUNCTION(T, features, _add_if_above)(T a, T b, T sum, T step) { \
-        return T##_ADD(>, _CMP_GT_OQ, a, b, sum, step); } \
+        return T##_ADD(T##_ABOVE(a, b), sum, step); } \
     LANES_FUNCTION(T, features, _add_if_equal)(T a, T b, T sum, T step) { \
-        return T##_ADD(==, _CMP_EQ_OQ, a, b, sum, step); } \
+        return T##_ADD(T##_SAME(a, b), sum, step); } \
     LANES_FUNCTION(T, features, _tally_if_above)(T a, T b, T tally) { \
-        return T##_TALLY(>, _CMP_GT_OQ, a, b, tally); } \
+        return T##_TALLY(T##_ABOVE(a, b), tally); } \
     LANES_FUNCTION(T, features, _tally_if_equal)(T a, T b, T tally) { \
-        return T##_TALLY(==, _CMP_EQ_OQ, a, b, tally); }
+        return T##_TALLY(T##_SAME(a, b), tally); }
 
-#define float4_PICK(a, b, yes, no) lanes_pick(a > b, yes, no)
-#define float4_ADD(is, code, a, b, sum, step) sum + lanes_pick(a is b, step, (lanes_like(a)){0})
-#define float4_TALLY(is, code, a, b, tally) lanes_tally(a is b, tally)
-#define float4_HALVES lanes_halves_above_by_bits
-#define float8_HALVES(a, b, c, d) \
-    (float8)_mm256_blend_epi16((__m256i)(a > b), (__m256i)(c > d), 0xAA)
-#define float16_HALVES(a, b, c, d) ({ \
-    __m512i low_ = _mm512_maskz_mov_epi32( \
-        _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), _mm512_set1_epi32(0xFFFF)); \
-    (float16)_mm512_mask_or_epi32( \
-        low_, _mm512_cmp_ps_mask(c, d, _CMP_GT_OQ), low_, _mm512_set1_epi32(~0xFFFF)); })
-#define float8_PICK float4_PICK
+#define float4_ABOVE(a, b) (a > b)
+#define float4_SAME lanes_same
+#define float4_PICK lanes_pick
+#define float4_ADD(mask, sum, step) sum + lanes_pick(mask, step, (lanes_like(sum)){0})
+#define float4_TALLY lanes_tally
+#define float4_HALVES (float4)lanes_half_masks
+
+#define float8_ABOVE float4_ABOVE
+#define float8_SAME lanes_same
+#define float8_PICK lanes_pick
 #define float8_ADD float4_ADD
 /* Unless the instruction is named, GCC 12 keeps a tally twice: as floats and as integers. */
-#define float8_TALLY(is, code, a, b, tally) ({ \
-    __asm__("vpsubd %1, %0, %0" : "+x"(tally) : "x"(a is b)); \
+#define float8_TALLY(mask, tally) ({ \
+    __asm__("vpsubd %1, %0, %0" : "+x"(tally) : "x"(mask)); \
     tally; })
-#define float16_PICK(a, b, yes, no) \
-    _mm512_mask_mov_ps(no, _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), yes)
+#define float8_HALVES(low, high) (float8)_mm256_blend_epi16((__m256i)low, (__m256i)high, 0xAA)
+
+#define float16_ABOVE(a, b) _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ)
+#define float16_SAME(a, b) _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b)
+#define float16_PICK(mask, yes, no) _mm512_mask_mov_ps(no, mask, yes)
 /* With the intrinsics, GCC 12 copies each sum to another register and back at every step. */
-#define MASKED(instruction, code, a, b, sum, step) ({ \
-    __asm__(instruction " %2, %0, %0%{%1%}" \
-            : "+v"(sum) : "Yk"(_mm512_cmp_ps_mask(a, b, code)), "v"(step)); \
+#define MASKED(instruction, mask, sum, step) ({ \
+    __asm__(instruction " %2, %0, %0%{%1%}" : "+v"(sum) : "Yk"(mask), "v"(step)); \
     sum; })
-#define float16_ADD(is, code, a, b, sum, step) MASKED("vaddps", code, a, b, sum, step)
-#define float16_TALLY(is, code, a, b, tally) \
-    MASKED("vpaddd", code, a, b, tally, _mm512_set1_epi32(1))
+#define float16_ADD(mask, sum, step) MASKED("vaddps", mask, sum, step)
+#define float16_TALLY(mask, tally) MASKED("vpaddd", mask, tally, _mm512_set1_epi32(1))
+#define float16_HALVES(low, high) ({ \
+    __m512i low_ = _mm512_maskz_mov_epi32(low, _mm512_set1_epi32(0xFFFF)); \
+    (float16)_mm512_mask_or_epi32(low_, high, low_, _mm512_set1_epi32(~0xFFFF)); })
 
 LANES_DEFINE(float4, "sse2", _mm, __m128i)
 LANES_DEFINE(float8, "avx2", _mm256, __m256i)
@@ -139,12 +145,13 @@ LANES_DEFINE(float16, "avx512f,avx512bw", _mm512, __m512i)
     typedef short halves_ __attribute__((vector_size(sizeof(a)))); \
     halves_ a_ = (halves_)(a), b_ = (halves_)(b); \
     (lanes_like(a))lanes_pick(a_ > b_, a_, b_); })
-#define lanes_halves_above lanes_halves_above_by_bits
+#define lanes_halves_above(a, b, c, d) (lanes_like(a))lanes_half_masks((a) > (b), (c) > (d))
 #define lanes_if_above(a, b, yes, no) lanes_pick((a) > (b), yes, no)
 #define lanes_add_if_above(a, b, sum, step) ((sum) + lanes_pick((a) > (b), step, lanes_of(a, 0)))
-#define lanes_add_if_equal(a, b, sum, step) ((sum) + lanes_pick((a) == (b), step, lanes_of(a, 0)))
+#define lanes_add_if_equal(a, b, sum, step) \
+    ((sum) + lanes_pick(lanes_same(a, b), step, lanes_of(a, 0)))
 #define lanes_tally_if_above(a, b, tally) lanes_tally((a) > (b), tally)
-#define lanes_tally_if_equal(a, b, tally) lanes_tally((a) == (b), tally)
+#define lanes_tally_if_equal(a, b, tally) lanes_tally(lanes_same(a, b), tally)
 
 #endif
 #endif

@@ -15,7 +15,7 @@ cdef extern from "lanes.h" nogil:
     float4 smaller "lanes_smaller"(float4 a, float4 b)
     float4 rebit "lanes_rebit"(float4 vector, int shift, unsigned keep, unsigned put)
     float4 one_more "lanes_one_more"(float4 tally)
-    # These compare a with b, lane by lane.
+    # These compare a with b, lane by lane. Equal values are those with the same bits.
     float4 if_above "lanes_if_above"(float4 a, float4 b, float4 yes, float4 no)
     float4 add_if_above "lanes_add_if_above"(float4 a, float4 b, float4 total, float4 step)
     float4 add_if_equal "lanes_add_if_equal"(float4 a, float4 b, float4 total, float4 step)

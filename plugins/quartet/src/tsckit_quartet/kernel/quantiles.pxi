@@ -21,11 +21,11 @@ cdef inline void order_runs(
     lanes *values, Py_ssize_t count, Py_ssize_t start, Py_ssize_t run, Py_ssize_t gap
 ) noexcept nogil:
     # Orders each value with the one `gap` later, in every second run from `start`.
-    cdef Py_ssize_t i = start
+    cdef Py_ssize_t i = start, done = 0
     while i + gap < count:
         order_pair(values + i, values + i + gap)
-        i += 1
-        i += (i ^ start) & run
+        done += 1
+        i = start + done + (done & -run)
 
 
 cdef inline void sort_lanes(lanes *values, Py_ssize_t count) noexcept nogil:

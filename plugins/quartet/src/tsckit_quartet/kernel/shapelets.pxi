@@ -8,7 +8,6 @@ cdef enum:
     SHAPELETS = 4  # in a group
     MOST_CHANNELS = 3  # of a group
     FEW_CASES = 4  # are quicker one at a time
-    TILE = 32  # vectors of windows whose distances are held at once
 
 cdef float FLAT_VARIANCE = 1e-8
 

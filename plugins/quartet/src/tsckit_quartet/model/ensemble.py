@@ -1,5 +1,6 @@
 """The members' joint vote."""
 
+import itertools
 from collections.abc import Sequence
 
 import attrs
@@ -8,7 +9,7 @@ import numpy as np
 from tsckit import Batch, progress
 from tsckit.data import Array, Floats
 from tsckit.toolkit import CancelToken, WorkerPool
-from tsckit_quartet.arrays import feature_table, require, require_array, slices
+from tsckit_quartet.arrays import feature_table, require, require_array, round_up
 from tsckit_quartet.features.views import Views, view_length
 from tsckit_quartet.kernel._kernels import LANES
 from tsckit_quartet.model.members import Member, require_power, softmax
@@ -46,7 +47,7 @@ class Ensemble:
     def predict(self, data: Batch, threads: int) -> Floats:
         """Cases x classes."""
         answers = np.empty((len(data), len(self.class_factors)))
-        blocks = slices(len(data), cases_per_block(*self.typical.shape))
+        blocks = case_blocks(len(data), self.typical.shape, threads)
 
         def answer(scratch: tuple[Array, CancelToken], rows: slice) -> None:
             answers[rows] = self.probabilities(self.scaler.scale(data, rows), *scratch)
@@ -96,3 +97,11 @@ def log_mean(votes: Sequence[Floats], shares: Floats) -> Floats:
 def cases_per_block(channels: int, length: int) -> int:
     """How many cases a thread takes at a time: whole vectors, and few enough for the cache."""
     return LANES * max(1, min(_MOST_PER_BLOCK, _VALUES_PER_BLOCK // (channels * length)) // LANES)
+
+
+def case_blocks(count: int, shape: tuple[int, ...], threads: int) -> list[slice]:
+    """Cut some cases into blocks that are alike in size, with as many for each thread."""
+    vectors, fewest = -(-count // LANES), -(-count // cases_per_block(*shape))
+    blocks = max(1, min(vectors, round_up(fewest, threads)))
+    ends = [min(count, vectors * block // blocks * LANES) for block in range(blocks + 1)]
+    return [slice(start, stop) for start, stop in itertools.pairwise(ends) if stop > start]

@@ -60,7 +60,7 @@ class Levels:
 
     def apply(self, X: Floats) -> Floats:
         """Cases x channels x length, with the changed channels in eighths and centred on 0."""
-        if not len(changed := np.flatnonzero(self.reaches)):
+        if not len(changed := self.reaches.nonzero()[0]):
             return X
         parts, X = X[:, changed] / 8, X.copy()
         medians = np.median(parts, axis=2)

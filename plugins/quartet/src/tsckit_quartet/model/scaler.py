@@ -60,7 +60,8 @@ class Scaler:
         given = data.cases[rows]
         X = _normalised(given) if self.normalises else self.levels.apply(given)
         with np.errstate(over="ignore"):
-            scaled = X / 2 - self.means[:, None] / 2  # halves, as a difference might overflow
+            scaled = X * 0.5  # halves, as a difference might overflow
+            scaled -= self.means[:, None] / 2
             scaled /= _divisors(self.deviations[:, None] / 2)
         if max(scaled.max(), -scaled.min()) > _FARTHEST:
             case, channel, step = np.argwhere(abs(scaled) > _FARTHEST)[0]
