@@ -3,6 +3,7 @@
 import collections
 import copy
 import json
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -55,35 +56,50 @@ def altered_array(array, random):
     return array
 
 
+def altered(saved, random):
+    """A copy with one of the classifier's own values changed or removed."""
+    state = copy.deepcopy(saved)
+    choices = list(places(state["state"]))
+    holder, key = choices[random.integers(len(choices))]
+    if random.random() < 0.05:
+        del holder[key]
+    elif isinstance(holder[key], np.ndarray) and holder[key].size and random.random() < 0.9:
+        holder[key] = altered_array(holder[key], random)
+    else:
+        holder[key] = ODD_VALUES[random.integers(len(ODD_VALUES))]
+    return state
+
+
+def outcome(state, X):
+    """What becomes of a state that has passed the checksum. Any other error is a fault."""
+    try:
+        model = model_from_state(state, "altered.tsc")
+    except tsckit.TsckitError:
+        return "refused"
+    try:
+        totals = model.predict_proba(X).sum(), model.predict_proba(X[:1]).sum()
+    except tsckit.TsckitError:  # as when huge numbers overflow, and the core refuses the answer
+        return "no answer"
+    assert totals == pytest.approx((len(X), 1))
+    assert "vote" in model.describe()
+    return "answered"
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", ["quartet", "minirocket", "quant"])
 def test_an_altered_model_is_refused_or_harmless(name):
     saved = model_to_state(tsckit.load(SAVED / f"{name}.tsc"))
-    X, random, outcomes = waves(3, 2, 20)[0], np.random.default_rng(0), collections.Counter()
+    X, random, outcomes = waves(7, 2, 20)[0], np.random.default_rng(0), collections.Counter()
     for _ in range(700):
-        state = copy.deepcopy(saved)
-        choices = list(places(state["state"]))
-        holder, key = choices[random.integers(len(choices))]
-        if random.random() < 0.05:
-            del holder[key]
-        elif isinstance(holder[key], np.ndarray) and random.random() < 0.9:
-            holder[key] = altered_array(holder[key], random)
-        else:
-            holder[key] = ODD_VALUES[random.integers(len(ODD_VALUES))]
+        state = altered(saved, random)
+        tracemalloc.start()
         try:
-            model = model_from_state(state, "altered.tsc")
-        except tsckit.StateError:
-            outcomes["refused"] += 1
-            continue
-        try:
-            assert model.predict_proba(X).sum() + model.predict_proba(X[:1]).sum() == pytest.approx(
-                4
-            )
-            outcomes["answered"] += 1
-        except tsckit.TsckitError:  # huge numbers overflow, and the core refuses the answer
-            outcomes["overflowed"] += 1
+            outcomes[outcome(state, X)] += 1
+            assert tracemalloc.get_traced_memory()[1] < 20 * 2**20
+        finally:
+            tracemalloc.stop()
     assert outcomes["refused"] > 300
-    assert outcomes["answered"] > 30 > outcomes["overflowed"]
+    assert outcomes["answered"] > 30 > outcomes["no answer"]
 
 
 @pytest.mark.parametrize("name", NAMES[1:])
