@@ -110,11 +110,14 @@ def plain_tables(folder, scale):
         "10 features": noise(5_000 * scale, 10),
         "4 decimals": noise(5_000 * scale, 10, decimals=4),
         "series of 20,000 points": noise(3 * scale, 20_000, decimals=7),
-        "nominal with gaps, 50 classes": nominal(10_000 * scale),
         f"{5 * scale} MB": noise(2_500 * scale, 100),
     }.items():
         export(batch, path)
         yield f"CSV, {title}", path, table_readers(path)
+    export(nominal(10_000 * scale), path)
+    codes = polars.selectors.string().cast(polars.Categorical).to_physical()
+    peers = {"polars": lambda: polars.read_csv(path).with_columns(codes).to_numpy(order="c")}
+    yield "CSV, nominal with gaps, 50 classes", path, peers
     export(noise(10_000 * scale, 10, decimals=4), path)
     path.write_bytes(path.read_bytes().translate(bytes.maketrans(b",.", b";,")))
     yield "CSV, decimal commas", path, table_readers(path, separator=";", decimal_comma=True)
@@ -193,11 +196,11 @@ def library_formats(folder, scale):
     yield "gzipped CSV", path, table_readers(path)
     frame = pandas.DataFrame(batch.X).add_prefix("x").assign(label=batch.labels)
     frame.to_parquet(path := folder / "a.parquet")
-    peers = {
-        "polars": lambda: polars.read_parquet(path).select(FLOATS).to_numpy(order="c"),
-        "pyarrow": lambda: arrow_floats(pyarrow.parquet.read_table(path, use_threads=False)),
-    }
+    peers = {"polars": lambda: polars.read_parquet(path).select(FLOATS).to_numpy(order="c")}
     yield "Parquet", path, peers
+    read_table = partial(pyarrow.parquet.read_table, path, use_threads=False)
+    peers = {"pyarrow": lambda: arrow_floats(read_table())}
+    yield "Parquet, beside the library that tsckit uses", path, peers
     frame[: 500 * scale].to_excel(path := folder / "a.xlsx", index=False)
     yield ".xlsx", path, {"pandas": partial(pandas.read_excel, path, engine="calamine")}
     polars.from_pandas(frame[: 2_500 * scale]).write_ndjson(path := folder / "a.jsonl")

@@ -85,6 +85,7 @@ cdef class RowScanner:
     cdef Column* columns
     cdef list memos  # keeps the columns' memos alive
     cdef Py_ssize_t width, required
+    cdef Py_ssize_t wanted  # the cells from here on are neither read nor counted
     cdef Py_ssize_t capacity  # the rows of a batch, and so the length of a row of `meta`
     cdef SeriesReader series
     cdef readonly bytes block
@@ -115,6 +116,9 @@ cdef class RowScanner:
             if not isinstance(memo, TimeSplitter if kind == TIME else Memo):
                 raise TypeError("a column has the wrong kind of memo")
             self.columns[<Py_ssize_t>index] = Column(kind, slot, <PyObject*>memo, NULL, 0, 0)
+        self.wanted = self.width
+        while not required and self.wanted and self.columns[self.wanted - 1].kind == SKIP:
+            self.wanted -= 1
         separator = dialect.separator
         if separator != " ":
             self.find_runs()
@@ -251,6 +255,10 @@ cdef class RowScanner:
         cdef Column* column = self.columns
         cdef Py_ssize_t index = 0
         while index < self.width:
+            if index == self.wanted:
+                after = <const char*>memchr(at, c'\n', self.end - at)
+                if memchr(at, c'"', after - at) == NULL:  # which could hold a line break
+                    return after
             if column.run > 1:
                 run.at = at
                 index += read_run(&run, column.out + row * column.stride, column.run)

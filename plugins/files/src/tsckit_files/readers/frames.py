@@ -21,6 +21,7 @@ from tsckit_files.tables.build import table_cases
 from tsckit_files.tables.cases import Cases, RowCases, refuse_padding
 from tsckit_files.tables.columns import (
     BATCH_VALUES,
+    WHOLE_VALUES,
     Column,
     Kind,
     MetaColumn,
@@ -33,6 +34,8 @@ from tsckit_files.tables.long import LongCases
 from tsckit_files.tables.recordings import Recordings
 from tsckit_files.text.dialect import tidy
 from tsckit_files.text.numbers import number_texts, whole_spelling
+
+CACHED_VALUES = 1 << 15  # rows are filled column by column, so they should stay in the cache
 
 
 class Coded(NamedTuple):
@@ -310,7 +313,8 @@ class FrameTable:
     def rows(self, columns: list[Column], size: int) -> Iterator[Rows]:
         """Read the table, at most `size` rows at a time."""
         width, start = feature_count(columns), 0
-        size = min(size, max(SAMPLE_ROWS, BATCH_VALUES // width))
+        most = WHOLE_VALUES if size >= WHOLE_VALUES else BATCH_VALUES
+        size = min(size, max(SAMPLE_ROWS, most // width))
         for chunk in self.chunks():
             total = _length(chunk[0])
             for first in range(0, total, size):
@@ -323,17 +327,21 @@ class FrameTable:
         X, meta = np.empty((count, width)), np.zeros((meta_count(columns), count))
         meta[MetaColumn.LINE] = np.arange(start, start + count)
         texts: list[str] = []
+        filled: list[tuple[NDArray[np.float64], Any]] = []
         for cells, column in zip(parts, columns, strict=True):
             if column.kind == Kind.TEXT:
                 texts = _texts(cells)
             elif column.times:
                 meta[MetaColumn.DAY], meta[MetaColumn.CLOCK] = _split_times(cells, column.times)
             elif column.kind != Kind.SKIP:
-                out = X[:, column.slot] if column.slot >= 0 else meta[~column.slot]
-                plain = column.kind == Kind.NUMBER and not (
-                    isinstance(cells, Coded) or _is_dated(cells)
-                )
-                out[:] = cells if plain else self._converted(cells, column, start)
+                plain = column.kind == Kind.NUMBER and not isinstance(cells, Coded)
+                if not plain or _is_dated(cells):
+                    cells = self._converted(cells, column, start)
+                filled.append((X[:, column.slot] if column.slot >= 0 else meta[~column.slot], cells))
+        step = max(SAMPLE_ROWS, CACHED_VALUES // width)
+        for first in range(0, count, step):
+            for out, numbers in filled:
+                out[first : first + step] = numbers[first : first + step]
         return Rows(X, meta, texts)
 
     def _converted(self, cells: Cells, column: Column, start: int) -> NDArray[np.float64]:

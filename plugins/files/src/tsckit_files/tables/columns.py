@@ -19,7 +19,7 @@ from tsckit_files.limits import MAX_CATEGORIES
 from tsckit_files.text.numbers import read_any_number
 
 BATCH_VALUES = 1 << 19  # bounds a batch, however many rows were asked for
-WHOLE_VALUES = 1 << 25  # the same if all will be joined, which a single batch spares
+WHOLE_VALUES = 1 << 25  # the same if at least so many are asked for, which means all at once
 FAR_ROWS = 200_000
 
 

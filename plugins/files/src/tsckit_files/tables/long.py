@@ -14,7 +14,7 @@ from tsckit_files.layout import Layout
 from tsckit_files.tables import order
 from tsckit_files.tables.cases import refuse_padding
 from tsckit_files.tables.columns import (
-    BATCH_VALUES,
+    WHOLE_VALUES,
     Coder,
     Column,
     MetaColumn,
@@ -56,7 +56,7 @@ class LongCases:
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, at most `size` at a time."""
-        parts = (rows.readable() for rows in self.table.rows(self.columns, BATCH_VALUES))
+        parts = (rows.readable() for rows in self.table.rows(self.columns, WHOLE_VALUES))
         classes = Coder()
         for together in self._ended_cases(parts) if self.in_turn else [list(parts)]:
             whole = self._read(together, classes)
@@ -69,7 +69,7 @@ class LongCases:
         None if a file needs rules of its own: it has one row, an empty line, or times that do
         not rise.
         """
-        parts = list(self.table.rows(self.columns, BATCH_VALUES))
+        parts = list(self.table.rows(self.columns, WHOLE_VALUES))
         if any(part.meta[MetaColumn.GAP].any() for part in parts):
             return None
         steps = gather_steps(self.table, self.columns, self.coders, self.layout, parts)

@@ -17,6 +17,7 @@ from tsckit_files.errors import BadCell, BadRow
 from tsckit_files.limits import MAX_PIPED_QUOTE_BYTES, MAX_QUOTED_BYTES
 from tsckit_files.tables.columns import (
     BATCH_VALUES,
+    WHOLE_VALUES,
     Column,
     Kind,
     MetaColumn,
@@ -139,7 +140,10 @@ class TextTable:
         new_texts: NewTexts,
     ) -> Iterator[Rows]:
         width, height, good = feature_count(columns), meta_count(columns), 0
-        size = max(1, min(size, BATCH_VALUES // (width + 4)))
+        most = BATCH_VALUES // (width + 4)
+        if size >= WHOLE_VALUES:  # one batch, with some room to spare, need not be copied again
+            most = max(most, min(self.text.likely_lines() * 5 // 4, WHOLE_VALUES // (width + 4)))
+        size = max(1, min(size, most))
         bad_lines = BadLines(self.name) if self.text.live else None
 
         quoted = MAX_QUOTED_BYTES if bad_lines is None else MAX_PIPED_QUOTE_BYTES

@@ -57,8 +57,8 @@ def gather_steps(
         raise DataError(f"{table.name} has no rows")
     used = [MetaColumn.LINE, *(MetaColumn(~column.slot) for column in columns if column.slot < 0)]
     used += [MetaColumn.GAP] * (layout.id is None) + [MetaColumn.CLOCK] * (MetaColumn.DAY in used)
-    meta = {role: np.concatenate([part.meta[role] for part in parts]) for role in used}
-    values, lines = np.concatenate([part.X for part in parts]), meta[MetaColumn.LINE]
+    meta = {role: _joined([part.meta[role] for part in parts]) for role in used}
+    values, lines = _joined([part.X for part in parts]), meta[MetaColumn.LINE]
     groups = [part.groups for part in parts if part.groups is not None]
     parts.clear()
     for role, what in KEYS.items():
@@ -93,6 +93,10 @@ def gather_steps(
             line = lines[(dates == error.text).argmax()]
             raise row_error(table, line, f", column {layout.names[layout.date]}: {error}") from None
     return steps
+
+
+def _joined(parts: list[Floats]) -> Floats:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _day_starts(dates: list[str], time: Floats, layout: Layout) -> Floats:

@@ -59,6 +59,7 @@ class Text:
         self._offset = 0  # into the first block ahead
         self._deadline = math.inf
         self._stopped = False  # by Ctrl-C, while the first rows were awaited
+        self._packed = False
         self.row_end = b""
         self.size = 0  # bytes of text so far
         self.copy: list[bytes] | None = None  # all the lines, while someone wants them kept
@@ -122,6 +123,15 @@ class Text:
     def held(self) -> int:
         """How many bytes have been read ahead."""
         return sum(map(len, self._ahead)) - self._offset
+
+    def likely_lines(self) -> int:
+        """About how many lines remain, by those read ahead. 0 if the size is not known."""
+        if self.live or not self._ahead or self._packed:
+            return 0
+        here, end = self._stream.tell(), self._stream.seek(0, io.SEEK_END)
+        self._stream.seek(here)
+        ahead = b"".join(self._ahead)[self._offset :][:BLOCK_BYTES]
+        return ahead.count(b"\n") * (self.held + end - here) // max(len(ahead), 1)
 
     def _holds(self, size: int, lines: int) -> bool:
         if not size < self.held <= MAX_HEAD_BYTES:
@@ -215,6 +225,7 @@ class Text:
         read = self._stream.read1 if self.live else self._stream.read
         chunk = read(BLOCK_BYTES)
         if chunk.startswith(b"\x1f\x8b"):
+            self._packed = True
             yield from self._gunzip(chunk)
             return
         while chunk:
