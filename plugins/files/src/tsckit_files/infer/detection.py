@@ -7,14 +7,14 @@ import numpy as np
 from tsckit import DataError
 from tsckit_files.infer import groups, keys, recordings, values
 from tsckit_files.infer.decimal_mark import find_mark
-from tsckit_files.infer.evidence import rises, steps
+from tsckit_files.infer.evidence import are_spreadsheet_days, rises, steps
 from tsckit_files.infer.label import guess_label, named_label
 from tsckit_files.infer.names import main_series
 from tsckit_files.infer.roles import Roles
 from tsckit_files.infer.sample import Content
 from tsckit_files.layout import Layout
 from tsckit_files.settings import AUTO, MARKS
-from tsckit_files.text.times import looks_like_time
+from tsckit_files.text.times import DAY, looks_like_time
 
 
 def find_layout(
@@ -38,7 +38,9 @@ def find_layout(
     numeric_time = time is not None and sample.has_numbers(time)
     unit = 1.0
     if time is not None and numeric_time:
-        unit = recordings.time_unit(roles.names[time], np.nanmax(sample.numbers[:, time]))
+        times = sample.numbers[:, time]
+        unnamed = DAY if are_spreadsheet_days(times[~np.isnan(times)]) else 1.0
+        unit = recordings.time_unit(roles.names[time], np.nanmax(times), unnamed)
         numeric_time = bool(sample.numbers[0, time] < 1e9) or len(sample.texts(time)[0]) < 19
     numeric = [n for n in chosen if n not in roles.nominal]
     numeric += [time] if roles.long and time is not None and numeric_time else []

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tsckit_files.infer.sample import Floats
+from tsckit_files.text.times import DAY
 
 
 def count(*columns: Floats) -> int:
@@ -31,6 +32,14 @@ def is_regular(moves: Floats, spread: float = 0.6) -> bool:
     """Whether nearly all steps are near the usual one, as a clock's are and sorted values' not."""
     usual = np.median(moves) if len(moves) else 0
     return bool(usual > 0 and (abs(moves - usual) <= spread * usual).mean() >= 0.85)
+
+
+def are_spreadsheet_days(times: Floats) -> bool:
+    """Whether times count the days to a date in this century, with fractions that are seconds."""
+    if not 36_526 <= times.min() <= times.max() < 73_051:
+        return False
+    endless = abs(times - times.round(6)) > 1e-9  # as 1/24 is, and a clock's hundredths are not
+    return bool(endless.any() and (abs(times * DAY - (times * DAY).round()) < 1e-3).all())
 
 
 def never_repeats(values: Floats) -> bool:

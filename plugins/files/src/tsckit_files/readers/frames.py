@@ -337,7 +337,9 @@ class FrameTable:
                 plain = column.kind == Kind.NUMBER and not isinstance(cells, Coded)
                 if not plain or _is_dated(cells):
                     cells = self._converted(cells, column, start)
-                filled.append((X[:, column.slot] if column.slot >= 0 else meta[~column.slot], cells))
+                filled.append(
+                    (X[:, column.slot] if column.slot >= 0 else meta[~column.slot], cells)
+                )
         step = max(SAMPLE_ROWS, CACHED_VALUES // width)
         for first in range(0, count, step):
             for out, numbers in filled:
