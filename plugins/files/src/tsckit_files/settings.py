@@ -70,6 +70,11 @@ ENCODING = rules.Rule("an encoding such as latin-1", _is_encoding, rules.text.pa
 Columns = str | int | list[str | int] | tuple[str | int, ...]
 
 
+def as_list(columns: Columns) -> list[str | int]:
+    """An option that takes one column or several."""
+    return list(columns) if isinstance(columns, list | tuple) else [columns]
+
+
 @define
 class Settings(Source):
     """What the user said about a file. Whatever is left unsaid is detected."""
@@ -159,7 +164,7 @@ class Settings(Source):
         """The columns that group= names."""
         if self.group is None or self.group in (AUTO, "file", "folder"):
             return []
-        return list(self.group) if isinstance(self.group, list | tuple) else [self.group]
+        return as_list(self.group)
 
     def given(self) -> set[str]:
         """The options that the user has set."""

@@ -11,7 +11,7 @@ from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files.infer.groups import is_group_name
 from tsckit_files.infer.recordings import MOST_CHANNELS
-from tsckit_files.settings import AUTO, Settings
+from tsckit_files.settings import AUTO, Settings, as_list
 from tsckit_files.text.names import key
 
 LABELS = re.compile(r"(y|labels?|class(es)?|targets?)(train|test|val)?|(train|test|val)(y|labels?)")
@@ -43,7 +43,7 @@ def array_roles(arrays: Mapping[str, NDArray[Any]], settings: Settings, owner: s
         return found[0]
 
     listed = settings.array or settings.trained.get("arrays", ())
-    data = [require(n, "array") for n in (listed if isinstance(listed, list | tuple) else [listed])]
+    data = [require(n, "array") for n in as_list(listed)]
     vectors = [n for n, a in arrays.items() if 1 < a.size == max(a.shape) and n not in data]
     vectors = vectors if len(arrays) > 1 else []
 

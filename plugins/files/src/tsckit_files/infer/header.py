@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tsckit import DataError
 from tsckit.toolkit import quote_list, suggest_name
 from tsckit_files.infer.names import NOTE_NAMES, role_key
-from tsckit_files.settings import AUTO, Columns
+from tsckit_files.settings import AUTO, Columns, as_list
 from tsckit_files.text.names import key
 
 
@@ -61,8 +61,7 @@ class Header:
 
     def require_all(self, wanted: Columns, option: str) -> list[int]:
         """The columns that a list option names."""
-        items = wanted if isinstance(wanted, list | tuple) else [wanted]
-        return [self.require(item, option) for item in items]
+        return [self.require(item, option) for item in as_list(wanted)]
 
     def given(self, wanted: str | int | None, option: str) -> int | None:
         """Take the column that a role's option names, if it names one."""

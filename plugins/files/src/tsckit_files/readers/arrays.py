@@ -14,7 +14,7 @@ from tsckit import Batch, DataError, Schema, toolkit
 from tsckit.toolkit import quote_list
 from tsckit_files import infer
 from tsckit_files.limits import MAX_GROWTH, grows_too_much
-from tsckit_files.settings import Settings
+from tsckit_files.settings import Settings, as_list
 from tsckit_files.tables.build import label_speller
 from tsckit_files.tables.cases import label_codes
 from tsckit_files.tables.columns import BATCH_VALUES, WHOLE_VALUES, Coder
@@ -68,7 +68,7 @@ class ArrayCases:
         self.groups = None if groups is None else np.array(_texts(groups), object)
         self.times = times
         listed = settings.array or settings.trained.get("arrays", ())
-        names = list(map(str, listed if isinstance(listed, list | tuple) else [listed]))
+        names = list(map(str, as_list(listed)))
         saved = {"arrays": names} if names and (self.is_recording or names[1:]) else {}
         self.schema = Schema(
             columns=tuple(names) if names[1:] else (),

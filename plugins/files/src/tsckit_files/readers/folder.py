@@ -19,7 +19,7 @@ def folder_cases(folder: Path, settings: Settings) -> Cases:
     if all(path.suffix == ".parquet" for path in parts):
         named = {p.relative_to(folder): p for p in paths if not p.name.startswith("_")}
         if named and all(map(infer.is_part, named)):
-            from tsckit_files.readers.frames import parquet_cases
+            from tsckit_files.readers.parquet import parquet_cases
 
             settings.refuse_unused("Parquet", str(folder))
             files = {name.as_posix(): path for name, path in named.items()}

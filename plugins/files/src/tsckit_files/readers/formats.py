@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files import infer
-from tsckit_files.settings import Settings
+from tsckit_files.settings import Settings, as_list
 from tsckit_files.tables.cases import Cases
 from tsckit_files.text.cells import split_rows
 from tsckit_files.text.lines import Text
@@ -86,7 +86,7 @@ def open_reader(
 
     if kind == "parquet":
         check("Parquet")
-        from tsckit_files.readers.frames import parquet_cases
+        from tsckit_files.readers.parquet import parquet_cases
 
         file = Path(name) if reopen else io.BytesIO(stream.read())
         cases: Cases = parquet_cases({name: file}, settings, name, one_case)
@@ -127,11 +127,7 @@ def _json_cases(lines: Text, settings: Settings, reopen: "Reopen | None", one_ca
     from tsckit_files.text.json_lines import JsonText, Keys
 
     def names(given: Any) -> list[str]:
-        return [
-            it
-            for it in (given if isinstance(given, list | tuple) else [given])
-            if isinstance(it, str)
-        ]
+        return [name for name in as_list(given) if isinstance(name, str)]
 
     trained = settings.trained if settings.trained.get("named") else {}
     # No window is due before so many objects have come, and the first may lack a key.

@@ -131,6 +131,12 @@ class TextTable:
             where = f", value {series.position + 1}"
         return f"{self.place(scanner.line)}{where}: {error}"
 
+    def _batch_rows(self, size: int, width: int) -> int:
+        most = BATCH_VALUES // (width + 4)
+        if size >= WHOLE_VALUES:  # one batch, with some room to spare, need not be copied again
+            most = max(most, min(self.text.likely_lines() * 5 // 4, WHOLE_VALUES // (width + 4)))
+        return max(1, min(size, most))
+
     def _scan(
         self,
         scanner: RowScanner,
@@ -140,10 +146,7 @@ class TextTable:
         new_texts: NewTexts,
     ) -> Iterator[Rows]:
         width, height, good = feature_count(columns), meta_count(columns), 0
-        most = BATCH_VALUES // (width + 4)
-        if size >= WHOLE_VALUES:  # one batch, with some room to spare, need not be copied again
-            most = max(most, min(self.text.likely_lines() * 5 // 4, WHOLE_VALUES // (width + 4)))
-        size = max(1, min(size, most))
+        size = self._batch_rows(size, width)
         bad_lines = BadLines(self.name) if self.text.live else None
 
         quoted = MAX_QUOTED_BYTES if bad_lines is None else MAX_PIPED_QUOTE_BYTES

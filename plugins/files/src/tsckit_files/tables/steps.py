@@ -52,7 +52,7 @@ def gather_steps(
     layout: Layout,
     parts: list[Rows],
 ) -> Steps:
-    """All the rows of `parts`, which are emptied so that their memory can serve again."""
+    """All the rows of `parts`. That list is emptied, so that their memory can serve again."""
     if not (count := sum(len(part.X) for part in parts)):
         raise DataError(f"{table.name} has no rows")
     used = [MetaColumn.LINE, *(MetaColumn(~column.slot) for column in columns if column.slot < 0)]
