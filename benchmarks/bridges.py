@@ -28,6 +28,7 @@ def cases(count, length):
 
 
 def compared(work, ours, peer, theirs):
+    ours(), theirs()  # the first call imports and compiles
     return Row(work, best_time(ours, 0.5), peer, best_time(theirs, 0.5), LEVEL)
 
 
@@ -44,16 +45,15 @@ def scikit_learn_pipeline(count):
 
 
 def aeon_neighbours(count):
-    X, y = cases(2 * count, 100)
-    train, test = (X[:count, None], y[:count]), (X[count:, None], y[count:])
+    X, y = cases(100 + count, 100)
+    train, test = (X[:100, None], y[:100]), (X[100:, None], y[100:])
     model = KNeighborsTimeSeriesClassifier(distance="euclidean")
 
     def theirs():
         return model.clone().fit(*train).score(*test)
 
-    theirs()  # it compiles on its first call
     ours = partial(tsckit.evaluate, model, train, test)
-    return compared(f"holdout of aeon's 1-NN, {count:,} cases each side", ours, "aeon", theirs)
+    return compared(f"holdout of aeon's 1-NN, {count:,} test cases", ours, "aeon", theirs)
 
 
 def river_pipeline(count):

@@ -45,7 +45,7 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
     def _rows(self, data: Batch) -> Iterator[dict[Any, Any]]:
         """Missing values are left out, as river expects."""
         names = self._keys() or range(data.X.shape[1])
-        has_gaps = np.isnan(data.X).any(axis=1).tolist()
+        has_gaps = np.isnan(data.X).sum(axis=1).tolist()
         for cells, gaps in zip(cells_of(data).tolist(), has_gaps, strict=True):
             row = dict(zip(names, cells, strict=True))
             yield {name: cell for name, cell in row.items() if cell == cell} if gaps else row

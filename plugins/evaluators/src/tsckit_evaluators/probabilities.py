@@ -27,7 +27,7 @@ class OnDisk:
         weakref.finalize(self, self._file.close)
         # Written out now, since a full disk is an OSError here but a crash in a mapping.
         for rows in pieces(n_cases, n_classes):
-            self._file.write(np.zeros((len(range(n_cases)[rows]), n_classes)))
+            self._file.write(bytes(8 * n_classes * len(range(n_cases)[rows])))
         self._file.flush()
 
     def __getitem__(self, rows: Any) -> Floats:
