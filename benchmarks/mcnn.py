@@ -1,4 +1,8 @@
-"""MCNN beside the same network built from torch's stock layers, on the same batches and threads."""
+"""Whole calls of `mcnn`, beside the same recipe written with torch's stock layers.
+
+The peer takes the same steps (tests/mcnn checks that), with the same fused Adam, precision and
+threads, in whichever of torch's two memory layouts is faster for the data set.
+"""
 
 import ctypes
 import functools
@@ -11,15 +15,15 @@ import torch
 from torch.nn import functional
 
 import tsckit
-from benchmarks.harness import TSC, Row, best_command, best_time, data_folder
+from benchmarks.harness import TSC, Row, best_command, best_time, data_folder, mean_row
 from tests.mcnn.plain import TRANSFORMATIONS, PlainMCNN, plain_copy
+from tests.mcnn.plain_classifier import BATCH, PlainClassifier
 from tsckit_mcnn import MCNN, MCNNClassifier
 from tsckit_mcnn.hardware import has_fast_bfloat16
-from tsckit_mcnn.training import Trainer
-from tsckit_mcnn.voting import VOTERS
 
 PEER = "plain PyTorch"
-BATCH, CLASSES, BINS = 32, 5, 4
+LAYOUTS = torch.contiguous_format, torch.channels_last
+BFLOAT16 = has_fast_bfloat16(torch.device("cpu"))
 
 
 def keep_freed_memory():
@@ -29,73 +33,60 @@ def keep_freed_memory():
     ctypes.CDLL(None).mallopt(mmap_max, 0)
 
 
-def warm_time(call, budget=0.7):
+def warm_time(call, budget=0.2):
     call()
     return best_time(call, budget)
 
 
-def adam_step(network, fused=None):
-    optimiser = torch.optim.Adam(network.parameters(), fused=fused)
-
-    def step(series, labels):
-        optimiser.zero_grad()
-        functional.cross_entropy(network(series), labels).backward()
-        optimiser.step()
-
-    return step
+def new_peer(network, layout):
+    """An untrained peer of the same sizes as one of our networks."""
+    sizes = network.ts_shape, len(network.output.weight), network.pool_factor, network.kernel_size
+    plain = PlainMCNN(*sizes, batch_norm=True).use_layout(layout)
+    return PlainClassifier(plain, network.ts_shape[1], torch.Generator(), BFLOAT16)
 
 
-def network_rows(channels, length, threads):
-    """One batch through the network with 256 filters, six branches and a kernel of 0.05."""
+def fit_row(title, X, y, steps, threads=1):
+    """Also gives both fitted models. Choosing the peer's layout warms it up, and is not timed."""
     torch.set_num_threads(threads)
-    torch.manual_seed(0)
-    series, labels = torch.randn(BATCH, channels, length), torch.arange(BATCH) % CLASSES
-    build = functools.partial(MCNN, (channels, length), CLASSES, BINS, 0.05, TRANSFORMATIONS)
-    network = build()
-    plain = plain_copy(network, fixed_windows=True)
-    where = f"{channels} x {length}, {threads} thread{'s' * (threads > 1)}"
-
-    with torch.inference_mode():
-        for cases, target in ((BATCH, 2.5), (1, 2)):
-            ours, theirs = (
-                warm_time(functools.partial(each, series[:cases])) for each in (network, plain)
-            )
-            yield Row(f"mcnn network: predict {cases}, {where}", ours, PEER, theirs, target)
-
-    theirs = warm_time(functools.partial(adam_step(plain), series, labels))
-    ours = warm_time(functools.partial(adam_step(network, fused=True), series, labels))
-    note = "float32, fused Adam"
-    yield Row(f"mcnn network: step in your loop, {where}", ours, PEER, theirs, 3, note=note)
-
-    bfloat16 = has_fast_bfloat16(torch.device("cpu"))
-    trainer = Trainer(build(batch_norm=True), torch.Generator(), bfloat16=bfloat16)
-    ours = warm_time(lambda: trainer.step(series, labels, 0.001))
-    note = f"{'bfloat16' if bfloat16 else 'float32'}; only ours has batch norm and dropout"
-    yield Row(f"mcnn network: classifier's step, {where}", ours, PEER, theirs, 3, note=note)
+    model = MCNNClassifier(steps=1, n_jobs=threads, device="cpu").fit(X, y)
+    ours = best_time(lambda: model.set_params(steps=steps).fit(X, y))
+    network, fitted = model.network_, []
+    batch = torch.randn(BATCH, *network.ts_shape), torch.zeros(BATCH, dtype=torch.int64)
+    layout = min(
+        LAYOUTS,
+        key=lambda it: warm_time(functools.partial(new_peer(network, it).backward, *batch)),
+    )
+    theirs = best_time(lambda: fitted.append(new_peer(network, layout).fit(X, y, steps)))
+    note = f"{steps} steps, {'bfloat16' if BFLOAT16 else 'float32'}"
+    return Row(f"mcnn fit: {title}", ours, PEER, theirs, note=note), model, fitted[-1]
 
 
-def classifier_rows(title, X, y, steps):
-    """Whole calls. The peer only runs its network: as many steps, or over as many windows."""
-    torch.set_num_threads(1)
-    model = MCNNClassifier(steps=steps, n_jobs=1, device="cpu")
-    ours = best_time(lambda: model.fit(X, y))
-    network = model.network_
-    shape, classes = network.ts_shape, len(model.classes_)
-    plain = PlainMCNN(shape, classes, network.pool_factor, network.kernel_size)
-    batch = torch.randn(BATCH, *shape), torch.arange(BATCH) % classes
-    steps = len(model.loss_curve_)
-    theirs = steps * warm_time(functools.partial(adam_step(plain), *batch))
-    note = f"{steps} steps; the peer's best step times {steps}"
-    yield Row(f"mcnn fit: {title}", ours, PEER, theirs, note=note)
+def predict_row(title, X, model, peer):
+    def peer_time(layout):
+        peer.network.use_layout(layout)
+        return warm_time(lambda: peer.predict_proba(X))
 
-    voters = min(VOTERS, X.shape[-1] - shape[1] + 1)
-    for cases in (min(len(X), 100), 1):
-        batches = torch.randn(cases * voters, *shape).split(BATCH)
-        ours = warm_time(functools.partial(model.predict_proba, X[:cases]))
-        with torch.inference_mode():
-            theirs = warm_time(lambda batches=batches: [plain(each) for each in batches])
-        yield Row(f"mcnn predict {cases}: {title}", ours, PEER, theirs)
-    return model, plain
+    ours = warm_time(lambda: model.predict_proba(X))
+    return Row(f"mcnn predict {len(X)}: {title}", ours, PEER, min(map(peer_time, LAYOUTS)))
+
+
+def own_loop_row(length):
+    """A step of the module `MCNN`, which has no batch norm, as a user's own loop takes it."""
+    series, labels = torch.randn(BATCH, 1, length), torch.arange(BATCH) % 5
+
+    def step_time(network):
+        optimiser = torch.optim.Adam(network.parameters(), fused=True)
+
+        def step():
+            optimiser.zero_grad()
+            functional.cross_entropy(network(series), labels).backward()
+            optimiser.step()
+
+        return warm_time(step, 0.5)
+
+    network = MCNN((1, length), 5, 4, 0.05, TRANSFORMATIONS)
+    theirs = min(step_time(plain_copy(network).use_layout(layout)) for layout in LAYOUTS)
+    return Row(f"MCNN in your own loop: a step, 1 x {length}", step_time(network), PEER, theirs)
 
 
 def file_rows(model, plain, folder):
@@ -107,18 +98,17 @@ def file_rows(model, plain, folder):
         warm_time(lambda: torch.save(plain.state_dict(), theirs)),
         note="ours checksums the file and syncs it to disk",
     )
-    network = model.network_
-    sizes = network.ts_shape, len(model.classes_), network.pool_factor, network.kernel_size
+    build = functools.partial(new_peer, model.network_, plain.layout)
     yield Row(
         "mcnn load",
         warm_time(lambda: tsckit.load(ours)),
         "build, torch.load",
-        warm_time(lambda: PlainMCNN(*sizes).load_state_dict(torch.load(theirs))),
+        warm_time(lambda: build().network.load_state_dict(torch.load(theirs))),
         note="ours verifies a checksum",
     )
 
 
-def command_rows(train, test, spec, folder):
+def command_rows(spec, train, test, folder):
     model = folder / "command.tsc"
     seconds, peak = best_command([*TSC, "fit", spec, "--data", train, "-o", model], repeats=1)
     yield Row(f"tsc fit {spec}", seconds, peak_bytes=peak, note="imports torch")
@@ -126,35 +116,50 @@ def command_rows(train, test, spec, folder):
     yield Row("tsc predict, mcnn", seconds, peak_bytes=peak, note="imports torch")
 
 
-def untuned_inputs():
+def public(name, split):
+    return str(next((data_folder() / "ucr" / name).glob(f"{name}_{split}.ts*")))
+
+
+def data_sets(quick):
+    """(name, X, y, steps). Steps are fewer than the default, so fixed costs weigh more on both."""
     random = np.random.default_rng(0)
-    yield "noise, 10 x 24", random.normal(size=(10, 24)), np.arange(10) % 2
-    yield "smooth, 10 x 1500", random.normal(size=(10, 1500)).cumsum(1).cumsum(1), np.arange(10) % 2
-    yield "50 classes, 5000 x 30", random.normal(size=(5000, 30)), np.arange(5000) % 50
-    strided = random.normal(size=(100, 6, 60)).astype(np.float32).T
-    yield "float32 strided, text labels, 60 x 6 x 100", strided, np.array(["a", "b", "c"] * 20)
+
+    def walks(name, shape, classes, steps):
+        return name, random.normal(size=shape).cumsum(2), np.arange(shape[0]) % classes, steps
+
+    yield walks("tiny", (10, 1, 24), 2, 5 if quick else 100)
+    if quick:
+        return
+    yield walks("50 classes", (5000, 1, 60), 50, 100)
+    yield walks("200 channels", (40, 200, 50), 4, 30)
+    yield walks("long", (4, 1, 5000), 2, 8)
+    for name, steps in (("BasicMotions", 80), ("GunPoint", 150)):
+        data = tsckit.source(public(name, "TRAIN")).read()
+        yield name, data.X, data.y, steps
 
 
 def rows(quick: bool) -> Iterator[Row]:
     keep_freed_memory()
     threads = torch.get_num_threads()
-    for length in (140, 500):
-        yield from network_rows(1, length, 1)
-    if quick:
-        train = test = "cbf:n=30"
-        title, steps, spec = "CBF", 50, "mcnn:steps=50,n_jobs=1"
-    else:
-        for length in (140, 500):
-            yield from network_rows(1, length, tsckit.resolve_threads(-1))
-        train, test = (
-            str(data_folder() / f"ucr/GunPoint/GunPoint_{split}.tsv") for split in ("TRAIN", "TEST")
-        )
-        title, steps, spec = "GunPoint, defaults", None, "mcnn:n_jobs=1"
-        for name, X, y in untuned_inputs():
-            yield from classifier_rows(name, X, y, steps=100)
-    data = tsckit.source(train).read()
-    model, plain = yield from classifier_rows(title, data.X, data.y, steps)
+    torch.optim.Adam([torch.zeros(1)])  # the first imports torch's compiler, which takes a second
+    results = []
+    for name, X, y, steps in data_sets(quick):
+        title = "{}, {} x {} x {}".format(name, *X.shape)
+        fit, model, peer = fit_row(title, X, y, steps)
+        results.append([fit, *(predict_row(title, X[:count], model, peer) for count in (50, 1))])
+        yield from results[-1]
+    fits, batches, singles = zip(*results, strict=True)
+    yield mean_row("mcnn: a whole fit, mean", fits, 3)
+    yield mean_row("mcnn: predicting up to 50 cases, mean", batches, 2)
+    yield mean_row("mcnn: predicting one case, mean", singles, 2)
+    yield own_loop_row(140)
     with tempfile.TemporaryDirectory() as folder:
-        yield from file_rows(model, plain, Path(folder))
-        yield from command_rows(train, test, spec, Path(folder))
+        yield from file_rows(model, peer.network, Path(folder))
+        if quick:
+            yield from command_rows("mcnn:steps=5,n_jobs=1", "cbf:n=30", "cbf:n=30", Path(folder))
+        else:
+            files = (public("GunPoint", split) for split in ("TRAIN", "TEST"))
+            yield from command_rows("mcnn", *files, Path(folder))
+            cores = tsckit.resolve_threads(-1)
+            yield fit_row(f"{title}, {cores} threads", X, y, 100, cores)[0]
     torch.set_num_threads(threads)

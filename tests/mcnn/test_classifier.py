@@ -15,8 +15,10 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tsckit
+from tests.mcnn.plain import TRANSFORMATIONS, plain_copy
+from tests.mcnn.plain_classifier import PlainClassifier
 from tsckit.storage.container import read_state, write_state
-from tsckit_mcnn import MCNNClassifier
+from tsckit_mcnn import MCNN, MCNNClassifier, classifier
 from tsckit_mcnn.scaling import Scaling
 from tsckit_mcnn.search import GRID, hold_out, search_grid
 from tsckit_mcnn.training import schedule
@@ -64,6 +66,20 @@ def test_learns(model):
 )
 def test_learns_under_other_settings(settings):
     assert quick(**settings).fit(X, Y).score(NEW_X, NEW_Y) > 0.9
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_fit_takes_the_steps_of_the_plain_script(sparse, monkeypatch):
+    monkeypatch.setattr(classifier, "SPARSE_IS_FASTER", sparse)
+    series, codes = np.stack([X, NEW_X[:30] * 5 + 2], axis=1), np.arange(30) % 3
+    ours = quick(filters=64, steps=6, precision="float32", device="cpu").fit(series, codes)
+    generator = torch.Generator().manual_seed(0)
+    start = MCNN(
+        (2, 43), 3, 5, 8, TRANSFORMATIONS, filters=64, batch_norm=True, generator=generator
+    )
+    plain = PlainClassifier(plain_copy(start), 43, generator).fit(series, codes, steps=6)
+    assert_allclose(ours.loss_curve_, plain.losses, rtol=2e-3)
+    assert_allclose(ours.predict_proba(series), plain.predict_proba(series), atol=5e-3)
 
 
 def test_the_defaults_on_gunpoint(shared_data):

@@ -20,8 +20,8 @@ def small(shape=(1, 30), bins=3, taps=5, transformations=TRANSFORMATIONS, **opti
     return MCNN(shape, 3, bins, taps, transformations, **{"filters": 32} | options)
 
 
-def assert_matches_plain(network, series, **options):
-    plain = plain_copy(network, **options).to(series)
+def assert_matches_plain(network, series):
+    plain = plain_copy(network).to(series)
     labels = torch.arange(len(series), device=series.device) % 3
     ours, theirs = network(series), plain(series)
     assert_close(ours, theirs, rtol=1e-4, atol=1e-6)
@@ -39,8 +39,13 @@ def test_the_usual_example():
     assert_matches_plain(network, torch.randn(8, 1, 140))
 
 
-def test_bins_equal_fixed_windows_where_those_divide_every_branch():
-    assert_matches_plain(small((1, 60), bins=1), torch.randn(4, 1, 60), fixed_windows=True)
+@pytest.mark.parametrize(("bins", "taps"), [(5, 8), (4, 2), (1, 3)])
+def test_weights_arranged_by_input_give_the_same_network(bins, taps):
+    network = small(bins=bins, taps=taps, filters=64)
+    network.full_convolution.arrange_by_input()
+    assert_matches_plain(network, torch.randn(5, 1, 30))
+    network.zero_grad()
+    assert_matches_plain(network.double(), torch.randn(5, 1, 30).double())
 
 
 @pytest.mark.parametrize(

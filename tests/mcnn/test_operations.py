@@ -6,8 +6,10 @@ from hypothesis import given, settings, strategies as st
 from torch.nn import functional
 from torch.testing import assert_close
 
-from tsckit_mcnn import _kernels, operations
-from tsckit_mcnn.operations import convolve_and_pool, linear
+from tsckit_mcnn import _kernels, _sparse, fast_path
+from tsckit_mcnn.full_convolution import rectify_and_convolve
+from tsckit_mcnn.local_convolution import convolve_and_pool
+from tsckit_mcnn.product import linear
 
 
 def peaks_and_gradient(series, filters, upstream, pool=None):
@@ -58,7 +60,7 @@ def test_every_instruction_set_gives_the_same_bits(arguments, level, monkeypatch
 
 def test_threads_give_the_same_bits(arguments, monkeypatch):
     alone = peaks_and_gradient(*arguments)
-    monkeypatch.setattr(operations, "WORK_PER_THREAD", 1)
+    monkeypatch.setattr(fast_path, "WORK_PER_THREAD", 1)
     torch.set_num_threads(3)
     assert_close(peaks_and_gradient(*arguments), alone, rtol=0, atol=0)
 
@@ -90,6 +92,71 @@ def test_a_nan_weight_is_not_hidden(arguments):
     filters[3, 0, 0] = torch.nan
     (peaks,) = convolve_and_pool([series], [filters], 4)
     assert peaks[:, :, 3].isnan().all()
+
+
+def sparse_results(features, weight, bias, upstream, plain=False):
+    """The results and all three gradients. `weight` is taps x inputs x outputs."""
+    leaves = features, weight, bias = [
+        it.clone().requires_grad_() for it in (features, weight, bias)
+    ]
+    if plain:
+        padded = functional.pad(features.relu().mT, ((len(weight) - 1) // 2, len(weight) // 2))
+        results = functional.conv1d(padded, weight.permute(2, 1, 0), bias).mT
+    else:
+        results = rectify_and_convolve(features, weight.mT.unbind(), bias)
+        assert "Sparse" in results.grad_fn.name()
+    return results.detach(), *torch.autograd.grad(results, leaves, upstream)
+
+
+def sparse_shapes(cases, bins, taps, inputs, outputs):
+    return (cases, bins, inputs), (taps, inputs, outputs), (outputs,), (cases, bins, outputs)
+
+
+@settings(max_examples=60)
+@given(
+    cases=st.integers(1, 5),
+    bins=st.integers(1, 6),
+    taps=st.integers(1, 6),
+    inputs=st.sampled_from([16, 96, 208]),
+    outputs=st.sampled_from([64, 192]),
+    shift=st.sampled_from([-4, 0, 4]),  # no, some or all features are positive
+)
+def test_sparse_kernel_is_exact_on_whole_numbers(cases, bins, taps, inputs, outputs, shift):
+    shapes = sparse_shapes(cases, bins, min(taps, bins), inputs, outputs)
+    features, *others = (torch.randint(-3, 4, shape).float() for shape in shapes)
+    expected = sparse_results(features + shift, *others, plain=True)
+    assert_close(sparse_results(features + shift, *others), expected, rtol=0, atol=0)
+
+
+def test_sparse_kernel_gives_the_same_bits_on_any_threads_and_instruction_set(monkeypatch):
+    arguments = [torch.randn(shape) for shape in sparse_shapes(7, 5, 5, 112, 128)]
+    best = sparse_results(*arguments)
+    monkeypatch.setenv("TSCKIT_CPU", "baseline")
+    monkeypatch.setattr(fast_path, "WORK_PER_THREAD", 1)
+    torch.set_num_threads(3)
+    assert_close(sparse_results(*arguments), best, rtol=0, atol=0)
+
+
+def test_sparse_kernel_does_not_skip_a_nan():
+    features, *others = (torch.randn(shape) for shape in sparse_shapes(3, 2, 1, 16, 64))
+    features[1, 0, 9] = torch.nan
+    assert sparse_results(features, *others)[0].isnan().any(2).nonzero().tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("features", "weights", "results"),
+    [
+        ((2, 3, 16), (1, 16, 64), (1, 3, 64)),
+        ((2, 3, 32), (1, 16, 64), (2, 3, 64)),
+        ((2, 3, 16), (4, 16, 64), (2, 3, 64)),
+        ((2, 3, 16), (1, 16, 32), (2, 3, 32)),
+        ((2, 3, 10), (1, 10, 64), (2, 3, 64)),
+    ],
+)
+def test_sparse_kernel_refuses_shapes_that_it_would_overrun(features, weights, results):
+    features, weights, results = (torch.zeros(it).numpy() for it in (features, weights, results))
+    with pytest.raises(ValueError, match="weights"):
+        _sparse.add_convolution(features, list(weights), results)
 
 
 @pytest.mark.parametrize("layout", [lambda w: w[:, :200], lambda w: w[:, ::2], lambda w: w[:200].T])

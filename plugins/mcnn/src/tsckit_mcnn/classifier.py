@@ -17,6 +17,7 @@ from tsckit.data import Array, Codes, Floats
 from tsckit.toolkit import module_state, quote_list, restore_module
 from tsckit.units import parse_duration
 from tsckit_mcnn import branches
+from tsckit_mcnn.full_convolution import SPARSE_IS_FASTER
 from tsckit_mcnn.hardware import find_device, has_fast_bfloat16, torch_settings
 from tsckit_mcnn.network import LARGEST_SHARE, MCNN, kernel_length
 from tsckit_mcnn.scaling import Scaling
@@ -182,7 +183,7 @@ class MCNNClassifier(tsckit.Classifier):
         taps = min(kernel_length(kernel_size or DEFAULT_SHARE, window), MOST_TAPS)
         if kernel_size is None:
             taps = int(np.clip(taps, *DEFAULT_TAPS))
-        network = self._network(window, taps, pool_factor, generator).to(device)
+        network = _placed(self._network(window, taps, pool_factor, generator), device)
         scaling = Scaling.learn(X)
         losses = train(
             network,
@@ -266,14 +267,18 @@ class MCNNClassifier(tsckit.Classifier):
             raise ValueError("its scaling does not suit its channels")
         if losses.ndim != 1 or not len(losses):
             raise ValueError("it has no record of training")
-        try:
-            network = restore_module(self._network(*sizes, torch.Generator()), weights)
-        except RuntimeError as error:
-            raise ValueError(f"its weights do not suit its settings: {error}") from error
+        network = restore_module(self._network(*sizes, torch.Generator()), weights)
         try:
             device = find_device(self.device)
         except tsckit.ParameterError:
             tsckit.notify(f"mcnn: device {self.device!r} is not present, so the CPU will predict")
             device = torch.device("cpu")
-        self.network_, self.scaling_ = network.to(device), Scaling(*scaling.astype(float))
+        self.network_, self.scaling_ = _placed(network, device), Scaling(*scaling.astype(float))
         self.loss_curve_, self.search_results_ = losses.astype(float), list(state["search_results"])
+
+
+def _placed(network: MCNN, device: torch.device) -> MCNN:
+    """The network on a device, with its weights arranged as is fastest there."""
+    if device.type == "cpu" and SPARSE_IS_FASTER:
+        network.full_convolution.arrange_by_input()
+    return network.to(device)

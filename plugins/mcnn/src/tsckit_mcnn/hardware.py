@@ -23,6 +23,10 @@ def _use_one_thread() -> None:
 
 os.register_at_fork(after_in_child=_use_one_thread)
 
+# glibc hands free memory back to the system once it exceeds twice the largest block yet freed, of
+# up to 32 MiB. Until it has seen such a block, every step would fault in its tensors' pages anew.
+torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
+
 
 def find_device(name: str) -> torch.device:
     """The device that `name` stands for, if it is present. Parallel jobs take the GPUs in turn."""

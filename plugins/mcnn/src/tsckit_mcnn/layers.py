@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import torch
 from torch import Generator, Tensor, nn
-from torch.nn import functional
 
-from tsckit_mcnn.operations import linear
+from tsckit_mcnn.full_convolution import rectify_and_convolve
+from tsckit_mcnn.product import linear
 
 Transform = Callable[[Tensor], Tensor]
 
@@ -35,10 +35,7 @@ class Branch(nn.Module):
 
 
 class FullConvolution(nn.Module):
-    """A zero-padded convolution across bins, as one matrix product for each tap.
-
-    Bins are few, so leaving out the products with padding saves about a quarter of the work.
-    """
+    """A rectifier, and then a zero-padded convolution across bins."""
 
     def __init__(self, inputs: int, outputs: int, taps: int, generator: Generator | None) -> None:
         super().__init__()
@@ -48,15 +45,13 @@ class FullConvolution(nn.Module):
         self.bias = _uniform((outputs,), inputs * taps, generator)
 
     def forward(self, features: Tensor) -> Tensor:
-        """Maps cases x bins x inputs to bins x cases x outputs."""
-        cases, bins, _ = features.shape
-        rows = features.transpose(0, 1).flatten(0, 1)  # so each tap reads one run of rows
-        total: Tensor = self.bias
-        for shift, weight in enumerate(self.taps, start=-((len(self.taps) - 1) // 2)):
-            before, after = max(0, shift) * cases, max(0, -shift) * cases
-            product = linear(rows[before : bins * cases - after], weight)
-            total = total + functional.pad(product, (0, 0, after, before))
-        return total.view(bins, cases, len(self.bias))
+        """Maps cases x bins x inputs to cases x bins x outputs."""
+        return rectify_and_convolve(features, [*self.taps], self.bias)
+
+    def arrange_by_input(self) -> None:
+        """Rearrange the weights' memory for the sparse kernel. Their shapes and values stay."""
+        for tap in self.taps:
+            tap.data = tap.data.mT.contiguous().mT
 
 
 class Dense(nn.Module):

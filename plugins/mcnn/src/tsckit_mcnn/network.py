@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from tsckit_mcnn.layers import Branch, Dense, FullConvolution
-from tsckit_mcnn.operations import convolve_and_pool
+from tsckit_mcnn.local_convolution import convolve_and_pool
 from tsckit_mcnn.transforms import whole_number
 
 LARGEST_SHARE = 0.5
@@ -88,7 +88,7 @@ class MCNN(nn.Module):
         return self.classify(self.features(series))
 
     def features(self, series: Tensor) -> Tensor:
-        """The output of the local stage: cases x bins x the filters of all branches."""
+        """The local stage's output, not yet rectified: cases x bins x all branches' filters."""
         if series.dim() != 3 or series.shape[1:] != self.ts_shape:
             channels, length = self.ts_shape
             raise ValueError(
@@ -103,13 +103,13 @@ class MCNN(nn.Module):
         # Adding a bias and rectifying keep order, so they can wait until after max pooling.
         pooled = torch.cat([*peaks], dim=2).add_(torch.cat([each.bias for each in self.branches]))
         normalised: Tensor = self.local_norm(pooled.flatten(1))
-        return normalised.relu().view_as(pooled)
+        return normalised.view_as(pooled)
 
     def classify(self, features: Tensor) -> Tensor:
         """The logits for the output of `features`."""
         convolved = self.full_convolution(features)
-        hidden = self.full_norm(convolved.flatten(0, 1)).relu().view_as(convolved)
-        logits: Tensor = self.output(self.dense(hidden.permute(1, 2, 0).flatten(1)).relu())
+        hidden = self.full_norm(convolved.flatten(0, 1)).relu().view(convolved.shape)
+        logits: Tensor = self.output(self.dense(hidden.mT.flatten(1)).relu())
         return logits
 
     def extra_repr(self) -> str:

@@ -33,8 +33,10 @@ class Trainer:
     def __init__(self, network: MCNN, generator: Generator, *, bfloat16: bool) -> None:
         self._network, self._generator, self._bfloat16 = network, generator, bfloat16
         self._weights: list[Tensor] = [it for it in network.parameters() if it.requires_grad]
-        self._means = [torch.zeros_like(weight) for weight in self._weights]
-        self._squares = [torch.zeros_like(weight) for weight in self._weights]
+        # Fused Adam pairs the wrong values, without an error, unless its tensors are contiguous.
+        self._values = [_in_memory_order(weight.detach(), weight) for weight in self._weights]
+        self._means = [torch.zeros_like(values) for values in self._values]
+        self._squares = [torch.zeros_like(values) for values in self._values]
         self._counts = [weight.new_zeros(()) for weight in self._weights]
 
     def step(self, windows: Tensor, labels: Tensor, rate: float) -> Tensor:
@@ -51,8 +53,8 @@ class Trainer:
         with torch.no_grad():
             # The function, because making an optimiser object imports torch's whole compiler.
             adam(
-                self._weights,
-                [gradient.contiguous() for gradient in gradients],
+                self._values,
+                list(map(_in_memory_order, gradients, self._weights)),
                 self._means,
                 self._squares,
                 [],
@@ -67,6 +69,13 @@ class Trainer:
                 maximize=False,
             )
         return loss.detach()
+
+
+def _in_memory_order(tensor: Tensor, weight: Tensor) -> Tensor:
+    """`tensor`, with its axes ordered so that `weight` would be contiguous."""
+    if not weight.is_contiguous():
+        tensor = tensor.permute(sorted(range(weight.dim()), key=weight.stride, reverse=True))
+    return tensor.contiguous()
 
 
 def train(

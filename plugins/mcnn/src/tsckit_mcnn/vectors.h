@@ -6,7 +6,9 @@ typedef float float4 __attribute__((vector_size(16), aligned(4), may_alias));
 typedef float float8 __attribute__((vector_size(32), aligned(4), may_alias));
 typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
 
-/* Lane by lane: *sum += *vector * scalar. */
+/* Lane by lane. */
+#define VECTOR_ADD(sum, vector) (*(sum) += *(vector))
+#define VECTOR_MULTIPLY(product, left, right) (*(product) = *(left) * *(right))
 #define VECTOR_ADD_SCALED(sum, vector, scalar) (*(sum) += *(vector) * (scalar))
 
 /* Lane by lane: *vector = scalar. */
