@@ -2,7 +2,9 @@
 
 import logging
 import math
+import os
 import pickle
+import random
 import subprocess
 import sys
 import time
@@ -19,17 +21,17 @@ from tests.mcnn.plain import TRANSFORMATIONS, plain_copy
 from tests.mcnn.plain_classifier import PlainClassifier
 from tsckit.storage.container import read_state, write_state
 from tsckit_mcnn import MCNN, MCNNClassifier, classifier
-from tsckit_mcnn.scaling import Scaling
+from tsckit_mcnn.scaling import Scaling, sample_cases
 from tsckit_mcnn.search import GRID, hold_out, search_grid
-from tsckit_mcnn.training import schedule
+from tsckit_mcnn.time_limit import schedule
 
 
 def waves(cases=30, length=48, seed=0):
     """Noisy sines of random phase; the class is the frequency."""
-    random = np.random.default_rng(seed)
+    chance = np.random.default_rng(seed)
     codes = np.arange(cases) % 3
     angles = np.linspace(0, 2 * np.pi, length) * (2 + 2 * codes[:, None])
-    X = np.sin(angles + random.uniform(0, 7, (cases, 1))) + random.normal(0, 0.2, angles.shape)
+    X = np.sin(angles + chance.uniform(0, 7, (cases, 1))) + chance.normal(0, 0.2, angles.shape)
     return X, np.array(["slow", "medium", "fast"])[codes]
 
 
@@ -108,6 +110,37 @@ def test_the_level_of_a_series_can_be_its_class():
     levels = np.arange(40) % 2
     series = 1e9 + noise + 3 * levels[:, None]
     assert quick().fit(series[:20], levels[:20]).score(series[20:], levels[20:]) == 1
+
+
+@pytest.mark.parametrize("levels", [1e3, 1e9])
+def test_each_series_may_have_its_own_large_offset(levels, tmp_path):
+    offsets = np.random.default_rng(0).normal(0, levels, (90, 1))
+    tsckit.save(quick().fit(X + offsets[:30], Y), tmp_path / "model")
+    assert tsckit.load(tmp_path / "model").score(NEW_X + offsets[30:], NEW_Y) > 0.95
+
+
+def test_large_offsets_and_small_shapes_can_both_tell_the_class():
+    def with_levels(series, labels):
+        high = np.arange(len(series)) % 2
+        return series + 1e9 * high[:, None], np.char.add(labels, high.astype(str))
+
+    assert quick(steps=100).fit(*with_levels(X, Y)).score(*with_levels(NEW_X, NEW_Y)) > 0.95
+
+
+def test_scaling_finds_rare_events_among_many_cases():
+    series = np.zeros((20_000, 1, 200))
+    series[7, 0, 5] = 1e-9
+    assert not sample_cases(series).any()
+    assert Scaling.learn(series).apply(series[7:8])[0, 0, 5] > 10
+
+
+def test_a_fit_does_not_copy_its_input():
+    many, codes = np.tile(X, (8000, 1)), np.tile(np.arange(3), 80_000)
+    tracemalloc.start()
+    quick(steps=2).fit(many, codes)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < many.nbytes * 0.6
 
 
 def test_one_wild_reading_does_not_flatten_the_rest():
@@ -202,9 +235,10 @@ def test_threads_may_fit_and_predict_at_once(model):
         assert_array_equal(proba, model.predict_proba(NEW_X))
 
 
-def test_a_time_limit_ends_training_and_a_generous_one_changes_nothing(model):
+def test_a_time_limit_ends_training_and_a_generous_one_changes_nothing(model, caplog):
     assert 1 <= len(quick(steps=10**9, time_limit="200ms").fit(X, Y).loss_curve_) < 10**4
     assert len(quick(time_limit=1e-9).fit(X, Y).loss_curve_) == 1
+    assert "room for one step at most" in caplog.text
     assert_array_equal(quick(time_limit="1h").fit(X, Y).loss_curve_, model.loss_curve_)
 
 
@@ -301,6 +335,7 @@ def test_a_model_from_a_gpu_loads_on_the_cpu(model, tmp_path, caplog):
         {"weights": {"dense.bias": np.array([np.nan])}},
         {"scaling": np.zeros((2, 1))},
         {"scaling": np.ones((2, 2))},
+        {"scaling": np.array([[0.0], [1], [0]])},
         {"loss_curve": np.zeros(0)},
     ],
     ids=lambda changes: next(iter(changes)),
@@ -308,6 +343,47 @@ def test_a_model_from_a_gpu_loads_on_the_cpu(model, tmp_path, caplog):
 def test_an_altered_model_is_refused(model, tmp_path, changes):
     with pytest.raises(tsckit.StateError, match="valid model"):
         tsckit.load(altered(model, tmp_path / "model", "state", **changes))
+
+
+def test_a_small_file_cannot_ask_for_a_huge_network(model, tmp_path):
+    huge = {"filters": 2048, "downsample": list(range(1, 10_000))}
+    with pytest.raises(tsckit.StateError, match="too few weights"):
+        tsckit.load(altered(model, tmp_path / "model", "params", **huge))
+
+
+ODD = [None, True, -1, 0, 7, 10**30, 0.5, math.nan, "", "x", [], [None], {}, {"x": 1}]
+ODD += [np.zeros(0), np.full(3, 99), np.ones((2, 2)), np.array(["x"])]
+
+
+def mutated(value, chance):
+    """A copy in which one value, at some depth, is dropped, reshaped or replaced."""
+    if isinstance(value, dict) and value and chance.random() < 0.95:
+        key = chance.choice([*value, *(["weights"] * 5 if "weights" in value else [])])
+        rest = {name: item for name, item in value.items() if name != key}
+        return rest if chance.random() < 0.1 else rest | {key: mutated(value[key], chance)}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "if" and chance.random() < 0.7:
+        wide = value.astype(float)
+        changed = [value.ravel()[1:], value[None], value.T, -value, value * 0, value > 0]
+        return np.array(chance.choice([*changed, wide * math.nan, wide * 1e200, value * 1e30]))
+    return chance.choice(ODD)
+
+
+def test_a_mutated_model_is_refused_or_gives_probabilities(model, tmp_path):
+    path, refused = tmp_path / "model", 0
+    tsckit.save(model, path)
+    saved, rounds = read_state(path, "model"), int(os.environ.get("MUTATIONS", "150"))
+    for seed in range(rounds):
+        chance = random.Random(seed)
+        part = chance.choice(["state", "state", "params"])
+        write_state(path, "model", saved | {part: mutated(saved[part], chance)}, sync=False)
+        try:
+            loaded = tsckit.load(path)
+        except tsckit.StateError:
+            refused += 1
+            continue
+        assert_allclose(loaded.predict_proba(NEW_X[:2]).sum(axis=1), 1, err_msg=f"seed {seed}")
+        assert "training steps" in loaded.describe()
+    assert 0 < refused < rounds
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,9 @@ assert os.wait()[1] == 0
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("limit", [1, 3, 20])
-def test_a_time_limit_holds_when_a_full_step_would_take_a_second(monkeypatch, limit):
+@pytest.fixture
+def slow_clock(monkeypatch):
+    """A clock that only the network moves on, by a second for 32 windows."""
     clock, features = [0.0], MCNN.features
 
     def slow_features(network, series):
@@ -37,10 +38,30 @@ def test_a_time_limit_holds_when_a_full_step_would_take_a_second(monkeypatch, li
 
     monkeypatch.setattr(MCNN, "features", slow_features)
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
-    X = np.random.default_rng(0).normal(size=(8, 30))
-    model = MCNNClassifier(filters=32, time_limit=limit, n_jobs=1).fit(X, np.arange(8) % 2)
-    assert 0.7 * limit < clock[0] <= limit
+    return time.monotonic
+
+
+def fit_noise(cases, length, **settings):
+    X = np.random.default_rng(0).normal(size=(cases, length))
+    return MCNNClassifier(filters=32, n_jobs=1, **settings).fit(X, np.arange(cases) % 2)
+
+
+@pytest.mark.parametrize("limit", [1, 3, 20])
+def test_a_time_limit_holds_when_a_full_step_would_take_a_second(slow_clock, limit):
+    model = fit_noise(8, 30, time_limit=limit)
+    assert 0.7 * limit < slow_clock() <= limit
     assert len(model.loss_curve_) >= 10
+
+
+def test_a_time_limit_holds_when_the_search_holds_out_too_many_cases_to_score(slow_clock):
+    model = fit_noise(5000, 30, time_limit=100, search=True, steps=2)
+    assert slow_clock() <= 100
+    assert len(model.search_results_) == 9
+
+
+def test_a_short_time_limit_leaves_out_the_whitening_of_long_kernels(slow_clock, caplog):
+    fit_noise(4, 30, time_limit=1, kernel_size=1000, steps=1)
+    assert "no room to decorrelate 1000 taps" in caplog.text
 
 
 def test_parallel_jobs_take_the_gpus_in_turn(monkeypatch):

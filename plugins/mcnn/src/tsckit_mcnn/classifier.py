@@ -30,10 +30,12 @@ MOVING_AVERAGES = (3, 4, 5)
 RATES = (2, 3)
 MOST_TAPS = 4096
 MOST_BINS = 32
+LARGEST_WEIGHT = 1e15  # in a file; training stays far below it
 DEFAULT_SHARE = 0.15
 DEFAULT_TAPS = (8, 64)  # the cap keeps the cost linear in the length
 STEPS_PER_CASE = 4
 DEFAULT_STEPS = (400, 4000)
+TRAINING_SHARE = 0.8  # of the time for one of the search's trials; the rest is for scoring it
 
 _SHARE = rules.real(above=0, most=LARGEST_SHARE)
 _TAPS = rules.real(least=1, most=MOST_TAPS)
@@ -55,7 +57,7 @@ class MCNNClassifier(tsckit.Classifier):
 
     Attributes:
         network_: The trained `MCNN`, which takes windows of scaled series.
-        scaling_: The centre and spread of each channel.
+        scaling_: How each channel is scaled.
         loss_curve_: The training loss of each step that was run.
         search_results_: The settings that `search` tried, with their scores, best first.
     """
@@ -138,6 +140,8 @@ class MCNNClassifier(tsckit.Classifier):
             self.network_, self.scaling_, self.loss_curve_ = self._train(
                 data.X, data.y, kernel_size, pool_factor, seed, deadline
             )
+        if len(self.loss_curve_) == 1 != self.steps:
+            tsckit.notify("mcnn: time_limit left room for one step at most, so little was learnt")
 
     @contextlib.contextmanager
     def _seeding_transforms(self, seed: int) -> Iterator[None]:
@@ -162,11 +166,13 @@ class MCNNClassifier(tsckit.Classifier):
         held_out: Array,
         deadline: float,
     ) -> Floats:
+        now = time.monotonic()
+        trained_by = now + TRAINING_SHARE * (deadline - now)
         network, scaling, _ = self._train(
-            data.X[kept], data.y[kept], kernel_size, pool_factor, seed, deadline
+            data.X[kept], data.y[kept], kernel_size, pool_factor, seed, trained_by
         )
         with torch.no_grad():
-            return vote(network, scaling, data.X[held_out])
+            return vote(network, scaling, data.X[held_out], deadline)
 
     def _train(
         self,
@@ -187,8 +193,9 @@ class MCNNClassifier(tsckit.Classifier):
         scaling = Scaling.learn(X)
         losses = train(
             network,
-            torch.from_numpy(scaling.apply(X)),
-            torch.tensor(y, dtype=torch.int64),
+            scaling,
+            X,
+            y,
             steps=int(self.steps or np.clip(STEPS_PER_CASE * len(X), *DEFAULT_STEPS)),
             batch_size=int(self.batch_size),
             deadline=deadline,
@@ -200,21 +207,24 @@ class MCNNClassifier(tsckit.Classifier):
     def _network(
         self, window: int, taps: int, pool_factor: int, generator: torch.Generator
     ) -> MCNN:
-        transformations: dict[str, dict[str, Any]] = {"identity": {"class": Identity}}
-        if self.moving_average:
-            transformations["smooth"] = {"class": MovingAvg, "params": self.moving_average}
-        if self.downsample:
-            transformations["thin"] = {"class": Downsample, "params": self.downsample}
         return MCNN(
             (self.shape_.channels, window),
             len(self.labels_),
             pool_factor,
             taps,
-            branches.with_classes(self.transformations or transformations),
+            self._transformations(),
             filters=self.filters,
             batch_norm=True,
             generator=generator,
         ).float()
+
+    def _transformations(self) -> branches.Transformations:
+        usual: dict[str, dict[str, Any]] = {"identity": {"class": Identity}}
+        if self.moving_average:
+            usual["smooth"] = {"class": MovingAvg, "params": self.moving_average}
+        if self.downsample:
+            usual["thin"] = {"class": Downsample, "params": self.downsample}
+        return branches.with_classes(self.transformations or usual)
 
     def describe(self) -> str:
         """The network's shape, and how training ended."""
@@ -261,9 +271,11 @@ class MCNNClassifier(tsckit.Classifier):
         ):
             raise ValueError(f"its window, kernel size and pool factor cannot be {sizes}")
         weights, scaling, losses = state["weights"], state["scaling"], state["loss_curve"]
-        if not all(np.isfinite(array).all() for array in (*weights.values(), scaling)):
-            raise ValueError("its weights are not finite")
-        if scaling.shape != (2, self.shape_.channels) or (scaling[1] <= 0).any():
+        self._check_weights(weights, *sizes[1:])
+        if len(scaling) == 2:  # the first release had no `shape_spread`
+            scaling = scaling[[0, 1, 1]]
+        usable = np.isfinite(scaling).all() and (scaling[1:] > 0).all()
+        if scaling.shape != (3, self.shape_.channels) or not usable:
             raise ValueError("its scaling does not suit its channels")
         if losses.ndim != 1 or not len(losses):
             raise ValueError("it has no record of training")
@@ -275,6 +287,20 @@ class MCNNClassifier(tsckit.Classifier):
             device = torch.device("cpu")
         self.network_, self.scaling_ = _placed(network, device), Scaling(*scaling.astype(float))
         self.loss_curve_, self.search_results_ = losses.astype(float), list(state["search_results"])
+
+    def _check_weights(self, weights: Mapping[str, Array], taps: int, bins: int) -> None:
+        """Runs before the network is built, so that a small file cannot ask for a huge one."""
+        entries = self._transformations().values()
+        stacked = self.filters * sum(len(entry.get("params", ())) or 1 for entry in entries)
+        least = stacked * (self.shape_.channels * taps + self.filters * min(taps, bins))
+        if sum(array.size for array in weights.values()) < least + self.filters**2 * bins:
+            raise ValueError("it has too few weights for its settings")
+        for name, array in weights.items():
+            lowest = 0 if name.endswith("running_var") else -LARGEST_WEIGHT
+            if not lowest <= array.min() <= array.max() <= LARGEST_WEIGHT:
+                raise ValueError(
+                    f"its weights {name!r} are not from {lowest:g} to {LARGEST_WEIGHT:g}"
+                )
 
 
 def _placed(network: MCNN, device: torch.device) -> MCNN:

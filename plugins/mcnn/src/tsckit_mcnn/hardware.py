@@ -60,7 +60,8 @@ def torch_settings(
 ) -> Iterator[None]:
     """Sets the threads and modes that the work needs, then restores the caller's."""
     before = torch.get_num_threads()
-    torch.set_num_threads(1 if _forked else resolve_threads(n_jobs))
+    # torch starts all the threads that it is given, however many.
+    torch.set_num_threads(1 if _forked else min(resolve_threads(n_jobs), os.cpu_count() or 1))
     try:
         with (
             torch.inference_mode(not training),

@@ -10,30 +10,72 @@ from tsckit.data import Floats
 TAIL = 0.01  # the share at each end that does not count towards the spread
 KNEE = 10.0  # standard deviations, beyond which values grow logarithmically
 FURTHEST = 1e12
+FAINTEST_SHAPE = 0.1  # the least spread within series, once scaled
+SAMPLE_VALUES = 2**20
+LEAST_SAMPLE = 64  # cases
+
+
+def sample_cases(X: Floats) -> Floats:
+    """Enough cases to measure the data by, so that measuring takes no longer for more of them."""
+    count = max(LEAST_SAMPLE, SAMPLE_VALUES // X[0].size)
+    return X if count >= len(X) else X[np.random.default_rng(0).choice(len(X), count, False)]
 
 
 class Scaling(NamedTuple):
-    """The centre and spread of each channel. A few wild readings move neither."""
+    """How each channel is scaled. A few wild readings change nothing.
+
+    Attributes:
+        centre: The mean of its values.
+        spread: Their standard deviation.
+        shape_spread: Takes the place of `spread` for a series' deviations from its own level. It
+            is smaller only where the levels differ so much that they would drown the shapes.
+    """
 
     centre: Floats
     spread: Floats
+    shape_spread: Floats
 
     @classmethod
     def learn(cls, X: Floats) -> Self:
         """Measure training series, cases x channels x length."""
-        centre, spread = np.array([_measure(X[:, channel]) for channel in range(X.shape[1])]).T
-        return cls(centre.copy(), spread.copy())
+        sample, rows = sample_cases(X), []
+        for channel in range(X.shape[1]):
+            values = sample[:, channel]
+            if values.min() == values.max():  # the sample may have missed rare events
+                values = X[:, channel]
+            centre, spread = _measure(values)
+            shapes = values / 2 - _levels(values) / 2  # halves cannot overflow
+            within = 2 * _measure(shapes)[1] if shapes.any() else spread
+            faint = within < FAINTEST_SHAPE * spread
+            rows.append((centre, spread, within / FAINTEST_SHAPE if faint else spread))
+        return cls(*np.array(rows).T.copy())
 
     def apply(self, X: Floats) -> NDArray[np.float32]:
         """Standardise in float64, where a large offset costs no detail, then narrow to float32."""
-        with np.errstate(over="ignore"):
-            scaled = X - self.centre[:, None]
-            scaled /= self.spread[:, None]
-        narrow = scaled.clip(-FURTHEST, FURTHEST, out=scaled).astype(np.float32)
+        if np.array_equal(self.shape_spread, self.spread):
+            scaled = _standardised(X, self.centre[:, None], self.spread)
+        else:
+            levels = _levels(X)
+            scaled = _standardised(X, levels, self.shape_spread)
+            scaled += _standardised(levels, self.centre[:, None], self.spread)
+        narrow = scaled.astype(np.float32)
         narrow /= KNEE
         np.arcsinh(narrow, out=narrow)
         narrow *= KNEE
         return narrow
+
+
+def _standardised(X: Floats, origin: Floats, spread: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        scaled = X - origin
+        scaled /= spread[:, None]
+    return scaled.clip(-FURTHEST, FURTHEST, out=scaled)
+
+
+def _levels(series: Floats) -> Floats:
+    """The median of each series."""
+    middle = series.shape[-1] // 2
+    return np.partition(series, middle)[..., middle, None]
 
 
 def _measure(values: Floats) -> tuple[float, float]:

@@ -7,14 +7,15 @@ from collections.abc import Callable
 import numpy as np
 
 from tsckit import Batch, notify, progress
-from tsckit.data import Array, Floats
+from tsckit.data import Array, Codes, Floats
 from tsckit.toolkit import Splitter
 
 GRID = tuple(itertools.product((0.1, 0.2, 0.05), (5, 3, 2)))  # the likeliest first
 HELD_OUT_SHARE = 0.2
 LEAST_SECONDS = 1.0  # a shorter fit would say little about its settings
 
-# (kernel size, pool factor, training and held-out masks, deadline) -> held-out probabilities
+# (kernel size, pool factor, cases to train on, cases to score, deadline) -> the probabilities of
+# as many of the latter as there was time for
 Trial = Callable[[float, int, Array, Array, float], Floats]
 
 
@@ -24,27 +25,32 @@ def search_grid(trial: Trial, data: Batch, seed: int, deadline: float) -> list[d
     if not held_out.any():
         notify("mcnn: skipping the search, since no class has a case or group to spare for it")
         return []
-    truth = data.y[held_out]
-    scores: list[dict[str, float]] = []
+    scored = np.random.default_rng(seed).permutation(np.flatnonzero(held_out))
+    answers: dict[tuple[float, int], Floats] = {}
     with progress("mcnn: searching", len(GRID)) as bar:
-        for kernel_size, pool_factor in GRID:
+        for cell in GRID:
             now = time.monotonic()
-            seconds = max(LEAST_SECONDS, (deadline - now) / (len(GRID) - len(scores) + 2))
+            seconds = max(LEAST_SECONDS, (deadline - now) / (len(GRID) - len(answers) + 2))
             if now + 2 * LEAST_SECONDS > deadline:
-                notify(f"mcnn: time_limit left room to try {len(scores)} of {len(GRID)} settings")
+                notify(f"mcnn: time_limit left room to try {len(answers)} of {len(GRID)} settings")
                 break
-            proba = trial(kernel_size, pool_factor, kept, held_out, now + seconds)
-            right = proba[np.arange(len(truth)), truth]
-            scores.append(
-                {
-                    "kernel_size": kernel_size,
-                    "pool_factor": pool_factor,
-                    "error": float(np.mean(proba.argmax(axis=1) != truth)),
-                    "log_loss": float(-np.log(right.clip(1e-12)).mean()),
-                }
-            )
-            bar.update(len(scores))
+            answers[cell] = trial(*cell, kept, scored, now + seconds)
+            scored = scored[: len(answers[cell])]  # all cells are judged on the same cases
+            bar.update(len(answers))
+    scores = [
+        _score(*cell, proba[: len(scored)], data.y[scored]) for cell, proba in answers.items()
+    ]
     return sorted(scores, key=lambda score: score["log_loss"])
+
+
+def _score(kernel_size: float, pool_factor: int, proba: Floats, truth: Codes) -> dict[str, float]:
+    right = proba[np.arange(len(truth)), truth]
+    return {
+        "kernel_size": kernel_size,
+        "pool_factor": pool_factor,
+        "error": float(np.mean(proba.argmax(axis=1) != truth)),
+        "log_loss": float(-np.log(right.clip(1e-12)).mean()),
+    }
 
 
 def hold_out(data: Batch, seed: int) -> tuple[Array, Array]:

@@ -3,28 +3,25 @@
 import contextlib
 import itertools
 import math
-import time
 from collections.abc import Iterator
-from typing import Any
 
+import numpy as np
 import torch
 from torch import Generator, Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import parametrize
 from torch.optim.adam import adam
 
-from tsckit import notify, progress
+from tsckit import progress
+from tsckit.data import Codes, Floats
 from tsckit_mcnn.network import MCNN
+from tsckit_mcnn.scaling import Scaling, sample_cases
+from tsckit_mcnn.time_limit import affordable_batch, affords_whitening, schedule, settling_batches
+from tsckit_mcnn.whitening import whitened
 
 LEARNING_RATE = 0.003
 WARM_UP_STEPS = 40
 DROPOUT = 0.2
 LABEL_SMOOTHING = 0.1
-SETTLING_BATCHES = 32
-STEPPING_SHARE = 0.9  # of a time limit; the rest is for the last step and for settling
-LEAST_STEPS = 16  # batches shrink if a time limit would allow fewer
-WHITENING_FLOOR = 0.1  # variance; fainter directions than this are mostly noise
-WHITENING_PATCHES = 4096
 
 
 class Trainer:
@@ -80,8 +77,9 @@ def _in_memory_order(tensor: Tensor, weight: Tensor) -> Tensor:
 
 def train(
     network: MCNN,
-    series: Tensor,
-    labels: Tensor,
+    scaling: Scaling,
+    X: Floats,
+    y: Codes,
     *,
     steps: int,
     batch_size: int,
@@ -89,12 +87,17 @@ def train(
     generator: Generator,
     bfloat16: bool,
 ) -> list[float]:
-    """Fit a network to random windows of scaled series, and give the loss of each step."""
+    """Fit a network to random windows of unscaled series, and give the loss of each step."""
     device = network.output.weight.device
     losses: list[float] = []
-    with _whitened(network, series, generator), progress("mcnn", 1) as bar:
-        size = _affordable_batch(network, series, batch_size, min(steps, LEAST_STEPS), deadline)
-        batches = _batches(series, labels, network.ts_shape[1], size, generator)
+    sample = torch.from_numpy(scaling.apply(sample_cases(X)))
+    whitening = affords_whitening(network, deadline)
+    with (
+        whitened(network, sample, generator) if whitening else contextlib.nullcontext(),
+        progress("mcnn", 1) as bar,
+    ):
+        size = affordable_batch(network, sample, batch_size, steps, deadline)
+        batches = _batches(scaling, X, y, network.ts_shape[1], size, generator)
         trainer = Trainer(network.train(), generator, bfloat16=bfloat16)
         for step, done in enumerate(schedule(steps, deadline), start=1):
             warmth = min(1, step / min(WARM_UP_STEPS, steps / 10))
@@ -102,54 +105,9 @@ def train(
             windows, truth = next(batches)
             losses.append(trainer.step(windows.to(device), truth.to(device), rate).item())
             bar.update(done, f"loss {losses[-1]:.3f}")
-    settling = itertools.islice(batches, _settling_batches(len(losses)))
+    settling = itertools.islice(batches, settling_batches(len(losses)))
     _settle_norms(network, (windows.to(device) for windows, _ in settling))
     return losses
-
-
-def schedule(steps: int, deadline: float) -> Iterator[float]:
-    """The share of training done before each step; there is always one step.
-
-    The clock counts only in the second half of the time allowed. So a generous limit changes
-    nothing, and under a tight one the learning rate still falls to zero.
-    """
-    started = time.monotonic()
-    allowed = (deadline - started) * STEPPING_SHARE
-    yield 0.0
-    for step in range(1, steps):
-        spent = time.monotonic() - started
-        # One more step and the settling must fit too, however long a step takes.
-        passes = step + 1 + _settling_batches(step + 1)
-        if spent >= allowed or started + spent / step * passes > deadline:
-            return
-        yield max(step / steps, 2 * spent / allowed - 1)
-
-
-def _settling_batches(steps: int) -> int:
-    """One forward pass for every ten steps takes at most a tenth of their time."""
-    return min(SETTLING_BATCHES, math.ceil(steps / 10))
-
-
-def _affordable_batch(network: MCNN, series: Tensor, most: int, steps: int, deadline: float) -> int:
-    """The batch size that leaves time for so many steps, found by timing ever larger batches."""
-    window = series[:1, :, : network.ts_shape[1]].to(network.output.weight.device)
-    size = 2 if deadline < math.inf else most
-    while size < most:
-        seconds = _time_features(network, window, size)
-        if size == 2 and seconds < 0.05:  # a first call may be mostly torch's own preparation
-            seconds = _time_features(network, window, size)
-        if time.monotonic() + 2 * seconds * (steps + 1) > deadline:
-            notify(f"mcnn: time_limit leaves room for batches of only {size} windows, not {most}")
-            return size
-        size *= 2
-    return most
-
-
-def _time_features(network: MCNN, window: Tensor, size: int) -> float:
-    started = time.monotonic()
-    with torch.no_grad():
-        network.eval().features(window.expand(size, -1, -1)).sum().item()  # which waits for a GPU
-    return time.monotonic() - started
 
 
 def _settle_norms(network: MCNN, batches: Iterator[Tensor]) -> None:
@@ -165,60 +123,17 @@ def _settle_norms(network: MCNN, batches: Iterator[Tensor]) -> None:
 
 
 def _batches(
-    series: Tensor, labels: Tensor, window: int, size: int, generator: Generator
+    scaling: Scaling, X: Floats, y: Codes, window: int, size: int, generator: Generator
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    """Full batches without end: the cases in shuffled rounds, each sliced at a random place."""
-    windows = series.unfold(2, window, 1)
+    """Full batches without end: the cases in shuffled rounds, each sliced at a random place.
+
+    Only the cases that are drawn get scaled, so neither time nor memory grows with the others.
+    """
     queue = torch.empty(0, dtype=torch.int64)
     while True:
         while len(queue) < size:
-            queue = torch.cat([queue, torch.randperm(len(series), generator=generator)])
-        cases, queue = queue[:size], queue[size:]
+            queue = torch.cat([queue, torch.randperm(len(X), generator=generator)])
+        cases, queue = queue[:size].numpy(), queue[size:]
+        windows = torch.from_numpy(scaling.apply(X[cases])).unfold(2, window, 1)
         starts = torch.randint(windows.shape[2], (size,), generator=generator)
-        yield windows[cases, :, starts], labels[cases]
-
-
-class _Mixing(nn.Module):
-    def __init__(self, matrix: Tensor) -> None:
-        super().__init__()
-        self.matrix = matrix
-
-    def forward(self, filters: Tensor) -> Tensor:
-        return filters @ self.matrix
-
-
-@contextlib.contextmanager
-def _whitened(network: MCNN, series: Tensor, generator: Generator) -> Iterator[None]:
-    """Trains the local filters as if on decorrelated patches; they end as ordinary filters.
-
-    Neighbouring samples are so alike that otherwise most filters would measure only the level.
-    """
-    for branch in network.branches:
-        matrix = _whitening(_transformed(branch, series), network.kernel_size, generator)
-        parametrize.register_parametrization(branch, "weight", _Mixing(matrix.to(branch.weight)))
-    yield
-    for branch in network.branches:
-        parametrize.remove_parametrizations(branch, "weight")
-
-
-def _transformed(branch: nn.Module, series: Tensor) -> Tensor:
-    """All the series, on the CPU, after a transform that may have weights on another device."""
-    transform: Any = branch.transform
-    held = transform.state_dict().values() if isinstance(transform, nn.Module) else ()
-    with torch.no_grad():
-        result: Tensor = transform(series.to(next(iter(held), series).device))
-    return result.cpu()
-
-
-def _whitening(series: Tensor, taps: int, generator: Generator) -> Tensor:
-    """The inverse square root of the second moments of a sample of patches."""
-    if series.shape[2] < taps:
-        series = functional.pad(series, (0, taps - series.shape[2]))
-    patches = series.unfold(2, taps, 1)
-    places = tuple(
-        torch.randint(size, (WHITENING_PATCHES,), generator=generator) for size in patches.shape[:3]
-    )
-    sample = patches[places].double()
-    variances, axes = torch.linalg.eigh(sample.T @ sample / len(sample))
-    matrix: Tensor = (axes / (variances + WHITENING_FLOOR).sqrt()) @ axes.T
-    return matrix
+        yield windows[torch.arange(size), :, starts], torch.from_numpy(y[cases].astype(np.int64))

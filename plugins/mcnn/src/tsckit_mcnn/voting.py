@@ -1,5 +1,8 @@
 """Classifies a series by the mean probabilities of its windows."""
 
+import math
+import time
+
 import numpy as np
 import torch
 
@@ -13,8 +16,11 @@ CHUNK_WINDOWS = 160
 CHUNK_VALUES = 2**17  # fewer windows at a time if they are long
 
 
-def vote(network: MCNN, scaling: Scaling, X: Floats) -> Floats:
-    """Cases x classes, for unscaled series. Works in chunks, so memory does not grow with X."""
+def vote(network: MCNN, scaling: Scaling, X: Floats, deadline: float = math.inf) -> Floats:
+    """Cases x classes, for unscaled series. Works in chunks, so memory does not grow with X.
+
+    Past the deadline it stops, and gives only the first cases.
+    """
     channels, window = network.ts_shape
     starts = np.unique(np.linspace(0, X.shape[2] - window, VOTERS).round().astype(int)).tolist()
     size = max(1, min(CHUNK_WINDOWS, CHUNK_VALUES // (channels * window)) // len(starts))
@@ -27,4 +33,6 @@ def vote(network: MCNN, scaling: Scaling, X: Floats) -> Floats:
             votes = logits.double().softmax(1).view(len(starts), len(series), -1)
             proba[first : first + size] = votes.mean(0).cpu().numpy()
             bar.update(first + len(series))
+            if time.monotonic() > deadline:
+                return proba[: first + size]
     return proba
