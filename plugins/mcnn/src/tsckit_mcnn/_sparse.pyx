@@ -117,7 +117,7 @@ cdef inline void convolve_tap(
                 )[line]
         for case in range(layer.cases):
             for index in range(max(0, shift), layer.bins + min(0, shift)):
-                for line in range(lines):
+                for _ in range(lines):
                     prefetch(ahead, 0, 2)
                     ahead += LINE
                 row = case * layer.bins + index
