@@ -4,10 +4,12 @@ A peer is told the format, the columns and the spelling of dates, which tsckit h
 tsckit, it must end with the numbers in one row-major array of float64.
 """
 
+import logging
 import os
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 os.environ["POLARS_MAX_THREADS"] = "1"  # read when polars is first imported
 
@@ -260,7 +262,8 @@ def command_rows(folder, rows, quick):
 def rows(quick):
     scale = 1 if quick else 20
     pyarrow.set_cpu_count(1)
-    with tempfile.TemporaryDirectory() as scratch:
+    no_notices = mock.patch.object(logging.getLogger("tsckit"), "disabled", True)
+    with no_notices, tempfile.TemporaryDirectory() as scratch:
         folder, delimited = Path(scratch), []
         for inputs in (plain_tables, long_tables, dated_tables, small_files):
             for row in reader_rows(inputs, folder, scale, 2):

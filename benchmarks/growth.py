@@ -47,7 +47,23 @@ def rare_labels(folder, size):
     return ["evaluate", "rboss:ensemble_size=5,n_jobs=1", "--data", data, "--using", "cv"]
 
 
+def small_files(folder, size):
+    for index in range(size):
+        (case := folder / "cases" / "ab"[index % 2]).mkdir(parents=True, exist_ok=True)
+        write_table(case, time=range(50), x=noise(50, index)).rename(case / f"{index}.csv")
+    return ["describe", folder / "cases"]
+
+
+def spelt_dates(folder, size):
+    rows = np.arange(size)
+    times = (np.datetime64("2024-01-03T10:00") + rows).tolist()
+    spelt = [f"{time:%d %b %Y %H:%M}" for time in times]
+    return ["describe", write_table(folder, id=rows // 100, time=spelt, x=noise(size))]
+
+
 CASES = [
+    ("describe, a folder of {:,} files", small_files, 1000),
+    ("describe, a long table of {:,} spelt-out dates", spelt_dates, 100_000),
     ("ht:memory_limit=1MB, {:,} categories", categories, 9900),
     ("ht, {:,} categories", categories_by_default, 9900),
     ("nb predict --proba, {:,} classes", classes, 40),

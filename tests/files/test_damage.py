@@ -142,3 +142,19 @@ def test_a_damaged_table_of_labels(write, kind):
     for seed in range(MUTATIONS):
         write(damaged(table.encode(), random.Random(seed), TEXTS), "labels.csv")
         check(data, labels=labels, **options)
+
+
+def test_labels_that_are_not_text(read, refused):
+    def arrays(y, **others):
+        return saved(lambda out: np.savez(out, X=X, y=y, **others))
+
+    assert read(arrays(np.array(["é".encode()] * 4), fs="high")).schema.classes == ("é",)
+    assert "damaged text" in refused(arrays(np.full(4, 0xFFFFFFFF, "u4").view("U1")))
+    assert "damaged text" in refused(arrays(np.array([b"\xff"] * 4)))
+
+
+@pytest.mark.parametrize("place", range(128, 320, 4))
+def test_each_part_of_a_mat_file_is_checked(write, place):
+    """SciPy takes a type's number for a place in a table, and crashes if it is not one."""
+    content = matlab()
+    check(write(content[:place] + b"\x0e" + content[place + 1 :], "a.mat"))

@@ -76,7 +76,8 @@ def array_roles(arrays: Mapping[str, NDArray[Any]], settings: Settings, owner: s
                 f"{owner}: each of {quote_list(data)} could be the data. Add array={data[0]}, "
                 "or list an array for each channel in brackets"
             )
-    rate = next((n for n, a in arrays.items() if a.size == 1 and RATES.fullmatch(key(n))), None)
+    numbers = (n for n, a in arrays.items() if a.size == 1 and a.dtype.kind in "iuf")
+    rate = next((n for n in numbers if RATES.fullmatch(key(n))), None)
     return ArrayRoles(data, label, group, time, rate)
 
 

@@ -20,7 +20,7 @@ from tsckit_files.infer.row_kinds import (
 from tsckit_files.infer.sample import SAMPLE_ROWS, Sample, is_word, sample_size
 from tsckit_files.settings import SEPARATORS
 from tsckit_files.text.cells import split_line, split_rows
-from tsckit_files.text.lines import Text
+from tsckit_files.text.lines import MAX_HEAD_BYTES, Text
 from tsckit_files.text.names import key
 from tsckit_files.text.numbers import numbers_in
 
@@ -79,7 +79,8 @@ def find_preamble(
             preamble = _without_bad_rows(preamble, whole)
         sample = preamble.sample
         wanted = 1 if glance else sample_size(sample.width)
-        if whole or sample.size + sample.dropped >= wanted or lines > 8 * SAMPLE_ROWS:
+        at_limit = lines > 8 * SAMPLE_ROWS or len(head) >= MAX_HEAD_BYTES
+        if whole or at_limit or sample.size + sample.dropped >= wanted:
             return preamble
         if text.live and not text.ended and len(head.encode()) >= text.held:  # it has paused
             if sample.size:

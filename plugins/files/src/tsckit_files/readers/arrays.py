@@ -89,7 +89,7 @@ class ArrayCases:
                 f"{self.name}: the data has {len(self.X):,} rows, "
                 f"but {key!r} has {arrays[key].size:,} values"
             )
-        return arrays[key].ravel()
+        return _checked(arrays[key].ravel(), self.name)
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Read the cases, or the rows of the recording, at most `size` at a time."""
@@ -125,7 +125,7 @@ def array_as_texts(stream: IO[bytes], kind: str, name: str) -> list[list[str]]:
     arrays = list(_load(stream, kind, name, mapped=False).values())
     if len(arrays) != 1 or not 0 < arrays[0].squeeze().ndim < 3:
         raise DataError(f"{name} must hold one array, with a row of labels for each case")
-    rows = arrays[0].squeeze()
+    rows = _checked(arrays[0].squeeze(), name)
     return list(map(list, zip(*map(_texts, rows.reshape(len(rows), -1).T), strict=True)))
 
 
@@ -198,6 +198,20 @@ def _numbers(array: NDArray[Any], name: str, key: str) -> NDArray[Any]:
             f"not {array.dtype} of shape {array.shape}"
         )
     return array
+
+
+def _checked(values: NDArray[Any], name: str) -> NDArray[Any]:
+    """Labels, groups or times. NumPy takes any bytes for text, and fails only when it is used."""
+    try:
+        if values.dtype.kind == "S":
+            return np.char.decode(values)
+        if values.dtype.kind == "U":
+            values.astype(values.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+    except UnicodeError as error:
+        raise DataError(f"{name} holds damaged text ({error})") from None
+    if values.dtype.kind in "Vc":
+        raise DataError(f"{name} holds labels, groups or times of the type {values.dtype}")
+    return values
 
 
 def _texts(values: NDArray[Any]) -> list[str]:
