@@ -15,6 +15,7 @@ from benchmarks.streams import as_dicts, command_row, moa_command, row_by_row
 from tsckit.units import format_size
 
 MOA_TREE = "(ARFHoeffdingTree -e 2000000 -g 50 -c 0.01 -b)"
+NOT_FOR_FORESTS = ("gas", "sea_abrupt", "agrawal_gradual", "hyperplane")  # to save time
 TRIAL_ROWS = 100  # of river, which is run to the end only if it starts faster than MOA
 
 
@@ -22,9 +23,10 @@ def rows(quick):
     chosen, untuned = streams(), untuned_streams()
     few = {name: chosen[name] for name in ("weather", "agrawal_abrupt", "rbf_drift")}
     chosen, n = (few, 4000) if quick else (chosen, ROWS)
+    for_forests = {name: chosen[name] for name in chosen if name not in NOT_FOR_FORESTS}
     yield from learner_rows(None, chosen, n, 12)
     yield from learner_rows(None, untuned, n // 5)
-    yield from learner_rows(10, chosen, n // 8, 15)
+    yield from learner_rows(10, for_forests, n * 3 // 10, 15)
     yield from learner_rows(10, untuned, n // 50)
     yield from learner_rows(100, few, n // 100, 15)
     yield from thread_rows(few, n)

@@ -234,7 +234,7 @@ def long_command_rows(name, quick):
     for ours, theirs, n in LONG_STREAMS[:2] if quick else LONG_STREAMS:
         n //= 100 if quick else 1
         moa = moa_command(MOA_LEARNERS[name], f"generators.{theirs}", n)
-        found.append(command_row(name, f"{ours}n={n}", moa, 5, 1 if quick else 3))
+        found.append(command_row(name, f"{ours}n={n}", moa, 5, 1 if quick else 2))
         yield found[-1]
     work = f"tsc evaluate {name}, long generated streams, geometric mean"
     yield mean_row(work, found, COMMAND_TARGETS[name])

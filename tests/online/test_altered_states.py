@@ -61,6 +61,8 @@ def test_a_detector():
         except ValueError:
             refused += 1
             continue
-        assert len(detector.update(values[1000:])) == 500
-        assert 0 < detector.width <= 1500
+        width = detector.width
+        cuts = detector.update(values[1000:])
+        assert 0 < detector.width <= width + 500
+        assert cuts.any() == (detector.width < width + 500)
     assert 0.1 < refused / MUTATIONS < 0.8
