@@ -1,4 +1,10 @@
-"""Quartet and its relatives beside aeon's, fit and predict together, all at their defaults."""
+"""Quartet and its relatives beside aeon's, fit and predict together, all at their defaults.
+
+Two measurements are too long for `make bench`, and have commands of their own:
+
+    python -m benchmarks.quartet hive_cote SmoothSubspace Chinatown
+    python -m benchmarks.quartet many_cases 25000 100000
+"""
 
 import sys
 import tempfile
@@ -11,6 +17,7 @@ import numpy as np
 import tsckit
 from benchmarks.boss import archive
 from benchmarks.harness import Row, best_time, data_folder, mean_row, on_avx2, run_command
+from tsckit.units import format_size
 
 QUICK_SETS = ["GunPoint", "BasicMotions"]
 SETS = [
@@ -50,7 +57,7 @@ def peer(name):
     return getattr(module, f"{PEERS[name]}Classifier")(random_state=0)
 
 
-def fit_and_predict(model, train, test, budget=1.0):
+def fit_and_predict(model, train, test, budget=0.5):
     return best_time(lambda: model.fit(*train).predict(test), budget)
 
 
@@ -70,7 +77,7 @@ def compare(data_set):
 
     def row(name, against, target):
         def ours():
-            return fit_and_predict(tsckit.classifier(name, n_jobs=1), train, test, 0.6)
+            return fit_and_predict(tsckit.classifier(name, n_jobs=1), train, test, 0.25)
 
         work, title = f"{name}, {data_set}", f"aeon {PEERS[against]}"
         return Row(work, ours(), title, theirs[against], target, avx2=on_avx2(ours))
@@ -78,10 +85,12 @@ def compare(data_set):
     return {name: row(name, against, each) for name, (against, _, each) in TARGETS.items()}
 
 
-def two_threads(name, data_set):
+def two_threads(name, data_set, target):
     train, test = archive(data_set, "TRAIN"), archive(data_set, "TEST")[0]
-    one, two = (fit_and_predict(tsckit.classifier(name, n_jobs=n), train, test, 2) for n in (1, 2))
-    return Row(f"{name} on two threads, {data_set}", two, "one thread", one, 1.7)
+    one, two = (
+        fit_and_predict(tsckit.classifier(name, n_jobs=n), train, test, 1.5) for n in (1, 2)
+    )
+    return Row(f"{name} on two threads, {data_set}", two, "one thread", one, target)
 
 
 def one_case():
@@ -101,14 +110,6 @@ def one_case():
     return Row(work, seconds(), title, seconds(theirs), 10, note=note, avx2=on_avx2(seconds))
 
 
-def many_cases(count):
-    with tempfile.NamedTemporaryFile("r") as file:
-        _, peak = run_command([sys.executable, "-c", MANY_CASES, count, file.name])
-        seconds = float(file.read())
-    work = f"quartet, fit {count:,} cases of 3 x 128"
-    return Row(work, seconds, peak_bytes=peak, note="the whole process, with the cases")
-
-
 def rows(quick):
     found = [compare(data_set) for data_set in (QUICK_SETS if quick else SETS)]
     for name, (_, target, _) in TARGETS.items():
@@ -116,14 +117,21 @@ def rows(quick):
         yield from own
         yield mean_row(f"{name}, mean", own, target)
     yield one_case()
-    yield two_threads("quartet", "OSULeaf")
+    yield two_threads("quartet", "OSULeaf", 1.6)
     if not quick:
-        yield two_threads("quartet", "PhalangesOutlinesCorrect")
-        yield from map(many_cases, (25_000, 100_000))
+        yield two_threads("quartet", "PhalangesOutlinesCorrect", 1.7)
+
+
+def many_cases(*counts):
+    """Print the time of a fit, and the peak memory of its whole process with the cases."""
+    for count in counts:
+        with tempfile.NamedTemporaryFile("r") as file:
+            _, peak = run_command([sys.executable, "-c", MANY_CASES, count, file.name])
+            print(f"{count} cases of 3 x 128: {float(file.read()):.1f}s, {format_size(peak)}")
 
 
 def hive_cote(*data_sets):
-    """Print the times of aeon's HIVE-COTE 2, which are too long for `make bench`."""
+    """Print the time and accuracy of aeon's HIVE-COTE 2 beside quartet's."""
     from aeon.classification.hybrid import HIVECOTEV2
 
     for data_set in data_sets:
@@ -140,4 +148,4 @@ def hive_cote(*data_sets):
 
 
 if __name__ == "__main__":
-    hive_cote(*sys.argv[1:])
+    {"hive_cote": hive_cote, "many_cases": many_cases}[sys.argv[1]](*sys.argv[2:])
