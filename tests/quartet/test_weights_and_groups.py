@@ -69,12 +69,11 @@ def test_the_sample_of_a_time_limit_does_not_tilt_the_classes(monkeypatch):
 
 
 def test_the_samples_of_the_trees_do_not_tilt_the_classes(monkeypatch):
-    y, truth = (np.arange(4000) % 125 == 0).astype(int), np.arange(600) % 2
-    X, test = overlapping(y, 0), overlapping(truth, 1)
-    model = small("quant", trees=80, class_weight="balanced")
-    whole = model.fit(X, y).predict_proba(test)[:, 1].mean()
-    monkeypatch.setattr(planning, "_TREE_CASES", 500)
-    assert model.fit(X, y).predict_proba(test)[:, 1].mean() == pytest.approx(whole, abs=0.1)
+    monkeypatch.setattr(planning, "_TREE_CASES", 500)  # with all 32 of the rare ones
+    y = np.where(np.arange(8000) % 250 == 0, 2, np.arange(8000) % 2)
+    model = small("quant", trees=80).fit(overlapping(y % 2, 0), y)
+    found = model.predict_proba(overlapping(y[:1000] % 2, 1))[:, 2].mean()
+    assert found == pytest.approx(32 / 8000, rel=0.6)
 
 
 def test_a_class_of_no_weight_is_never_predicted():

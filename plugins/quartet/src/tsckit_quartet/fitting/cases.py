@@ -87,18 +87,17 @@ class Cases:
         chosen = np.concatenate([np.flatnonzero(is_assured), order[~is_assured[order]]])
         return self.take(np.sort(chosen[:size]))
 
-    def proportional_sample(self, size: int, seed: int) -> Self:
-        """At most `size` cases, in their order: one of each class, the rest in proportion."""
-        if size >= len(self):
-            return self
-        return self.take(np.sort(Stratified(self.y, seed).sample(size)))
+    def stood_for(self, sample: Self) -> Floats:
+        """For each class, the cases here that one of a sample stands for; 0 if it has none."""
+        whole, kept = (np.bincount(it.y, it.weights, self.classes) for it in (self, sample))
+        counts: Floats = whole / np.where(kept > 0, kept, np.inf)
+        return counts
 
     def representative_sample(self, size: int, seed: int) -> Self:
         """A sample to fit instead of them all. Its factors undo its favour to rare classes."""
         if (sample := self.sample(size, seed)) is self:
             return self
-        whole, kept = (np.bincount(it.y, it.weights, self.classes) for it in (self, sample))
-        factors = self.class_factors * whole / np.where(kept > 0, kept, np.inf)
+        factors = self.class_factors * self.stood_for(sample)
         return attrs.evolve(sample, class_factors=factors / factors.max())
 
     def blocks(self) -> list[Array]:

@@ -68,7 +68,7 @@ class Grower:
         """Join trees, and number their features as the transform does."""
         nodes = np.concatenate(trees)
         nodes[:, 0] = np.append(self._order, LEAF).astype(np.int32)[nodes[:, 0]]
-        return Forest((self._transform,), nodes, _starts(trees), 1.0)
+        return Forest((self._transform,), nodes, _starts(trees), 1.0, np.zeros(self._cases.classes))
 
 
 def fit_forest(
@@ -79,17 +79,24 @@ def fit_forest(
     parts: list[Forest] = []
     for trees in slices(design.trees, -(-design.trees // plan.tree_rounds(design))):
         # When there are too many cases to hold, each round of trees has its own sample.
-        cases = fit.cases.proportional_sample(plan.tree_cases, int(random.integers(2**31)))
+        cases = fit.cases.sample(plan.tree_cases, int(random.integers(2**31)))
         grower = Grower(fit, design, transform, cases, random)
         if not parts:
-            scores = _test_by_folds(fit, grower, cases)
+            scores, intercepts = _test_by_folds(fit, grower, cases), _untilting(fit, cases)
         parts.append(grower.grow(trees.stop - trees.start, np.arange(len(cases))))
         del grower
     nodes = [part.nodes for part in parts]
     roots = [part.roots + start for part, start in zip(parts, _starts(nodes), strict=True)]
     power = sharpness(LeftOut(fit.cases.take(fit.tested), scores), 1.0)
-    forest = Forest((transform,), np.concatenate(nodes), np.concatenate(roots), power)
-    return forest, softmax(power * scores)
+    forest = Forest((transform,), np.concatenate(nodes), np.concatenate(roots), power, intercepts)
+    return forest, softmax(power * scores + intercepts)
+
+
+def _untilting(fit: Fit, sample: Cases) -> Floats:
+    """Intercepts that undo a sample's favour to rare classes, once the vote has been sharpened."""
+    counts = fit.cases.stood_for(sample)
+    intercepts: Floats = np.log(np.where(counts > 0, counts / counts.max(), 1))
+    return intercepts / (fit.plan.design.power or 1)
 
 
 def _test_by_folds(fit: Fit, grower: Grower, held: Cases) -> Floats:

@@ -64,12 +64,14 @@ class Forest:
             feature LEAF, and its class as the target.
         roots: The row at which each tree starts.
         power: Calibrates the shares of the vote, which are raised to it.
+        intercepts: For each class. They are 0 unless the trees were grown on samples.
     """
 
     transforms: tuple[Transform, ...]
     nodes: Array
     roots: Array
     power: float
+    intercepts: Floats
 
     def scores(self, views: Views, classes: int, table: Array, token: CancelToken) -> Floats:
         """Cases x classes. One more vote is shared by all, so that nothing is impossible."""
@@ -79,13 +81,14 @@ class Forest:
         for cases in slices(len(views), LANES):
             transform.write(series[cases], features, token)
             _kernels.add_votes(features, self.nodes, self.roots, votes[cases])
-        scores: Floats = self.power * np.log(votes + 1 / classes)
+        scores: Floats = self.power * np.log(votes + 1 / classes) + self.intercepts
         return scores
 
     def check(self, classes: int) -> None:
         """Raise ValueError unless every path leads forward, within its tree, to a class."""
         require(len(self.transforms) == 1, "a forest must have one transform")
         require_power(self.power)
+        require_array("intercepts", self.intercepts, np.float64, (classes,))
         require_array("nodes", self.nodes, np.int32, (None, 3))
         require_array("trees", self.roots, np.int32, (None,), 0, len(self.nodes) - 1)
         ends = np.append(self.roots[1:], len(self.nodes))
