@@ -1,21 +1,21 @@
-"""BOSS and RBOSS beside aeon's BOSSEnsemble and ContractableBOSS, all at their defaults."""
+"""BOSS and RBOSS beside aeon's BOSSEnsemble and ContractableBOSS, all at their defaults.
 
-import pickle
+Each row is a fit and the first prediction together, since that prediction builds our bags.
+"""
+
+import functools
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
 import tsckit
 from benchmarks.harness import TSC, Row, best_command, best_time, data_folder, mean_row, on_avx2
 
-QUICK_SETS = ["ItalyPowerDemand", "GunPoint"]
-SETS = [
-    *QUICK_SETS,
-    *("ECG200", "ArrowHead", "Plane", "SwedishLeaf", "OSULeaf", "SmallKitchenAppliances"),
-]
+USUAL_SETS = ["ItalyPowerDemand", "GunPoint", "ECG200", "ArrowHead", "Plane", "SwedishLeaf"]
+# The kernels were never profiled on these.
+OTHER_SETS = ["SonyAIBORobotSurface1", "ECGFiveDays", "FaceFour", "Trace", "MedicalImages", "Beef"]
+TARGET = 100
 PEERS = {"boss": "BOSSEnsemble", "rboss": "ContractableBOSS"}
 AEON_COMMAND = """
 import sys
@@ -43,18 +43,12 @@ def generated(kind, cases, length, classes=2, seed=0):
     return (X.cumsum(axis=2) + y[:, None, None] if kind == "walk" else X), y
 
 
-def untuned(quick):
-    yield "tiny, 10 x 24", generated("walk", 10, 24)
-    if quick:
-        return
-    yield "noise, 60 x 150", generated("noise", 60, 150)
-    yield "noise, 600 x 150", generated("noise", 600, 150)
-    yield "smooth, 100 x 200", generated("smooth", 100, 200)
-    yield "long and few, 8 x 1,000", generated("walk", 8, 1000)
-    yield "short and many, 3,000 x 24", generated("walk", 3000, 24)
-    yield "50 classes, 200 x 100", generated("smooth", 200, 100, classes=50)
-    X, y = generated("walk", 60, 300)
-    yield "strided float32, text labels", (X.astype(np.float32)[:, :, ::2], y.astype(str))
+def unusual_shapes(quick):
+    yield "tiny, 10 x 24", ("walk", 10, 24)
+    if not quick:
+        yield "long and few, 8 x 1,000", ("walk", 8, 1000)
+        yield "short and many, 1,000 x 24", ("walk", 1000, 24)
+        yield "50 classes, 200 x 100", ("smooth", 200, 100, 50)
 
 
 def peer(name):
@@ -63,107 +57,77 @@ def peer(name):
     return getattr(dictionary_based, PEERS[name])(n_jobs=1, random_state=0)
 
 
-def warm_up(name, X):
-    """Have aeon compile its code for this type of value, in either layout."""
-    strided = X[:8, :, :14]
-    for few in (strided, strided.copy()):
-        peer(name).fit(few, np.arange(8) % 2).predict(few)
+def warm_up(name):
+    """Have aeon compile its code."""
+    X, y = generated("walk", 8, 14)
+    peer(name).fit(X, y).predict(X)
 
 
-def compare(name, title, train, test, fit_target):
-    """Rows for fit, the first prediction of a fitted model, and a single case; and the models."""
-    ours, theirs = tsckit.classifier(name, n_jobs=1), peer(name)
-    warm_up(name, train[0])
-
-    def row(work, our_seconds, call, target):
-        return Row(f"{name} {work}, {title}", our_seconds, "aeon", best_time(call, 0.5), target)
-
-    def first_prediction():  # which builds the bags
-        fresh = pickle.loads(pickle.dumps(ours))
-        started = time.perf_counter()
-        fresh.predict(test)
-        return time.perf_counter() - started
-
-    def our_times():
-        return best_time(lambda: ours.fit(*train)), min(first_prediction() for _ in range(5))
-
-    capped, (fitting, predicting) = on_avx2(our_times), our_times()
-    fit = row("fit", fitting, lambda: theirs.fit(*train), fit_target)._replace(avx2=capped[0])
-    theirs.predict(test[:2])
-    batch = row("first predict", predicting, lambda: theirs.predict(test), 2)
-    batch = batch._replace(avx2=capped[1])
-    one = best_time(lambda: ours.predict(test[:1]))
-    return [fit, batch, row("predict one", one, lambda: theirs.predict(test[:1]), 2)], ours, theirs
+def seconds_once(call):
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
 
 
-def together(first, second):
-    sums = {key: getattr(first, key) + getattr(second, key) for key in ("ours", "theirs", "avx2")}
-    return first._replace(**sums)
+def compare(name, title, train, test):
+    """A row for `predict`, and one for `predict_proba`, in which every member has to vote.
+
+    aeon runs once, as it takes seconds. Its `predict` only picks from its `predict_proba`.
+    """
+
+    def ours(method):
+        return best_time(
+            lambda: getattr(tsckit.classifier(name, n_jobs=1).fit(*train), method)(test), 0.4
+        )
+
+    theirs = seconds_once(lambda: peer(name).fit(*train).predict(test))
+    labels = Row(f"{name} fit and predict, {title}", ours("predict"), "aeon", theirs, 25)
+    labels = labels._replace(avx2=on_avx2(lambda: ours("predict")))
+    return labels, labels._replace(ours=ours("predict_proba"), avx2=None)
 
 
-def saving_rows(name, ours, theirs, case, folder):
-    path, pickled = folder / "model", folder / "pickle"
-    saving = best_time(lambda: tsckit.save(ours, path))
-    dumping = best_time(lambda: pickled.write_bytes(pickle.dumps(theirs)))
-    sizes = f"{path.stat().st_size:,} bytes against {pickled.stat().st_size:,}"
-    yield Row(f"{name} save, GunPoint", saving, "aeon, pickle", dumping, note=sizes)
-    loading = best_time(lambda: tsckit.load(path).predict(case))
-    unpickling = best_time(lambda: pickle.loads(pickled.read_bytes()).predict(case))
-    yield Row(f"{name} load and predict one, GunPoint", loading, "aeon, pickle", unpickling)
-    yield Row(f"{name} explain, GunPoint", best_time(lambda: ours.explain(case)))
+def archive_rows(name, titles, kind):
+    pairs = []
+    for title in titles:
+        pairs.append(compare(name, title, archive(title, "TRAIN"), archive(title, "TEST")[0]))
+        yield pairs[-1][0]
+    labels, shares = zip(*pairs, strict=True)
+    yield mean_row(f"{name} fit and predict, mean of {len(pairs)} {kind} sets", labels, TARGET)
+    yield mean_row(f"{name} fit and predict_proba, the same sets", shares, TARGET)
 
 
-def command_rows(name, folder, quick):
+def command_row(name, quick):
     train, test = (data_folder() / "ucr/GunPoint" / f"GunPoint_{s}.ts" for s in ("TRAIN", "TEST"))
-    model = folder / "model"
     seconds, peak = best_command([*TSC, "evaluate", name, "--data", train, "--test", test])
     row = Row(f"tsc evaluate {name}, GunPoint", seconds, peak_bytes=peak)
-    if not quick:
-        script = [sys.executable, "-c", AEON_COMMAND, PEERS[name], train, test]
-        row = row._replace(peer="aeon script", theirs=best_command(script, repeats=2)[0])
-    yield row
-    for command in (
-        ["fit", name, "--data", train, "-o", model],
-        ["predict", model, "--data", test],
-        ["estimate", name, "--data", train],
-        ["explain", model, "--data", test, "-o", folder / "why.png"],
-    ):
-        seconds, peak = best_command([*TSC, *command], repeats=1 if quick else 3)
-        yield Row(f"tsc {command[0]}, {name}, GunPoint", seconds, peak_bytes=peak)
+    if quick:
+        return row
+    script = [sys.executable, "-c", AEON_COMMAND, PEERS[name], train, test]
+    return row._replace(peer="aeon script", theirs=best_command(script, repeats=1)[0])
 
 
 def rows_without_aeon(name, quick):
-    train = archive("GunPoint" if quick else "OSULeaf", "TRAIN")
-    one, two = (
-        best_time(lambda n=n: tsckit.classifier(name, n_jobs=n).fit(*train), 0.2 if quick else 3)
-        for n in (1, 2)
-    )
+    def fit(train, threads):
+        return tsckit.classifier(name, n_jobs=threads).fit(*train)
+
+    X, y = generated("walk", 20, 100)
+    wide = X.repeat(20 if quick else 200, axis=1), y
+    seconds = best_time(lambda: fit(wide, 1).predict(wide[0]))
+    work = f"{name} fit and predict, {wide[0].shape[1]} channels, 20 x 100"
+    yield Row(work, seconds, note="aeon refuses several channels")
     if not quick:
-        target = 1.7 if name == "boss" else 1.6
-        yield Row(f"{name} fit on two threads, OSULeaf", two, "one thread", one, target)
-    motions, model = archive("BasicMotions", "TRAIN"), tsckit.classifier(name, n_jobs=1)
-    seconds = best_time(lambda: model.fit(*motions))
-    yield Row(f"{name} fit, BasicMotions", seconds, note="aeon refuses several channels")
+        train = archive("OSULeaf", "TRAIN")
+        one, two = (best_time(functools.partial(fit, train, threads), 2) for threads in (1, 2))
+        yield Row(f"{name} fit on two threads, OSULeaf", two, "one thread", one, 1.6)
 
 
 def rows(quick):
+    count = 1 if quick else None
     for name in PEERS:
-        table = []
-        with tempfile.TemporaryDirectory() as folder:
-            for title in QUICK_SETS if quick else SETS:
-                train, test = archive(title, "TRAIN"), archive(title, "TEST")[0]
-                found, ours, theirs = compare(name, title, train, test, fit_target=25)
-                table.append(found)
-                yield from found
-                if title == "GunPoint":
-                    yield from saving_rows(name, ours, theirs, test[:1], Path(folder))
-            means = {"fit": 100, "first predict": 20 if name == "rboss" else 2, "predict one": 2}
-            for (work, target), column in zip(means.items(), zip(*table, strict=True), strict=True):
-                yield mean_row(f"{name} {work}, mean of {len(column)} sets", column, target)
-            both = [together(fit, batch) for fit, batch, _ in table]
-            yield mean_row(f"{name} fit and first predict, mean of {len(both)} sets", both, 2)
-            yield from rows_without_aeon(name, quick)
-            for title, train in untuned(quick):
-                test = train[0][:200, :, ::-1].copy()
-                yield from compare(name, title, train, test, fit_target=2)[0]
-            yield from command_rows(name, Path(folder), quick)
+        warm_up(name)
+        yield from archive_rows(name, USUAL_SETS[:count], "usual")
+        yield from archive_rows(name, OTHER_SETS[:count], "other")
+        for title, shape in unusual_shapes(quick):
+            yield compare(name, title, generated(*shape), generated(*shape, seed=1)[0])[0]
+        yield from rows_without_aeon(name, quick)
+        yield command_row(name, quick)

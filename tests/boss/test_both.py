@@ -208,3 +208,44 @@ def test_ctrl_c_stops_every_thread_and_leaves_no_model(kind):
     assert threading.active_count() == threads
     with pytest.raises(tsckit.NotFittedError):
         model.predict(X[:1])
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_stopping_a_decided_vote_changes_no_prediction(kind, classes):
+    model = kind().fit(*waves(30, 60, classes=classes, noise=2))
+    X, _ = waves(1500, 60, seed=1, classes=classes, noise=2)
+    assert model.predict(X).tolist() == model.predict_proba(X).argmax(axis=1).tolist()
+
+
+def test_cases_of_one_group_do_not_vouch_for_each_other(kind, tmp_path):
+    rng, groups = np.random.default_rng(0), np.arange(240) // 6
+    X = rng.normal(size=(40, 50))[groups] + 0.05 * rng.normal(size=(240, 50))
+    y = groups % 2  # which the series say nothing about
+    assert (kind().fit(X, y).train_estimate().argmax(axis=1) == y).mean() > 0.95
+    model = kind().fit(X, y, groups=groups)
+    assert max(member.accuracy for member in model.members_) < 0.8
+    assert (model.train_estimate().argmax(axis=1) == y).mean() < 0.8
+    tsckit.save(model, tmp_path / "model")
+    loaded = tsckit.load(tmp_path / "model")
+    assert loaded.train_estimate().tolist() == model.train_estimate().tolist()
+
+
+def test_a_class_in_one_group_is_still_learnt(kind):
+    X, y = waves()
+    assert kind().fit(X, y, groups=y).score(*waves(seed=1)) > 0.9
+
+
+@pytest.mark.parametrize("offset", [1e9, 1e12])
+def test_a_large_offset_does_no_harm(kind, offset):
+    (X, y), (test, truth) = waves(noise=1), waves(90, seed=1, noise=1)
+    assert kind().fit(X + offset, y).score(test + offset, truth) > 0.9
+
+
+@pytest.mark.parametrize("wrong", [1.5, "0", None, 10_000])
+def test_a_wrong_case_or_member_is_refused(kind, wrong):
+    X, y = waves(6, 20)
+    model = kind().fit(X, y)
+    with pytest.raises(tsckit.ParameterError, match="there is no case"):
+        model.explain(X, wrong)
+    with pytest.raises(tsckit.ParameterError, match="there is no member"):
+        model.bags(wrong)

@@ -122,6 +122,16 @@ class DictionaryClassifier(Classifier):
             seconds = time.perf_counter() - started
             self._write_train_estimate(self.train_estimate_path, data, seed, seconds)
 
+    def predict(self, X: Any) -> Array:
+        """The predicted label of each case, as given in training."""
+        # Not as `_predict`, which `classify` would call on top of `_predict_proba`.
+        data = self.prepare(X)
+        if not len(data):
+            return self.labels_[:0]
+        votes = self.ensemble_.vote(data.cases, len(self.labels_), self.limits(), winner_only=True)
+        labels: Array = self.labels_[votes.argmax(axis=1)]
+        return labels
+
     def _predict_proba(self, data: Batch) -> Floats:
         return self.ensemble_.vote(data.cases, len(self.labels_), self.limits())
 
@@ -144,7 +154,8 @@ class DictionaryClassifier(Classifier):
     def train_estimate(self) -> Floats:
         """Leave-one-out probabilities of the training cases; even for one that no member scored.
 
-        They are optimistic, because the same votes chose the members.
+        Cases of one group, and windows that overlap, are left out together. The probabilities
+        are still optimistic, because the same votes chose the members.
         """
         self.require_fitted()
         votes = np.zeros((len(self.ids_), len(self.labels_)))
@@ -207,13 +218,17 @@ class DictionaryClassifier(Classifier):
 
     def _one_case(self, X: Any, case: int) -> Batch:
         data = self.prepare(X)
-        if not 0 <= case < len(data):
-            raise ParameterError(f"there is no case {case}: the data has 0 to {len(data) - 1}")
+        if not rules.integer(0, len(data) - 1).accepts(case):
+            raise ParameterError(f"there is no case {case!r}: the data has 0 to {len(data) - 1}")
         return data.take(slice(case, case + 1))
 
     def _bags(self, member: int) -> Bags:
-        chosen = [self.members_[member]]
-        return self.ensemble_.build(chosen, self.limits())[0]
+        members = self.members_
+        if not rules.integer(-len(members), len(members) - 1).accepts(member):
+            raise ParameterError(
+                f"there is no member {member!r}: the model has 0 to {len(members) - 1}"
+            )
+        return self.ensemble_.build([members[member]], self.limits())[0]
 
     def _write_train_estimate(self, path: PathLike, data: Batch, seed: int, seconds: float) -> None:
         proba = self.train_estimate()

@@ -13,6 +13,7 @@ from tsckit_boss.estimating import memory, timing
 from tsckit_boss.estimating.timing import useful_threads
 from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import Member, TopK, windows
+from tsckit_boss.sampling import fold_bits
 from tsckit_boss.training_set import TrainingSet
 
 RETAINED_PERCENT = 92
@@ -51,7 +52,8 @@ class BOSS(DictionaryClassifier):
     def _build(self, data: Batch, needs: memory.MemoryModel, seed: int, started: float) -> Fitted:
         cases, channels, length = needs.shape
         sizes = self.choose_sizes(needs)
-        training = TrainingSet(data.cases[np.arange(cases)], data.y.copy(), cases, cases)
+        folds = fold_bits(data)
+        training = TrainingSet(data.cases[np.arange(cases)], data.y.copy(), cases, cases, folds)
         best = [0] * channels
         found: dict[tuple[int, int], list[Member]] = {}
 

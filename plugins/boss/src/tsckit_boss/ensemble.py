@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 import os
 import threading
 from collections.abc import Iterator, Mapping
@@ -20,7 +21,8 @@ from tsckit_boss.members import Member, from_table, to_table
 from tsckit_boss.training_set import TrainingSet
 
 _COPIED_VALUES = 2**18  # of windows that overlap, at one time
-_BLOCK = 32  # cases that the kernels transform together
+_ROUNDING = 1e-9  # far more than the relative error of a sum of weights
+_FEW_CASES = 32  # not worth dividing between threads
 _MOST_CASES_PER_TASK = 1024
 
 
@@ -36,15 +38,22 @@ class Ensemble:
     def __reduce__(self) -> tuple[Any, ...]:
         return Ensemble, (self.training, self.members, self.weights)
 
-    def vote(self, X: Floats | Overlapping, classes: int, limits: Limits) -> Floats:
-        """Each class's share of the members' weight, for each case."""
+    def vote(
+        self, X: Floats | Overlapping, classes: int, limits: Limits, *, winner_only: bool = False
+    ) -> Floats:
+        """Each class's share of the members' weight, for each case.
+
+        With `winner_only`, a case's vote ends once the other members could not change its winner.
+        """
+        margin = _ROUNDING * sum(self.weights) if winner_only else math.inf
         votes = np.zeros((len(X), classes))
-        limited = limits.memory_limit is not None and len(X) > _BLOCK
+        limited = limits.memory_limit is not None and len(X) > _FEW_CASES
         threads = self._share(limits)[0] if limited else limits.threads
         size = max(1, _COPIED_VALUES // X[0].size if isinstance(X, Overlapping) else len(X))
         for part, bags in self.bags(limits):
+            to_come = sum(self.weights[part.start :]) + margin
             for rows in (slice(start, start + size) for start in range(0, len(X), size)):
-                self._add_votes(X[rows], bags, self.weights[part], votes[rows], threads)
+                self._add_votes(X[rows], bags, self.weights[part], votes[rows], to_come, threads)
         votes /= votes.sum(axis=1, keepdims=True)
         return votes
 
@@ -105,7 +114,8 @@ class Ensemble:
     @classmethod
     def from_state(cls, state: Mapping[str, Any], shape: tuple[int, int], classes: int) -> Self:
         """Restore an ensemble for cases of this shape. Raises ValueError unless it is sound."""
-        series, labels, sample, scored = (state[field] for field in TrainingSet._fields)
+        series, labels, sample, scored = (state[field] for field in TrainingSet._fields[:4])
+        folds = state.get("folds")
         if series.dtype != np.float64 or series.shape[1:] != shape:
             raise ValueError("its training series do not match its shape")
         if not np.isfinite([series.min(), series.max()]).all():
@@ -114,12 +124,14 @@ class Ensemble:
             raise ValueError("its training labels do not match its series")
         if not 0 <= labels.min() <= labels.max() < classes:
             raise ValueError("its training labels do not match its classes")
+        if folds is not None and (folds.dtype != np.uint16 or folds.shape != (len(series), 2)):
+            raise ValueError("its folds do not match its series")
         if {type(sample), type(scored)} != {int} or not 0 < scored <= sample <= len(series):
             raise ValueError("its samples do not fit its training series")
         members, weights = from_table(state["members"], *shape, sample), state["weights"]
         if weights.shape != (len(members),) or not 0 < weights.min() <= weights.max() <= 1:
             raise ValueError("its weights do not match its members")
-        return cls(TrainingSet(series, labels, sample, scored), members, weights.tolist())
+        return cls(TrainingSet(series, labels, sample, scored, folds), members, weights.tolist())
 
     def _share(self, limits: Limits) -> tuple[int, int]:
         """The threads for building members, and the bytes for keeping their bags."""
@@ -131,18 +143,25 @@ class Ensemble:
         return memory.share_for_prediction(needs, sizes, limits.memory_limit, bags)
 
     def _add_votes(
-        self, X: Floats, bags: list[Bags], weights: list[float], votes: Floats, threads: int
+        self,
+        X: Floats,
+        bags: list[Bags],
+        weights: list[float],
+        votes: Floats,
+        to_come: float,
+        threads: int,
     ) -> None:
         """Threads split the cases, so each case adds up its votes in the same order."""
 
         def work(token: CancelToken, cases: slice) -> None:
             matcher = Matcher(X[cases], self.training.sample, token)
-            matcher.vote(bags, weights, self.training.labels, votes[cases])
+            matcher.vote(bags, weights, self.training.labels, votes[cases], to_come)
 
-        if len(X) <= _BLOCK:
+        if len(X) <= _FEW_CASES:
             work(CancelToken(), slice(None))
             return
-        step = min(_MOST_CASES_PER_TASK, -(-len(X) // (2 * threads * _BLOCK)) * _BLOCK)
+        parts = 2 * threads if threads > 1 else 1
+        step = min(_MOST_CASES_PER_TASK, -(-len(X) // (parts * _FEW_CASES)) * _FEW_CASES)
         tasks = [slice(begin, begin + step) for begin in range(0, len(X), step)]
         threads = useful_threads(threads, len(tasks), step * X.shape[2] * len(bags) // 4)
         with WorkerPool(threads) as pool, progress("Predicting", len(tasks)) as bar:

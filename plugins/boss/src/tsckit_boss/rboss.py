@@ -15,7 +15,7 @@ from tsckit_boss.estimating.memory import Limits
 from tsckit_boss.estimating.timing import useful_threads
 from tsckit_boss.kernel._kernels import Workspace
 from tsckit_boss.members import WORD_LENGTHS, Member, pool_size
-from tsckit_boss.sampling import in_proportion
+from tsckit_boss.sampling import fold_bits, in_proportion
 from tsckit_boss.search.checkpoint import SearchCheckpoint, Snapshot
 from tsckit_boss.search.monitor import Deadline, SearchMonitor, cheapest_member
 from tsckit_boss.search.rounds import ROUND, Goal, Search
@@ -119,7 +119,8 @@ class RBOSS(DictionaryClassifier):
 
     def _build(self, data: Batch, needs: memory.MemoryModel, seed: int, started: float) -> Fitted:
         sizes = self.choose_sizes(needs)
-        checkpoint = self._checkpoint(data, seed)
+        folds = fold_bits(data)
+        checkpoint = self._checkpoint(data, folds, seed)
         start = checkpoint.load() if checkpoint else None
         deadline = Deadline(self._seconds, started - (start.seconds if start else 0))
         if start:
@@ -130,6 +131,8 @@ class RBOSS(DictionaryClassifier):
 
         kept = in_proportion(data.y, start.cases, start.seed)
         training = self._training_set(data.cases[kept], data.y[kept], start.sample)
+        if folds is not None:
+            training = training._replace(folds=folds[kept])
         search = Search(training, self._goal(needs.shape), start.seed, start.scored)
         limit = self.limits().memory_limit
         room_for_bar = limit is None or needs.peak_bytes(sizes) + memory.progress_bytes() <= limit
@@ -172,11 +175,11 @@ class RBOSS(DictionaryClassifier):
     def _weight(self, member: Member) -> float:
         return max(member.accuracy**4, sys.float_info.min) if self.use_weights else 1.0
 
-    def _checkpoint(self, data: Batch, seed: int) -> SearchCheckpoint | None:
+    def _checkpoint(self, data: Batch, folds: Array | None, seed: int) -> SearchCheckpoint | None:
         if not self.checkpoint_path:
             return None
         settings = {k: value for k, value in plain_params(self).items() if k not in _UNCHECKED}
         settings["random_state"] = None if self.random_state is None else seed
         settings["time_limit"] = None if self.time_limit is None else self._seconds
         settings["memory_limit"] = self.limits().memory_limit
-        return SearchCheckpoint(self.checkpoint_path, data, settings)
+        return SearchCheckpoint(self.checkpoint_path, data, folds, settings)

@@ -21,12 +21,14 @@ class TrainingSet(NamedTuple):
         labels: Their class codes.
         sample: The cases that each member learns from.
         scored: How many of those it is scored on.
+        folds: Which cases are left out together: see `fold_bits`. None leaves each out alone.
     """
 
     series: Any
     labels: Codes
     sample: int
     scored: int
+    folds: Array | None = None
 
     @property
     def values(self) -> int:
@@ -40,7 +42,7 @@ class TrainingSet(NamedTuple):
         if isinstance(series, Overlapping):  # copy one sample's worth, spread evenly
             rows = np.linspace(0, len(series) - 1, self.sample).astype(np.intp)
             series, labels = series[rows], labels[rows]
-        space = Workspace(series, labels, self.sample, shortest, keeps_words, token)
+        space = Workspace(series, labels, self.sample, shortest, keeps_words, token, self.folds)
         if self.values > _SMALL_WORKSPACE_VALUES:
             space.claim_memory()
         return space

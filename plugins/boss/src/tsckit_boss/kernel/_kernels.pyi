@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from tsckit.data import Array, Codes, Floats
 from tsckit.toolkit import CancelToken
@@ -26,6 +26,7 @@ class Workspace(Scratch):
         min_window: int,
         keeps_words: bool,
         token: CancelToken,
+        folds: Array | None = None,
     ) -> None: ...
     @property
     def query_seconds(self) -> float: ...
@@ -59,7 +60,12 @@ class Workspace(Scratch):
 class Matcher(Scratch):
     def __init__(self, series: Floats, size: int, token: CancelToken) -> None: ...
     def vote(
-        self, members: Iterable[Bags], weights: Iterable[float], labels: Codes, votes: Floats
+        self,
+        members: Sequence[Bags],
+        weights: Sequence[float],
+        labels: Codes,
+        votes: Floats,
+        to_come: float = ...,
     ) -> None: ...
     def distances(self, bags: Bags, case: int) -> Array: ...
     def words(self, bags: Bags, case: int) -> Array: ...

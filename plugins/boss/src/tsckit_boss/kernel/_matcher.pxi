@@ -105,25 +105,51 @@ cdef class Matcher(Scratch):
         self.choose_cases(case, 1)
         self.match(bags)
 
-    def vote(self, members, weights, const int32_t[::1] labels not None, double[:, ::1] votes):
-        """Add each member's weight to the class of each series' nearest training case."""
+    cdef void drop_decided(self, const double[:, ::1] votes, double to_come) noexcept:
+        """Go on with only the cases whose leading class could still be caught."""
+        cdef Py_ssize_t i, label, kept = 0
+        cdef double first, second, vote
+        for i in range(self.m.cases.count):
+            first = second = 0
+            for label in range(votes.shape[1]):
+                vote = votes[self.m.rows[i], label]
+                first, second = max(first, vote), max(second, min(first, vote))
+            self.m.rows[kept] = self.m.rows[i]
+            kept += first - second <= to_come
+        self.m.loaded &= kept == self.m.cases.count
+        self.m.cases.count = kept
+
+    def vote(
+        self, members, weights, const int32_t[::1] labels not None, double[:, ::1] votes,
+        double to_come=INFINITY,
+    ):
+        """Add each member's weight to the class of each series' nearest training case.
+
+        If these and any later members weigh less than `to_come`, a series gets no more votes once
+        its winner is certain.
+        """
         cdef Py_ssize_t cases = self.series.shape[0], step = most_loaded(self.m.cases.length)
         cdef Py_ssize_t begin, i
         cdef int32_t row
-        cdef double weight
+        cdef double weight, left
         cdef Bags bags
         if votes is None or votes.shape[0] != cases:
             raise ValueError("the votes do not fit these series")
         for begin from 0 <= begin < cases by step:
             self.choose_cases(begin, min(step, cases - begin))
+            left = to_come
             for member, weight in zip(members, weights, strict=True):
-                bags = <Bags?>member
+                if left < INFINITY:
+                    self.drop_decided(votes, left)
+                if self.m.cases.count == 0:
+                    break
+                bags, left = <Bags?>member, left - weight
                 self.match(bags)
                 for i in range(self.m.cases.count):
                     row = bags.row_numbers[self.m.nearest[i]]
                     if row >= labels.shape[0] or not 0 <= labels[row] < votes.shape[1]:
                         raise ValueError("the labels do not fit the bags or the votes")
-                    votes[begin + i, labels[row]] += weight
+                    votes[self.m.rows[i], labels[row]] += weight
 
     def distances(self, Bags bags not None, Py_ssize_t case):
         """The BOSS distance from one series to each of `bags.rows`."""

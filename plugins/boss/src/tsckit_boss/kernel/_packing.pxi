@@ -35,7 +35,7 @@ cdef not_inlined fill_vocabulary(
     cdef const uint32_t *offsets = index.offsets
     cdef uint32_t total = 0, size, word, place
     cdef Py_ssize_t i, count = 0
-    cdef uint64_t bucket
+    cdef Py_ssize_t bucket
     for i in range(t.count):
         t.numbers[count] = i
         count += offsets[i] != offsets[i + 1]

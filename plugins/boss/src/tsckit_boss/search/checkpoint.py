@@ -6,6 +6,7 @@ The search is deterministic, so a resumed fit replays it and looks the scores up
 from typing import Any, NamedTuple
 
 from tsckit import Batch, StateError
+from tsckit.data import Array
 from tsckit.toolkit import Checkpoint, PathLike, fingerprint
 from tsckit_boss.members import Member, from_table, to_table
 
@@ -30,12 +31,15 @@ class Snapshot(NamedTuple):
 class SearchCheckpoint(Checkpoint):
     """The file of one fit, which is refused to a fit on other data or with other settings."""
 
-    def __init__(self, path: PathLike, data: Batch, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, path: PathLike, data: Batch, folds: Array | None, settings: dict[str, Any]
+    ) -> None:
         super().__init__(path, KIND, interval=_LEAST_INTERVAL)
         self._settings, self._shape = settings, data.cases.shape
         starts = range(0, len(data), _WINDOWS_HASHED_AT_ONCE) if data.schema.window else ()
         parts = [fingerprint(data.cases[at : at + _WINDOWS_HASHED_AT_ONCE]) for at in starts]
-        self._data = fingerprint([parts or data.X, data.y, data.schema.classes])
+        grouping = [] if folds is None else [folds]
+        self._data = fingerprint([parts or data.X, data.y, data.schema.classes, *grouping])
 
     def load(self) -> Snapshot | None:
         """What an earlier run of this very fit left, if there is a file."""
