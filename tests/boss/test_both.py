@@ -249,3 +249,11 @@ def test_a_wrong_case_or_member_is_refused(kind, wrong):
         model.explain(X, wrong)
     with pytest.raises(tsckit.ParameterError, match="there is no member"):
         model.bags(wrong)
+
+
+def test_windows_that_overlap_do_not_vouch_for_each_other(kind):
+    starts, values = np.arange(0, 2000, 5), np.random.default_rng(0).normal(size=2040)
+    X, y = values[starts[:, None] + np.arange(40)], (starts // 100 % 2).astype(np.int32)
+    assert max(member.accuracy for member in kind().fit(X, y).members_) > 0.85
+    windows = tsckit.Batch(X[:, None], y, tsckit.Schema(classes=("a", "b")), first_rows=starts)
+    assert max(member.accuracy for member in kind().fit(windows).members_) < 0.7

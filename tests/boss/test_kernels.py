@@ -199,3 +199,20 @@ def test_many_series_are_scored_in_tiles_as_they_are_matched_one_by_one():
     table = np.array([matcher.distances(bags, case) for case in range(1100)], dtype=float)
     np.fill_diagonal(table, np.inf)
     assert neighbours.tolist() == table.argmin(axis=1).tolist()
+
+
+@pytest.mark.usefixtures("every_cpu")
+def test_a_neighbour_is_never_a_case_that_the_fold_may_not_learn_from():
+    rng, labels = np.random.default_rng(7), np.arange(70, dtype=np.int32) % 3
+    series = KINDS["walk"](rng, (70, 40))
+    tested = 1 << rng.integers(0, 16, 70)
+    barred = tested | rng.integers(0, 2**16, 70) | 1  # so the first fold has no neighbours
+    folds = np.column_stack([tested, barred]).astype(np.uint16)
+    space = Workspace(series[:, None], labels, 70, 4, False, CancelToken(), folds)
+    member = reference.Member(series, labels, 12, 8, True)
+    table = np.array([member.distances(bag) for bag in member.bags])
+    table[tested[:, None] & barred != 0] = np.inf
+    rows, neighbours = space.leave_one_out(0, 12, 8, True, 0)
+    assert rows.tolist() == np.flatnonzero(tested != 1).tolist() != list(range(70))
+    assert neighbours.tolist() == table[rows].argmin(axis=1).tolist()
+    assert space.score_member(0, 12, 8, True, 0)[0] == (labels[rows] == labels[neighbours]).sum()

@@ -87,7 +87,7 @@ cdef not_inlined contest_again(
 cdef inline void number_words(const Tokens *t, const Indexing *space, lanes *like) noexcept nogil:
     """Hash the words. One that loses its slot to another tries again, with another hash."""
     cdef Tokens own = t[0]
-    cdef int bits = min(bit_length(2 * own.count), bit_length(space.most_tokens))
+    cdef int bits = min(bit_length(3 * own.count), bit_length(space.most_tokens))
     cdef uint32_t scrambler = SCRAMBLER
     cdef Py_ssize_t left = 0, i
     cdef uint32x8 some
@@ -105,6 +105,7 @@ cdef inline void number_words(const Tokens *t, const Indexing *space, lanes *lik
         scrambler *= SCRAMBLER
         contest_again(t, left, space.slots, scrambler, 32 - min(bits, bit_length(8 * left)))
         left = drop_negatives(own.records, left, like)
+    memset(own.numbers + own.count, 0, STRIDE * sizeof(uint32_t))
 
 
 cdef inline bint count_bag(
@@ -164,11 +165,12 @@ cdef inline void tallies_to_offsets(Index *index, Py_ssize_t numbers) noexcept n
     cdef uint32_t *offsets = index.offsets
     cdef uint32_t total = 0, size
     cdef int count_bits = index.count_bits
-    cdef Py_ssize_t i
-    for i in range(numbers):
-        size = offsets[i] >> count_bits
-        offsets[i] = total
-        total += size
+    cdef Py_ssize_t begin, i
+    for begin from 0 <= begin < numbers by STRIDE:
+        for i in range(STRIDE):
+            size = offsets[begin + i] >> count_bits
+            offsets[begin + i] = total
+            total += size
     offsets[numbers] = index.entry_count = total
 
 

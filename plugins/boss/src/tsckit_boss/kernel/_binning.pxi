@@ -29,29 +29,42 @@ cdef inline Py_ssize_t pool_stride(Py_ssize_t count) noexcept nogil:
     return round_up(count + SHORT_VECTOR, SHORT_VECTOR)
 
 
-cdef inline void pool_feature(
-    uint16_t *out, const double *values, const double *scale, int offset
+cdef inline void to_hundredths(
+    const double *features, Py_ssize_t count, int offset, uint16_t *out
 ) noexcept nogil:
     cdef double shift = offset + 0.5 + 100 * TIE, top = 2 * offset, value
-    cdef Py_ssize_t lane
-    for lane in range(LANES):
-        value = 100 * (values[lane] * scale[lane]) + shift
+    cdef Py_ssize_t i
+    for i in range(count):
+        value = 100 * features[i] + shift
         value = value if value > 0 else 0
-        out[lane] = <uint16_t><int32_t>(value if value < top else top)
+        out[i] = <uint16_t><int32_t>(value if value < top else top)
 
 
-cdef inline void pool_window(const Transform *f, Pool *pool, Py_ssize_t count) noexcept nogil:
+cdef inline void pool_window(
+    const Transform *f, Pool *pool, Py_ssize_t count, lanes *like
+) noexcept nogil:
     cdef const Spectra *s = &f.now
-    cdef Py_ssize_t k, lane
-    cdef uint16_t *out
+    cdef double features[FEATURES][LANES]
+    cdef uint16_t rounded[FEATURES][LANES]
+    cdef Py_ssize_t first = 2 * f.first, last = 2 * f.last, k, part
+    cdef uint16_t *out = pool.bounded + pool.count
+    cdef lanes scale
     for k in range(f.first, f.last):
-        out = pool.bounded + 2 * k * pool.stride + pool.count
-        # All the lanes, used or not: a whole vector is quicker, and the surplus is overwritten.
-        pool_feature(out, s.real[k], s.scale, pool.offset)
-        pool_feature(out + pool.stride, s.imaginary[k], s.scale, pool.offset)
+        for part in range(parts_of(like)):
+            scale = part_of(s.scale, part, like)[0]
+            part_of(features[2 * k], part, like)[0] = part_of(s.real[k], part, like)[0] * scale
+            scale *= part_of(s.imaginary[k], part, like)[0]
+            part_of(features[2 * k + 1], part, like)[0] = scale
+    to_hundredths(
+        <double *>features + first * LANES, (last - first) * LANES, pool.offset,
+        <uint16_t *>rounded + first * LANES,
+    )
+    # All the lanes, used or not: a whole vector is quicker, and the surplus is overwritten.
+    for k in range(first, last):
+        memcpy(out + k * pool.stride, rounded[k], sizeof(rounded[k]))
+    for k in range(f.first, f.last):
         if is_level(k, f.window):
-            for lane in range(count):
-                pool.levels[pool.count + lane] = s.real[k][lane] * s.scale[lane]
+            memcpy(pool.levels + pool.count, features[2 * k], sizeof(features[0]))
     pool.count += count
 
 
@@ -159,5 +172,5 @@ cdef inline int learn_breakpoints(
         set_block(f, block_at(cases, begin))
         for j in range(windows):
             transform_directly(f, min(j * f.window, f.length - f.window), like)
-            pool_window(f, pool, min(<Py_ssize_t>LANES, cases.count - begin))
+            pool_window(f, pool, min(<Py_ssize_t>LANES, cases.count - begin), like)
     return pool_quartiles(f, pool, out, watch)

@@ -23,6 +23,7 @@ cdef extern from "lanes.h" nogil:
     double2 add_scores "lanes_add_scores"(double2 sums, double2 counts, int twice)
 
     uint32x8 counting_from "eight_from"(Py_ssize_t first)
+    uint32x8 gather "eight_gather"(const uint32_t *values, const uint32_t *at)
     # These give a bit for each of the eight values.
     unsigned signs_of "eight_signs"(double2 like, uint32x8 values)
     unsigned equal_in "eight_equal"(double2 like, uint32x8 a, uint32x8 b)

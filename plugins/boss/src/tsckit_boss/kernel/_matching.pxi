@@ -76,6 +76,7 @@ cdef inline int32_t match_lane(Matching *m, Py_ssize_t lane, lanes *like) noexce
     for i in range(count):
         tallies[t.numbers[i]] = 0
     m.narrow = count_bag(t.numbers, count, tallies, index.count_bits, t.records) and index.narrow
+    memset(t.numbers + count, 0, STRIDE * sizeof(uint32_t))
     fill_query(&m.query, index, t.numbers, t.records, count, 0, like)
     if m.narrow:
         return nearest_series(<int16_t *>m.scores, m, like)

@@ -59,25 +59,26 @@ cdef inline void fill_query(
     Query *query, const Index *index, const uint32_t *numbers, const uint32_t *records,
     Py_ssize_t count, uint32_t own, lanes *like,
 ) noexcept nogil:
-    """From the tokens of one series. `own` is 1 if the index holds that series, and else 0."""
+    """From the tokens of one series. `own` is 1 if the index holds that series, and else 0.
+
+    The STRIDE numbers that follow the tokens' must be those of words too.
+    """
     cdef const uint32_t *offsets = index.offsets
     cdef const uint32_t *entries = index.entries
     cdef Query q = query[0]
-    cdef uint32_t mask = count_mask(index.count_bits), begin, counted, common, rare
-    cdef Py_ssize_t i, rows = 0, rares = 0
-    cdef size_t number
+    cdef uint32_t mask = count_mask(index.count_bits), counted, common, rare
+    cdef Py_ssize_t i, j, rows = 0, rares = 0
     cdef uint32x8 twice, firsts, begins, sizes
-    for i in range(count):
-        number = numbers[i]
-        begin = offsets[number]
-        q.sizes[i] = offsets[number + 1]
-        q.begins[i] = begin
-        q.rows[i] = entries[begin]
+    cdef uint32_t places[STRIDE]
+    cdef const uint32_t *some
     for i from 0 <= i < count by STRIDE:
+        some = numbers + i
+        for j in range(STRIDE):
+            places[j] = offsets[some[j]]
+        begins = gather(offsets, some)
+        sizes = gather(offsets + 1, some) - begins
+        firsts = gather(entries, places)
         twice = (eight_at(records + i)[0] & mask) << 1
-        firsts = eight_at(q.rows + i)[0]
-        begins = eight_at(q.begins + i)[0]
-        sizes = eight_at(q.sizes + i)[0] - begins
         counted = signs_of(like[0], -twice) & first_bits(count - i)
         common = counted & signs_of(like[0], firsts)
         rare = counted & signs_of(like[0], (own - sizes) & ~firsts)

@@ -85,6 +85,9 @@ WIDE void wide_pick(uint32_t *out, const uint32x8 *values, const uint8_t *order)
 #define eight_pick(like, out, values, order) ({ \
     uint32x8 of_ = (values); \
     EIGHT(pick, like)(out, &of_, order); })
+#define eight_gather(values, at) ((uint32x8){ \
+    (values)[at[0]], (values)[at[1]], (values)[at[2]], (values)[at[3]], \
+    (values)[at[4]], (values)[at[5]], (values)[at[6]], (values)[at[7]]})
 #define eight_from(first) ((uint32x8){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)(first))
 
 #if defined(__x86_64__) && !defined(__clang__)
