@@ -12,7 +12,7 @@ from tsckit import Batch, Classifier, DataError
 from tsckit.data import UNLABELLED, Floats
 from tsckit.toolkit import judge, quote_list, short_text
 from tsckit_plots.envelope import Envelope
-from tsckit_plots.style import WIDTH, channel_names, choose_channels, colour_of
+from tsckit_plots.style import WIDTH, channel_names, choose_channels, colour_of, label_order
 
 _EACH, _MOST_CLASSES, _MOST_CHANNELS = 5, 12, 4
 
@@ -60,7 +60,7 @@ class CaseSample:
 
     def figure(self, title: str) -> Figure:
         """A row of panels for each class, and a column for each channel."""
-        codes = sorted(self._picks, key=lambda code: (code == UNLABELLED, self._label(code)))
+        codes = sorted(self._picks, key=lambda c: (c == UNLABELLED, label_order(self._label(c))))
         figure = Figure(figsize=(WIDTH, 1.45 * len(codes) + 1), layout="constrained")
         grid = figure.subplots(
             len(codes), len(self._channels), sharex=True, sharey="col", squeeze=False
@@ -97,10 +97,10 @@ class CaseSample:
         """The predicted label, and the line about it in the legend."""
         if not self._model:
             return None, ""
-        windows = self._model.schema_.window and case.X.ndim == 3
-        (code,), (proba,) = (judge(self._model, case) if windows else self._model.classify(case))[
-            :2
-        ]
+        if self._model.schema_.window and case.X.ndim == 3:
+            (code,), (proba,), _ = judge(self._model, case)
+        else:
+            (code,), (proba,) = self._model.classify(case)
         name = short_text(case.ids[0])
         name = (
             f"case {name}"

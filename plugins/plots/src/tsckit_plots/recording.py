@@ -14,7 +14,15 @@ from tsckit import Batch, Classifier, DataError
 from tsckit.data import Array, Codes, Floats, label_text
 from tsckit.toolkit import Cutter, Rows, as_seconds, judge, quote_list, short_text
 from tsckit_plots.envelope import Envelope
-from tsckit_plots.style import INK, LINE, WIDTH, channel_names, choose_channels, colour_of
+from tsckit_plots.style import (
+    INK,
+    LINE,
+    WIDTH,
+    channel_names,
+    choose_channels,
+    colour_of,
+    label_order,
+)
 
 _MOST_CHANNELS, _MOST_CLASSES, _MOST_NAMES = 12, 20, 100
 _OTHER, _WARNING = _MOST_CLASSES, _MOST_CLASSES + 1  # flags, after one for each class
@@ -156,7 +164,7 @@ class RecordingSummary:
 
     def figure(self, title: str) -> Figure:
         """A panel for each channel, and under them the labels, predictions and confidence."""
-        bits = [*sorted(range(len(self._classes)), key=self._classes.__getitem__), _OTHER]
+        bits = [*map(self._classes.index, sorted(self._classes, key=label_order)), _OTHER]
         bits = [bit for bit in bits if self._rows.spans(bit) or self._answers.spans(bit)]
         strips = {"label": (self._rows, bits)} if any(map(self._rows.spans, bits)) else {}
         if self._model:
@@ -204,7 +212,7 @@ class RecordingSummary:
         self, axes: Axes, envelope: Envelope, bit: int, place: tuple[float, float], **look: Any
     ) -> None:
         if spans := [(at / self._unit, length / self._unit) for at, length in envelope.spans(bit)]:
-            ranks = sorted(self._classes)
+            ranks = sorted(self._classes, key=label_order)
             colour = colour_of(ranks.index(self._classes[bit])) if bit < _OTHER else INK
             transform = axes.get_xaxis_transform()
             axes.broken_barh(spans, place, color=colour, transform=transform, **look)

@@ -1,5 +1,6 @@
 """What both kinds of picture share: colours, and the choice of channels."""
 
+import re
 from collections.abc import Sequence
 
 import matplotlib
@@ -14,6 +15,11 @@ INK, LINE = "#111111", "#3f4a5a"
 def colour_of(position: int) -> tuple[float, ...]:
     """Ten strong colours, and then their pale versions."""
     return tuple(matplotlib.colormaps["tab20"](2 * position % 20 + position // 10 % 2))
+
+
+def label_order(label: str) -> list[int | str]:
+    """A key that sorts 9 before 10."""
+    return [int(it) if n % 2 else it for n, it in enumerate(re.split(r"([0-9]{1,18})", label))]
 
 
 def choose_channels(names: dict[int, str], wanted: Sequence[str | int], most: int) -> list[int]:
