@@ -65,6 +65,9 @@ def rows_to_tell_rate(
     The window is full at `window` rows or after `seconds`; either may be infinite. The clock stands
     once `patience` rows have shared a time.
     """
+    few = len(times) < min(window, _CLOCK_ROWS, patience)
+    if few and 1.5 * abs(times[1:] - times[:-1]).sum() < seconds:  # a quick way to say "not yet"
+        return 0, False
     if len(times) > 2 * _CLOCK_ROWS:  # nearly always, the first rows are enough
         found = rows_to_tell_rate(times[: 2 * _CLOCK_ROWS], window, seconds, patience)
         if found[0]:
