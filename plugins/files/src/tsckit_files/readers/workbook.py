@@ -46,10 +46,13 @@ def sheet_as_csv(content: bytes, name: str, sheet: str | None) -> Sheet:
             and found.typ == calamine.SheetTypeEnum.WorkSheet
         ]
 
+        # Looking for them makes the library parse a sheet twice.
+        has_merged = any(b"mergeCell" in xml for xml in parts.values())
+
         def cells(title: str) -> list[list[Any]]:
-            found = book.get_sheet_by_name(title, load_merged_cells=True)
+            found = book.get_sheet_by_name(title, load_merged_cells=has_merged)
             rows: list[list[Any]] = found.to_python(False, preserve_errors=True)
-            _fill_merged(rows, found.merged_cell_ranges or [])
+            _fill_merged(rows, (has_merged and found.merged_cell_ranges) or [])
             return rows
 
         chosen, rows = infer.choose_sheet(visible if sheet is None else [sheet], cells)
