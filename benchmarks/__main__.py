@@ -9,6 +9,7 @@ PARTS = [
     "core",
     "quartet",
     "boss",
+    "wide",
     "streams",
     "drift",
     "generators",

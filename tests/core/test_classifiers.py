@@ -154,3 +154,13 @@ def test_a_plugin_may_keep_its_own_feature_names_and_helpers(tmp_path):
     tsckit.register("naming", Naming)
     tsckit.fit("naming", (np.eye(2), [0, 1]), tmp_path / "m")
     assert tsckit.load(tmp_path / "m").feature_names_in_ == ["own"]
+
+
+def test_a_loop_over_single_rows_gives_each_notice_once(caplog):
+    model = Majority()
+    model.learn_one({"a": 1}, "x")
+    for value in range(3):
+        model.predict_one({"a": 1, "late": value})
+        model.predict_proba_one({"a": 1, "late": value})
+        model.learn_one({"a": 1, "late": value}, "x")
+    assert caplog.text.count("ignoring the column 'late'") == 1

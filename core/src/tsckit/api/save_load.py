@@ -165,6 +165,7 @@ def _check_agreement(schema: Schema, shape: Shape, labels: Any) -> None:
         raise ValueError("its window does not match its shape")
     if not (schema.rate is None or rules.real(above=0).accepts(schema.rate)):
         raise ValueError("its rate is not a positive number")
-    kinds = [tuple(map(type, channel)) for channel in schema.seen]
-    if type(schema.seen) is not tuple or kinds not in ([], [(float, float, bool)] * shape.channels):
+    kinds = {tuple(map(type, channel)) for channel in schema.seen}
+    for_each_channel = type(schema.seen) is tuple and len(schema.seen) in (0, shape.channels)
+    if not (for_each_channel and kinds <= {(float, float, bool)}):
         raise ValueError("its ranges do not match its channels")

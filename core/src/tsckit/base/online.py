@@ -1,6 +1,7 @@
 """The base of classifiers that learn one row at a time."""
 
 import abc
+import functools
 from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any, ClassVar, Self
 
@@ -16,7 +17,7 @@ from tsckit.data.convert import convert, learn_shape, refuse_infinities
 from tsckit.data.labels import label_array, label_text, object_array
 from tsckit.data.texts import kept
 from tsckit.errors import DataError
-from tsckit.terminal.notices import notify
+from tsckit.terminal.notices import each_notice_once, notify
 
 _PIECE = 16_384
 _FEWEST_TO_MISLEAD = 200  # rows; a tree has hardly begun to split before that
@@ -118,18 +119,28 @@ class OnlineClassifier(Classifier, RiverInterface):
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Learn one row, given as a sequence or as a dict by column name."""
-        self.partial_fit(self.__one_row(x), [y])
+        with each_notice_once(self._notices_given):
+            self.partial_fit(self.__one_row(x), [y])
 
     def predict_one(self, x: Any) -> Any:
         """The label of one row; None before any class."""
-        return self.predict(self.__one_row(x)).item(0) if self.__sklearn_is_fitted__() else None
+        if not self.__sklearn_is_fitted__():
+            return None
+        with each_notice_once(self._notices_given):
+            return self.predict(self.__one_row(x)).item(0)
 
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
         """The probability of each label for one row; empty before any class."""
         if not self.__sklearn_is_fitted__():
             return {}
-        proba = self.predict_proba(self.__one_row(x))[0]
+        with each_notice_once(self._notices_given):
+            proba = self.predict_proba(self.__one_row(x))[0]
         return dict(zip(self.classes_.tolist(), proba.tolist(), strict=True))
+
+    @functools.cached_property
+    def _notices_given(self) -> set[str]:
+        """A loop over single rows would otherwise repeat a notice for each."""
+        return set()
 
     def __sklearn_is_fitted__(self) -> bool:
         return len(vars(self).get("labels_", ())) > 0

@@ -33,6 +33,11 @@ class Source(Part):
         return all(source.replayable for source in nested_sources(self))
 
     @property
+    def may_read_ahead(self) -> bool:
+        """Whether any thread can read it, and mostly without the GIL, while a model learns."""
+        return False
+
+    @property
     def has_named_groups(self) -> bool:
         """Whether the user said what the groups are, so that the default evaluator is `cv`."""
         return any(source.has_named_groups for source in nested_sources(self))

@@ -51,11 +51,18 @@ def installed_version(distribution: str) -> str | None:
 def clear_caches() -> None:
     """Read versions and source files afresh: a notebook outlives edits and upgrades."""
     installed_version.cache_clear()
+    _software_versions.cache_clear()
     forget_packages()
 
 
 def software_versions() -> dict[str, str | None]:
     """The versions of Python, the core, and each library that this process has loaded."""
+    return dict(_software_versions(len(sys.modules)))
+
+
+@functools.lru_cache(1)
+def _software_versions(_n_modules: int) -> dict[str, str | None]:
+    """It looks again only when more has been imported, since every cell asks."""
     libraries = {
         name: getattr(module, "__dict__", {}).get("__version__")
         for name, module in sys.modules.copy().items()

@@ -19,8 +19,7 @@ class SecondThread:
     """Gives a source's batches and errors in their order. It lasts for one `with` block.
 
     The thread starts only if there is a core for it, and the source is no pipe and sets
-    `may_read_ahead`, which says that any thread can read it and that doing so releases the GIL.
-    Otherwise the caller does all the work.
+    `may_read_ahead`. Otherwise the caller does all the work.
     """
 
     def __init__(self, source: Source) -> None:
@@ -45,7 +44,7 @@ class SecondThread:
     def batches(self) -> Iterator[Batch]:
         """The source's rows. Call it once."""
         source = self._source
-        allowed = self.replayable and getattr(source, "may_read_ahead", False)
+        allowed = self.replayable and source.may_read_ahead
         long = allowed and (source.n_rows or 0) >= _LONG_STREAM
         batches = source.batches(_LARGE_BATCH) if long else source.batches()
         for count, batch in enumerate(batches, 1):

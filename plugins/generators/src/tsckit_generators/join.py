@@ -51,7 +51,7 @@ class Join(Source):
     @property
     def may_read_ahead(self) -> bool:
         """Whether both sources may be read on another thread."""
-        return all(getattr(part, "may_read_ahead", False) for part in (self.before, self.after))
+        return self.before.may_read_ahead and self.after.may_read_ahead
 
     def drift_points(self) -> list[tuple[int, int]]:
         """This change, those of `before` that precede it, and those of `after`."""
