@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 
 import tsckit
+from tests.support import tsc
+from tsckit.results import ResultsFolder
 
 VERSIONS = sorted((Path(__file__).resolve().parents[1] / "saved").glob("v*"))
 MODELS = ["boss", "rboss", "ht", "nb", "mcnn"]
@@ -65,3 +67,35 @@ def test_a_checkpoint_of_prequential(answers, caplog):
     assert [result.metrics for result in results] == list(
         map(pytest.approx, answers["prequential"])
     )
+
+
+@pytest.fixture
+def recordings(tmp_path, monkeypatch):
+    """The scores of a grouped and of a delayed evaluation. The working folder has their files."""
+    shutil.copytree(VERSIONS[0].with_name("recordings"), tmp_path / "saved")
+    monkeypatch.chdir(tmp_path / "saved")
+    return json.loads(Path("answers.json").read_text())
+
+
+def test_a_model_of_windows(recordings):
+    tsckit.predict("windows.tsc", "raw.csv", "now.csv", proba=True)
+    then, now = (np.loadtxt(name, str, delimiter=",") for name in ("predictions.csv", "now.csv"))
+    assert now[:, :5].tolist() == then[:, :5].tolist()
+    np.testing.assert_allclose(now[1:, 5:].astype(float), then[1:, 5:].astype(float), atol=1e-5)
+
+
+def test_results_by_group_and_with_drifts(recordings):
+    folder = ResultsFolder("results")
+    results = [folder.cell(slot.key).result.to_json() for slot in folder.slots()]
+    assert [{key: result[key] for key in recordings[0]} for result in results] == recordings
+    tsc("report", "results")
+
+
+def test_a_checkpoint_with_labels_still_to_come(recordings, caplog):
+    then = recordings[1:]
+    using = "prequential:delay=20,checkpoint_path=delayed.ckpt"
+    results = tsckit.evaluate([item["classifier"] for item in then], then[0]["data"], using=using)
+    assert "resuming after row 2,000" in caplog.text
+    for result, item in zip(results, then, strict=True):
+        assert result.metrics == pytest.approx(item["metrics"])
+        assert result.drifts.tolist() == item["drifts"]
