@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -73,3 +75,9 @@ def test_the_check_values_of_the_archive(shared_data, name, members, right):
     if name == "ItalyPowerDemand":
         found = [(m.window, m.word_length, m.norm, m.correct) for m in model.members_]
         assert found == [(w, 8, False, n) for w, n in {14: 59, 16: 61, 18: 64, 20: 60}.items()]
+
+
+def test_bags_kept_from_the_fit_vote_as_rebuilt_ones_do():
+    model, (X, _) = BOSS(n_jobs=2).fit(*waves(40, 90, noise=2)), waves(60, 90, seed=1, noise=2)
+    rebuilt = pickle.loads(pickle.dumps(model))
+    assert model.predict_proba(X).tolist() == rebuilt.predict_proba(X).tolist()

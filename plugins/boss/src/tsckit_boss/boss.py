@@ -1,6 +1,7 @@
 """The full BOSS ensemble."""
 
 import itertools
+import threading
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from tsckit_boss.base import DictionaryClassifier, Fitted
 from tsckit_boss.ensemble import Ensemble
 from tsckit_boss.estimating import memory, timing
 from tsckit_boss.estimating.timing import useful_threads
-from tsckit_boss.kernel._kernels import Workspace
-from tsckit_boss.members import Member, TopK, windows
+from tsckit_boss.kernel._kernels import Bags, Workspace
+from tsckit_boss.members import Member, Recipe, TopK, windows
 from tsckit_boss.sampling import fold_bits
 from tsckit_boss.training_set import TrainingSet
 
@@ -20,6 +21,7 @@ RETAINED_PERCENT = 92
 MOST_MEMBERS = 500
 _WINDOW_COST = 5  # in members: a window makes ten of them from one transform
 _STRIDE = 7
+_SCOUTS = 2  # windows that are scored before the threshold says which bags are worth keeping
 
 
 @define
@@ -56,6 +58,7 @@ class BOSS(DictionaryClassifier):
         training = TrainingSet(data.cases[np.arange(cases)], data.y.copy(), cases, cases, folds)
         best = [0] * channels
         found: dict[tuple[int, int], list[Member]] = {}
+        cache = BagCache(needs.cache_bytes)
 
         def work(space: Workspace, task: tuple[int, int]) -> None:
             # Scoring stops below a threshold that is never above the final one, so the order in
@@ -67,6 +70,9 @@ class BOSS(DictionaryClassifier):
                 for norm, word_length, correct, bag_bytes in scores
             ]
             best[channel] = max([best[channel], *(member.correct for member in found[task])])
+            for member in found[task]:
+                if task[1] not in order[:_SCOUTS] and member.correct >= _threshold(best[channel]):
+                    cache.offer(space, member)
 
         # Striding across the grid meets a good window, and so raises the threshold, early.
         grid = windows(length)
@@ -82,7 +88,31 @@ class BOSS(DictionaryClassifier):
         members = []
         for channel in range(channels):
             members += retain([member for window in grid for member in found[channel, window]])
-        return Fitted(Ensemble(training, members, [1.0] * len(members)), np.arange(cases))
+        ensemble = Ensemble(training, members, [1.0] * len(members), cache.bags_of(members))
+        return Fitted(ensemble, np.arange(cases))
+
+
+class BagCache:
+    """Up to `room` bytes of the bags of likely members, to save the first prediction's time.
+
+    What it holds changes no answer, so threads may race for the room.
+    """
+
+    def __init__(self, room: int) -> None:
+        self._room, self._lock = room, threading.Lock()
+        self._held: dict[Recipe, Bags] = {}
+
+    def offer(self, space: Workspace, member: Member) -> None:
+        """Keep, if there is room, the bags of a member whose window `space` has just scored."""
+        with self._lock:
+            if member.bag_bytes > self._room:
+                return
+            self._room -= member.bag_bytes
+        self._held[member.recipe] = space.window_bags(member.word_length, member.norm)
+
+    def bags_of(self, members: list[Member]) -> dict[Recipe, Bags]:
+        """Those that it holds for these members."""
+        return {m.recipe: self._held[m.recipe] for m in members if m.recipe in self._held}
 
 
 def retain(candidates: list[Member], most: int = MOST_MEMBERS) -> list[Member]:

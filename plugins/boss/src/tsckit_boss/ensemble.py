@@ -17,7 +17,7 @@ from tsckit_boss.estimating import memory
 from tsckit_boss.estimating.memory import Limits
 from tsckit_boss.estimating.timing import useful_threads
 from tsckit_boss.kernel._kernels import Bags, Matcher, Workspace
-from tsckit_boss.members import Member, from_table, to_table
+from tsckit_boss.members import Member, Recipe, from_table, to_table
 from tsckit_boss.training_set import TrainingSet
 
 _COPIED_VALUES = 2**18  # of windows that overlap, at one time
@@ -29,8 +29,15 @@ _MOST_CASES_PER_TASK = 1024
 class Ensemble:
     """Members, their weights and the training set. Several threads may predict at once."""
 
-    def __init__(self, training: TrainingSet, members: list[Member], weights: list[float]) -> None:
+    def __init__(
+        self,
+        training: TrainingSet,
+        members: list[Member],
+        weights: list[float],
+        from_fit: dict[Recipe, Bags] | None = None,
+    ) -> None:
         self.training, self.members, self.weights = training, members, weights
+        self._from_fit = from_fit or {}
         self._kept: list[Bags] | None = None
         # By process: a forked child would wait for ever on a lock that a parent's thread held.
         self._locks: dict[int, threading.Lock] = {}
@@ -62,6 +69,7 @@ class Ensemble:
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if self._kept is None:
                 self._kept = self.build(self.members[: self.keepable(limits)], limits)
+                self._from_fit = {}
         if self._kept:
             yield slice(len(self._kept)), self._kept
         if len(self._kept) < len(self.members):
@@ -75,10 +83,12 @@ class Ensemble:
 
     def build(self, members: list[Member], limits: Limits) -> list[Bags]:
         """The bags of some members."""
-        if not members:
-            return []
-        with WorkerPool(min(len(members), self._share(limits)[0]), self.training.workspace) as pool:
-            return _build(pool, members)
+        found = self._from_fit.copy()
+        if missing := [member for member in members if member.recipe not in found]:
+            threads = min(len(missing), self._share(limits)[0])
+            with WorkerPool(threads, self.training.workspace) as pool:
+                found.update(zip((m.recipe for m in missing), _build(pool, missing), strict=True))
+        return [found[member.recipe] for member in members]
 
     def keepable(self, limits: Limits) -> int:
         """How many members' bags there is the memory to keep between predictions."""

@@ -2,7 +2,8 @@
 
 A fit holds one copy of the training series and one workspace for each thread. A workspace is
 sized for the worst case and claimed at the start, and a member is only a row of numbers until a
-prediction needs its bags. The peak therefore follows from the shape of the data alone.
+prediction needs its bags; BOSS keeps a few of those from the fit, up to a fixed size. The peak
+therefore follows from the shape of the data alone.
 """
 
 import bisect
@@ -20,6 +21,7 @@ MB = 2**20
 FEWEST_CASES = 16
 PER_CANDIDATE = 1000  # its score, its time, and its row in a checkpoint
 
+_MOST_CACHED = 8 * MB
 _FIXED = 5 * MB  # code that runs for the first time, and the allocator's slack
 _PROGRESS_BAR = 8 * MB  # the library that draws it
 _PER_THREAD = MB // 2
@@ -61,6 +63,13 @@ class MemoryModel(NamedTuple):
         """The model's copy of that many training series."""
         return 8 * cases * self.shape[1] * self.shape[2]
 
+    @property
+    def cache_bytes(self) -> int:
+        """The room for bags that BOSS cuts from the words that it has anyway."""
+        cases, channels, length = self.shape
+        most = 2 * channels * len(windows(length)) * most_bags_bytes(cases, length)
+        return min(_MOST_CACHED, most) if self.keeps_words else 0
+
     def thread_bytes(self, sizes: FitSizes) -> int:
         """One thread's workspace."""
         length = self.shape[2]
@@ -75,7 +84,7 @@ class MemoryModel(NamedTuple):
         grid = channels * pool_size(length)
         bookkeeping = _FIXED + self.extra + _PER_CASE * cases + _PER_SETTING * grid
         workspaces = sizes.threads * self.thread_bytes(sizes)
-        return bookkeeping + self.series_bytes(sizes.cases) + workspaces
+        return bookkeeping + self.cache_bytes + self.series_bytes(sizes.cases) + workspaces
 
     def prediction_bytes(self, sizes: FitSizes) -> int:
         """What predicting needs beside the bags that it keeps: room to rebuild any member's."""

@@ -42,11 +42,11 @@ cdef class Bags:
         return words[order], places[order], counts[order]
 
 
-cdef Bags keep_bags(const Training *t, Py_ssize_t channel, int word_length, bint norm):
+cdef Bags keep_bags(const Training *t, Py_ssize_t channel):
     cdef Bags bags = Bags.__new__(Bags)
     cdef Member *member = &bags.member
     member.index, member.breakpoints = t.index, t.breakpoints
-    member.window, member.word_length, member.norm = t.transform.window, word_length, norm
+    member.window, member.word_length, member.norm = t.transform.window, t.word_length, t.norm
     bags.memory = np.empty(lay_out_packed(&member.index, &member.vocabulary, NULL), np.uint8)
     lay_out_packed(&member.index, &member.vocabulary, aligned_address_of(bags.memory))
     with nogil:

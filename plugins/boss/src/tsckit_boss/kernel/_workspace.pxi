@@ -11,8 +11,8 @@ cdef class Workspace(Scratch):
     cdef Training t
     cdef const int32_t[::1] labels
     cdef const uint16_t[:, ::1] folds
-    cdef Py_ssize_t min_window
-    cdef bint keeps_words, queries_all
+    cdef Py_ssize_t min_window, channel
+    cdef bint keeps_words, queries_all, holds_window
 
     def __init__(
         self, series, labels, Py_ssize_t size, Py_ssize_t min_window, bint keeps_words,
@@ -51,6 +51,7 @@ cdef class Workspace(Scratch):
         cdef Training *t = &self.t
         cdef const double *values = &self.series[0, channel, 0]
         cdef Py_ssize_t i
+        self.channel, self.holds_window = channel, False
         if self.keeps_words and t.cases.count == self.labels.shape[0] and t.cases.values == values:
             return
         draw_rows(t.rows, &self.labels[0], self.labels.shape[0], t.cases.count, seed)
@@ -142,6 +143,7 @@ cdef class Workspace(Scratch):
             if result != STOPPED:
                 result = self.best_word_length(False, needed, best[0])
         self.checked(result)
+        self.holds_window = True
         return [
             (bool(norm), best[norm][0], best[norm][1], best[norm][2])
             for norm in range(2)
@@ -185,4 +187,15 @@ cdef class Workspace(Scratch):
         with nogil:
             result = self.build(channel, window, word_length, norm, seed)
         self.checked(result)
-        return keep_bags(&self.t, channel, word_length, norm)
+        return keep_bags(&self.t, channel)
+
+    def window_bags(self, int word_length, bint norm):
+        """The same for the window of the last call, which was of `score_window`, but quicker."""
+        cdef int result
+        if not self.holds_window:
+            raise ValueError("no window has just been scored")
+        self.check(self.channel, self.t.transform.window, word_length)
+        with nogil:
+            result = self.index(word_length, norm)
+        self.checked(result)
+        return keep_bags(&self.t, self.channel)
