@@ -78,6 +78,19 @@ def convolution():
     return [peaks, winners, gradient]
 
 
+def sparse_convolution():
+    from tsckit_mcnn import _sparse
+
+    features, features_gradient = np.float32(noise(2, 7, 5, 208))
+    taps, taps_gradient = np.float32(noise(2, 5, 208, 128, seed=1))
+    output = np.float32(noise(7, 5, 128, seed=2))
+    _sparse.add_convolution(features, [*taps], output)
+    _sparse.fill_gradients(
+        features, [*taps], output, features_gradient, [*taps_gradient], slice(None)
+    )
+    return [output, features_gradient, taps_gradient]
+
+
 def files(ending):
     from click.testing import CliRunner
 
@@ -114,6 +127,7 @@ JOBS = {
     **{name: partial(features, name) for name in ("quartet", "minirocket")},
     "scores": scores,
     "convolution": convolution,
+    "sparse convolution": sparse_convolution,
 }
 
 

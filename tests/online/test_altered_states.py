@@ -1,6 +1,6 @@
 """A saved state that was altered is refused, or else works. It never crashes or hangs.
 
-Set TSCKIT_MUTATIONS for a longer run.
+Set MUTATIONS for a longer run.
 """
 
 import os
@@ -13,7 +13,7 @@ from tests.online.test_drift import flipping
 from tests.online.test_tree import EAGER
 from tsckit_online import ADWIN
 
-MUTATIONS = int(os.environ.get("TSCKIT_MUTATIONS", 600))
+MUTATIONS = int(os.environ.get("MUTATIONS", 600))
 ODD_VALUES = [-1, 0, 0.5, 1, 2, 5, 4096, 2**31 - 2, 2**53, 1e-320, 1e300, -1e300, np.nan, np.inf]
 
 
