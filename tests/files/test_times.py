@@ -66,3 +66,10 @@ def test_what_earlier_blocks_showed_holds_for_later_ones(spelling, first):
 def test_a_spreadsheets_serial_dates_count_days(read, step, rate):
     rows = "".join(f"p,{45362.5 + n * step:.10f},{n % 3}\n" for n in range(9))
     assert read("id,time,v\n" + rows).schema.rate == pytest.approx(rate, rel=1e-4)
+
+
+def test_a_long_recording_keeps_the_day_first(read, monkeypatch):
+    monkeypatch.setattr("tsckit_files.tables.recordings.BLOCK_ROWS", 12)
+    times = [START + datetime.timedelta(9, hours=n) for n in range(2400)]
+    rows = "".join(f"{time:%d/%m/%Y %H:%M},{n % 7}\n" for n, time in enumerate(times))
+    holds(read("time,v\n" + rows, window=24), (np.arange(2400) % 7).reshape(100, 1, 24))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tsckit_files._native.numbers import plain_numbers
 from tsckit_files.layout import Layout
 from tsckit_files.text.numbers import numbers_in
-from tsckit_files.text.times import DAY, BadTime, is_clock, looks_like_time, read_times
+from tsckit_files.text.times import DAY, BadTime, TimeReader, is_clock, looks_like_time
 
 
 class Clock:
@@ -18,6 +18,7 @@ class Clock:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._first = ""
+        self._reader = TimeReader("", None)
         self._origin = 0.0  # of the first time since 1970, if it has a date
         self._last, self._days = np.nan, 0.0  # for times of day
 
@@ -44,6 +45,7 @@ class Clock:
 
     def _start(self, texts: list[str]) -> bool:
         self._first = next((text for text in texts if _is_time(text)), "")
+        self._reader = TimeReader(self._first, self._layout.dayfirst)
         with contextlib.suppress(ValueError):
             stamp = datetime.fromisoformat(self._first)
             self._origin = stamp.replace(tzinfo=stamp.tzinfo or UTC).timestamp()
@@ -52,7 +54,7 @@ class Clock:
     def _since_first(self, texts: list[str]) -> NDArray[np.float64]:
         if all(texts):
             with contextlib.suppress(BadTime):
-                return read_times([self._first, *texts], self._layout.dayfirst)[1:]
+                return self._reader.read(texts)
         if len(texts) == 1:
             return np.full(1, np.nan)
         half = len(texts) // 2
