@@ -1,7 +1,11 @@
+import os
+import threading
+
 import numpy as np
 import pytest
 
 import tsckit
+import tsckit_files
 from tests.files.tables import NAN, decoded, holds
 from tests.toys import Majority
 from tsckit_files import limits
@@ -118,3 +122,45 @@ def test_the_archives_forms_of_one_data_set_agree(shared_data, name):
     for other in others:
         assert other.labels.tolist() == first.labels.tolist()
         np.testing.assert_allclose(other.X.ravel(), first.X.ravel(), atol=1e-6)
+
+
+def both_forms(name, values):
+    """The same table as ARFF and as CSV."""
+    rows = "".join(f"{v},{n * 7 % 11}.5,{'ab'[n % 3 > 0]}\n" for n, v in enumerate(values))
+    header = f"@attribute {name} real\n@attribute load real\n@attribute class {{a,b}}\n@data\n"
+    return header + rows, f"{name},load,class\n{rows}"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "columns"),
+    [
+        ("n", range(50), ("load",)),
+        ("seconds", [n / 4 for n in range(50)], ("load",)),
+        ("x", range(50), ("x", "load")),
+        ("level", [n % 1500 for n in range(6000)], ("level", "load")),
+    ],
+)
+def test_a_rising_attribute_has_the_role_that_it_has_in_csv(read, name, values, columns):
+    arff, csv = both_forms(name, values)
+    batch = read(arff, "a.arff")
+    assert batch.schema.columns == read(csv).schema.columns == columns
+    assert batch.ids.tolist() == read(csv).ids.tolist()
+    assert read(arff, "a.arff", like=batch).schema.columns == columns
+    assert read(arff, "a.arff", keep=name).schema.columns == (name, "load")
+
+
+def test_a_rising_attribute_stays_if_it_may_be_sorted_or_was_exported(read, tmp_path, caplog):
+    arff, _ = both_forms("size", [1.3**n for n in range(50)])
+    assert read(arff, "a.arff").schema.columns == ("size", "load")
+    assert "'size' only rises" in caplog.text
+    kept = read(both_forms("n", range(50))[0], "a.arff", keep="n")
+    tsckit_files.export(kept, tmp_path / "copy.arff")
+    assert tsckit.source(tmp_path / "copy.arff").read().X.tolist() == kept.X.tolist()
+
+
+def test_a_clock_is_left_out_of_a_pipe_too(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    text = both_forms("seconds", [n / 4 for n in range(50)])[0]
+    (writer := threading.Thread(target=pipe.write_text, args=[text])).start()
+    assert tsckit.source(pipe).read().schema.columns == ("load",)
+    writer.join()

@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING
 from tsckit import lazy_exports
 
 if TYPE_CHECKING:
-    from tsckit_files.infer.arff import arff_layout as arff_layout
+    from tsckit_files.infer.arff import (
+        arff_layout as arff_layout,
+        leave_out_arff_counters as leave_out_arff_counters,
+    )
     from tsckit_files.infer.arrays import (
         ArrayRoles as ArrayRoles,
         array_roles as array_roles,
@@ -65,7 +68,7 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "arff": "arff_layout",
+            "arff": "arff_layout leave_out_arff_counters",
             "arrays": "ArrayRoles array_roles time_first",
             "delimited": "delimited_layout start_of_table",
             "folder": "channel_name folder_labels has_arrays is_data_file is_no_value "

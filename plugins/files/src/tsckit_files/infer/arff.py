@@ -1,15 +1,34 @@
-"""Finds the label and the id among the attributes that an ARFF file declares."""
+"""Finds the label, the id and the values among the attributes that an ARFF file declares."""
 
+import contextlib
+import re
 from collections.abc import Callable
+
+import attrs
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list
 from tsckit_files.infer.groups import is_group_name
 from tsckit_files.infer.header import Header
-from tsckit_files.infer.names import ID_NAMES, ID_SUFFIX, LABEL_NAMES
+from tsckit_files.infer.keys import FIRST_ROWS
+from tsckit_files.infer.names import (
+    CLOCK_NAME,
+    COUNTER_NAME,
+    ID_NAMES,
+    ID_SUFFIX,
+    LABEL_NAMES,
+    main_series,
+    role_key,
+)
 from tsckit_files.infer.recordings import may_be_steps
+from tsckit_files.infer.roles import Roles
+from tsckit_files.infer.sample import Sample, TooFewRows, tell_of_waiting
+from tsckit_files.infer.values import MIN_RISING, leave_out_counters
 from tsckit_files.layout import Layout
 from tsckit_files.settings import AUTO, Settings
+from tsckit_files.text.lines import Text
+
+COUNTING_NAME = re.compile(f"{CLOCK_NAME.pattern}|{COUNTER_NAME.pattern}")
 
 
 def arff_layout(
@@ -70,6 +89,49 @@ def arff_layout(
         mark=".",
         notices=tuple(notices),
     )
+
+
+def leave_out_arff_counters(
+    layout: Layout, sample: Callable[[], Sample | None], settings: Settings, text: Text
+) -> Layout:
+    """The same without the attributes that only count or rise, by the rule for other tables.
+
+    `sample` gives the rows that have come, unless they are sparse.
+    """
+    names, trained = layout.names, settings.trained
+    if settings.expected is not None:
+        unused = set(trained.get("columns", ())).difference(trained.get("values", ()))
+        kept = tuple(n for n in layout.values if names[n] not in unused)
+        return attrs.evolve(layout, values=kept or layout.values)
+    suspects = set(layout.values) - layout.nominal
+    if text.live:  # rows are kept waiting only for an attribute that is named like a clock
+        suspects = {n for n in suspects if COUNTING_NAME.fullmatch(role_key(names[n]))}
+    steps = len(main_series([names[n] for n in layout.values]))
+    if layout.series or steps == len(layout.values) or not suspects:
+        return layout
+    told = False
+    while (rows := sample()) is not None:
+        if rows.size < MIN_RISING and not rows.partial:
+            break
+        if rows.size >= FIRST_ROWS or not rows.partial:
+            with contextlib.suppress(TooFewRows):
+                roles = Roles(list(names), rows, settings, text.name)
+                return _without_counters(layout, roles, suspects)
+            if not told:
+                tell_of_waiting(text, rows)
+            told = True
+        text.read_ahead()
+    return layout
+
+
+def _without_counters(layout: Layout, roles: Roles, suspects: set[int]) -> Layout:
+    roles.header.free = dict.fromkeys(layout.values)
+    roles.of |= {"label": layout.label, "id": layout.id}
+    roles.kept |= set(layout.values) - suspects
+    roles.long = roles.settings.recordings
+    leave_out_counters(roles, declared=True)
+    notices = (*layout.notices, *roles.said())
+    return attrs.evolve(layout, values=tuple(roles.header.free), id=roles.of["id"], notices=notices)
 
 
 def _find_id(

@@ -8,14 +8,14 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from tsckit import DataError, notify
+from tsckit import DataError
 from tsckit_files.infer.decimal_mark import find_mark
 from tsckit_files.infer.detection import find_layout
 from tsckit_files.infer.formats import is_ucr_name
 from tsckit_files.infer.keys import FIRST_ROWS
 from tsckit_files.infer.preamble import Preamble, find_preamble
 from tsckit_files.infer.roles import Roles
-from tsckit_files.infer.sample import Content, Probe, Sample, TooFewRows, is_word, sample_size
+from tsckit_files.infer.sample import Content, Probe, Sample, TooFewRows, is_word, tell_of_waiting
 from tsckit_files.layout import Layout
 from tsckit_files.settings import MARKS, SEPARATORS, Settings
 from tsckit_files.text.dialect import Dialect
@@ -42,8 +42,8 @@ def delimited_layout(text: Text, settings: Settings, probe: MakeProbe, one_case:
             with contextlib.suppress(TooFewRows, DataError):
                 return _layout(text, preamble, settings, probe, one_case)
             if not told:
-                rows, told = sample_size(preamble.sample.width), True
-                notify(f"{text.name}: waiting for up to {rows:,} rows to see what each column is")
+                tell_of_waiting(text, preamble.sample)
+            told = True
         text.read_ahead()
     preamble.sample.partial = False
     return _layout(text, preamble, settings, probe, one_case)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tsckit import notify
+from tsckit_files.text.lines import Text
 from tsckit_files.text.numbers import SPOILT_NUMBER, is_missing, numbers_in
 from tsckit_files.text.times import looks_like_time
 
@@ -37,6 +39,12 @@ def sample_size(width: int) -> int:
 def is_word(text: str) -> bool:
     """Whether a text that is not a number was not meant as one, nor as a missing one."""
     return not is_missing(text) and not SPOILT_NUMBER.fullmatch(text)
+
+
+def tell_of_waiting(text: Text, sample: "Sample") -> None:
+    """Say why a pipe's first rows are not used yet."""
+    rows = sample_size(sample.width)
+    notify(f"{text.name}: waiting for up to {rows:,} rows to see what each column is")
 
 
 class Sample:

@@ -51,8 +51,11 @@ def refuse_mixed_text(roles: Roles) -> None:
     raise roles.ask(doubt, f"ignore={listed} to go without such columns")
 
 
-def leave_out_counters(roles: Roles) -> None:
-    """A column that only names, counts or rises is not a value. The first is the id."""
+def leave_out_counters(roles: Roles, declared: bool = False) -> None:
+    """A column that only names, counts or rises is not a value. The first is the id.
+
+    One that may be a sorted feature stays if the file has `declared` it a value.
+    """
     sample, names, free = roles.sample, roles.names, list(roles.header.free)
     if not free or roles.fits_model() or (roles.features and not roles.is_open("id")):
         return
@@ -88,14 +91,7 @@ def leave_out_counters(roles: Roles) -> None:
             roles.notices.append(f"{names[column]!r} only rises, but is named as a value")
     if len(found) == len(free) - (roles.is_open("label") and not (roles.long or roles.named)):
         found = found[:1] if len(found) > 1 else []
-    for column in found:
-        regular = _is_clock_name(roles, column) or is_regular(steps(sample.keys(column)))
-        if sample.fractional[column] and not (regular or roles.long or roles.features):
-            name = roles.option(column)
-            doubt = f"column {names[column]!r} only rises, as a time or a sorted feature would"
-            raise roles.ask(
-                doubt, f"ignore={name} to leave it out", f"keep={name} to learn from it"
-            )
+    found = [n for n in found if not _may_be_sorted(roles, n, declared)]
     ids = [
         n
         for n in found
@@ -104,6 +100,19 @@ def leave_out_counters(roles: Roles) -> None:
     if ids and roles.is_open("id") and not roles.long and sample.is_unique(ids[0]):
         roles.assign("id", ids[0], guessed=True)
     roles.leave_out([column for column in found if column in roles.header.free], COUNTING)
+
+
+def _may_be_sorted(roles: Roles, column: int, declared: bool) -> bool:
+    """Whether fractions rise in uneven steps. Unless `declared`, the user is asked."""
+    sample, name = roles.sample, roles.option(column)
+    regular = _is_clock_name(roles, column) or is_regular(steps(sample.keys(column)))
+    if not sample.fractional[column] or regular or roles.long or roles.features:
+        return False
+    doubt = f"column {roles.names[column]!r} only rises, as a time or a sorted feature would"
+    if not declared:
+        raise roles.ask(doubt, f"ignore={name} to leave it out", f"keep={name} to learn from it")
+    roles.notices.append(f"{doubt} (see ignore=)")
+    return True
 
 
 def _is_counter_name(roles: Roles, column: int) -> bool:

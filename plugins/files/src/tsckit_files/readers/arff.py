@@ -1,8 +1,9 @@
 """Weka's and MOA's ARFF: dense, sparse and relational."""
 
+import functools
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -13,10 +14,10 @@ from tsckit_files.limits import MAX_COLUMNS
 from tsckit_files.readers.ts import header_lines
 from tsckit_files.settings import Settings
 from tsckit_files.tables.cases import RowCases
-from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, with_groups
+from tsckit_files.tables.columns import Coder, Column, Kind, MetaColumn, look_ahead, with_groups
 from tsckit_files.tables.scanning import SeriesSyntax, TextTable
-from tsckit_files.text.dialect import Dialect
-from tsckit_files.text.lines import Text
+from tsckit_files.text.dialect import OUR_ARFF, Dialect
+from tsckit_files.text.lines import Reopen, Text
 from tsckit_files.text.numbers import NumberReader, is_measurement, read_number, ucr_label
 
 DIALECT = Dialect(quotes="'\"", comments="%", arff=True)
@@ -34,8 +35,9 @@ class Attribute(NamedTuple):
     values: tuple[str, ...] = ()
 
 
-def arff_cases(text: Text, settings: Settings) -> RowCases:
-    """Read the header of an ARFF file."""
+def arff_cases(text: Text, settings: Settings, reopen: Reopen | None) -> RowCases:
+    """Read the header of an ARFF file. `reopen` gives it afresh, unless it is a pipe."""
+    is_ours = text.head(1).startswith(OUR_ARFF)
     attributes = _read_attributes(text)
 
     def has_fractions(column: int) -> bool:
@@ -49,6 +51,11 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
         settings,
         has_fractions,
     )
+    loose = not layout.series and _is_loose(text, attributes)
+    dialect = attrs.evolve(DIALECT, separator=" ", loose=True) if loose else DIALECT
+    if not is_ours or settings.expected is not None:
+        sample = functools.partial(_sample, text, dialect, len(attributes), reopen)
+        layout = infer.leave_out_arff_counters(layout, sample, settings, text)
     columns = [Column("", Kind.SKIP)] * len(attributes)
     number, nominal = NumberReader(layout.mark), {}
     for slot, column in enumerate(layout.values):
@@ -69,8 +76,6 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
     names = () if layout.series else tuple(layout.names[column] for column in layout.values)
     facts = {"format": "ARFF", "label column": "none"}
     facts |= {f"{role} column": repr(name) for role, name in roles.items()}
-    loose = not layout.series and _is_loose(text, attributes)
-    dialect = attrs.evolve(DIALECT, separator=" ", loose=True) if loose else DIALECT
     table = TextTable(text, dialect, series=SeriesSyntax(",", "\\n"))
     saved, notices = roles if layout.series else layout.saved(), list(layout.notices)
     grouped = with_groups(table, columns, layout)
@@ -78,6 +83,28 @@ def arff_cases(text: Text, settings: Settings) -> RowCases:
     cases.group_name, cases.id_is_group = layout.group_name, layout.id in layout.groups
     cases.text = text if settings.whole else None
     return cases
+
+
+def _sample(text: Text, dialect: Dialect, width: int, reopen: Reopen | None) -> infer.Sample | None:
+    """The first rows, unless they are sparse. A quoted cell counts as a word."""
+
+    def probe(wanted: dict[int, bool]) -> Any:
+        assert reopen is not None
+        with reopen() as again:
+            _read_attributes(again)
+            return look_ahead(TextTable(again, dialect), width, wanted)
+
+    size = infer.sample_size(width)
+    head = text.head(1 << 12, size + 20)
+    lines = (line.partition("%")[0].strip() for line in re.sub(QUOTED, "q", head).split("\n"))
+    rows = [re.split(r"[\s,]+" if dialect.loose else r"\s*,\s*", line) for line in lines if line]
+    if any(row[0].startswith("{") for row in rows):
+        return None
+    all_held = len(head.encode()) >= text.held
+    sample = infer.Sample(rows, width, complete=text.ended and all_held)
+    sample.partial = text.live and not text.ended and all_held and len(rows) < size
+    sample.probe = probe if reopen else None
+    return sample if rows or sample.partial else None
 
 
 def _is_loose(text: Text, attributes: list[Attribute]) -> bool:

@@ -22,11 +22,10 @@ from tsckit_files.tables.long import LongCases
 from tsckit_files.tables.scanning import TextTable
 from tsckit_files.text.cells import split_line, split_rows
 from tsckit_files.text.dialect import Dialect
-from tsckit_files.text.lines import Text
+from tsckit_files.text.lines import Reopen, Text
 from tsckit_files.text.names import TOTALS
 from tsckit_files.text.numbers import MARK_NAMES
 
-Reopen = Callable[[], AbstractContextManager[Text]]
 LETTERS = re.compile("[A-Za-z]{3}")
 
 

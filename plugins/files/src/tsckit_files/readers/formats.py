@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tsckit import DataError
 from tsckit.toolkit import quote_list
@@ -13,10 +13,7 @@ from tsckit_files import infer
 from tsckit_files.settings import Settings, as_list
 from tsckit_files.tables.cases import Cases
 from tsckit_files.text.cells import split_rows
-from tsckit_files.text.lines import Text
-
-if TYPE_CHECKING:
-    from tsckit_files.readers.delimited import Reopen
+from tsckit_files.text.lines import Reopen, Text
 
 STANDARD_INPUT = "standard input"
 TITLES = {"ts": "a .ts file", "arff": "ARFF", "ucr": "UCR text", "jsonl": "JSON Lines"}
@@ -70,7 +67,7 @@ def open_reader(
     stream: "io.BufferedReader[Any]",
     name: str,
     settings: Settings,
-    reopen: "Reopen | None",
+    reopen: Reopen | None,
     one_case: bool,
     in_folder: bool = False,
 ) -> Cases:
@@ -110,7 +107,7 @@ def open_reader(
     elif kind == "arff":
         from tsckit_files.readers.arff import arff_cases
 
-        cases = arff_cases(text, settings)
+        cases = arff_cases(text, settings, reopen)
     elif kind == "jsonl":
         cases = _json_cases(text, settings, reopen, one_case)
     else:
@@ -122,7 +119,7 @@ def open_reader(
     return cases
 
 
-def _json_cases(lines: Text, settings: Settings, reopen: "Reopen | None", one_case: bool) -> Cases:
+def _json_cases(lines: Text, settings: Settings, reopen: Reopen | None, one_case: bool) -> Cases:
     from tsckit_files.readers.delimited import delimited_cases
     from tsckit_files.text.json_lines import JsonText, Keys
 

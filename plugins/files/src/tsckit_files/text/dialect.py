@@ -6,6 +6,8 @@ import unicodedata
 import attrs
 
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+# The first line of the ARFF files that we write, which must read back the same.
+OUR_ARFF = "% Written by tsckit. An attribute that rises is a value too."
 GUARDED_FORMULAS = ("'=", "'+", "'-", "'@")
 
 

@@ -7,7 +7,8 @@ import math
 import select
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 
 from tsckit import DataError
 from tsckit_files._native.rows import after_lines, unix_line_ends
@@ -259,3 +260,6 @@ class Text:
                 taken += len(packed)
         if not inflater.eof:
             raise DataError(f"{self.name} is a gzip file that was cut short")
+
+
+Reopen = Callable[[], AbstractContextManager[Text]]  # gives a file afresh

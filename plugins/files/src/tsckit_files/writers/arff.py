@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tsckit import Batch
-from tsckit_files.text.dialect import ESCAPES
+from tsckit_files.text.dialect import ESCAPES, OUR_ARFF
 from tsckit_files.writers.base import Writer, id_heads
 
 ESCAPED = str.maketrans({"\\": "\\\\", "'": "\\'"} | {v: "\\" + k for k, v in ESCAPES.items()})
@@ -52,6 +52,7 @@ class ArffWriter(Writer):
         label = "class" if "class" not in self.schema.columns else "label"
         classes = self._type([text.encode() for text in self._labels])
         lines = [
+            OUR_ARFF,
             f"@relation {self.name}",
             "",
             *["@attribute id string"] * self.has_ids,
