@@ -158,3 +158,8 @@ def test_each_part_of_a_mat_file_is_checked(write, place):
     """SciPy takes a type's number for a place in a table, and crashes if it is not one."""
     content = matlab()
     check(write(content[:place] + b"\x0e" + content[place + 1 :], "a.mat"))
+
+
+def test_a_table_of_intervals_without_any(write, refused):
+    labels = write("start,end,label\n", "labels.csv")
+    assert "lists no intervals" in refused(RECORDING, labels=labels, window=4)

@@ -80,7 +80,7 @@ def _with_units(found: IntervalColumns, rows: list[list[str]]) -> IntervalColumn
     return found._replace(
         dates=(dates[0], dates[-1]) if dates and found.start not in dates else (),
         by_row=any(re.search(_ROW, keys[n]) for n in bounds),
-        timely=bool(unit or lasting or named_so or (numbers % 1 > 0).any()),
+        timely=bool(unit or lasting or named_so or (np.floor(numbers) < numbers).any()),
         unit=unit or lasting,
         duration_unit=lasting or unit,
     )

@@ -35,6 +35,8 @@ class Intervals:
     def __init__(self, table: LabelFile, columns: "infer.IntervalColumns", first: Any) -> None:
         self._table, self._columns, self._unit = table, columns, columns.unit
         self._texts = [*table.column(columns.start), *table.column(columns.end)]
+        if not self._texts:
+            raise DataError(f"{table.path} lists no intervals below its header")
         if columns.dates and is_clock(self._texts[0]):
             dates = [text for column in columns.dates for text in table.column(column)]
             self._texts = [t and f"{date} {t}" for date, t in zip(dates, self._texts, strict=True)]
