@@ -1,6 +1,6 @@
 """A damaged file of any format is read or refused with our error, soon and in little memory.
 
-TSCKIT_MUTATIONS sets how many damaged copies of each are tried, for a longer run.
+MUTATIONS sets how many damaged copies of each are tried, for a longer run.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ import scipy.io.wavfile
 import tsckit
 from tests.files.tables import as_text, long, stream, wide
 
-MUTATIONS = int(os.environ.get("TSCKIT_MUTATIONS", "25"))
+MUTATIONS = int(os.environ.get("MUTATIONS", "25"))
 MOST_BYTES = 300 << 20
 X, Y = np.arange(48.0).reshape(4, 2, 6) % 7 / 4, np.array([1, 2, 1, 2])
 FRAME = pandas.DataFrame(stream()[1:], columns=stream()[0])

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from tsckit import DataError, notify
 from tsckit.toolkit import quote_list
+from tsckit_files._native.json_rows import rewrite_alike
+from tsckit_files._native.rows import after_lines
 from tsckit_files.limits import MAX_COLUMNS
 from tsckit_files.text.lines import Text
 
@@ -18,6 +20,7 @@ NO_VALUES = "is an object with other keys than the rest"
 MOST_AWAITED = 1000  # lines of a pipe, in which each key that is needed must have come
 NUMBER = re.compile(r"-?[\d.]+([eE][-+]?\d+)?")
 _MARKS = {NOT_AN_OBJECT: "not JSON: ", NO_VALUES: "no values: "}
+_KEY_OR_VALUE = re.compile(rb'"(?P<text>(?:[^"\\]|\\.)*+)"(?P<colon>\s*:)?|[\w.+-]+')
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 
 Line = dict[str, str] | str  # an object's cells by their keys, or else the text
@@ -45,6 +48,7 @@ class JsonText(Text):
         self._header: dict[str, None] = {}
         self._values: set[str] = set()
         self._awaited = {key.casefold(): key for key in (*keys.values, *keys.kept)}
+        self._gaps: list[bytes] = []  # see `rewrite_alike`
         self._blocks = self._rows()
         self.line = 0  # the header is no line of the input
 
@@ -60,8 +64,12 @@ class JsonText(Text):
     def _rows(self) -> Iterator[bytes]:
         waiting: list[Line] = []
         number = 0
-        for block in self._lines.blocks():
-            waiting += (new := list(map(_object, block.decode().split("\n")[:-1])))
+        for block in self._blocks_after_a_short_one():
+            if self._gaps and not self._awaited:
+                yield b"".join(self._converted(block, number))
+                number += block.count(b"\n")
+                continue
+            waiting += (new := _objects(block))
             if self._awaited:
                 for key in set().union(*(row for row in new if isinstance(row, dict))):
                     self._awaited.pop(key.casefold(), None)
@@ -72,9 +80,33 @@ class JsonText(Text):
                 self._refuse_awaited(f"its first {MOST_AWAITED:,} lines")
             yield self._as_csv(waiting, number)
             number, waiting = number + len(waiting), []
+            self._learn_gaps(block, new)
         last = self._as_csv(waiting, number) if waiting else b""
         self._refuse_awaited("any line")
         yield last
+
+    def _blocks_after_a_short_one(self) -> Iterator[bytes]:
+        """Only the lines that settle the header need the slow reading."""
+        for block in self._lines.blocks():
+            end = len(block) if self._header else after_lines(block, 0, self._known.first)[0]
+            yield from filter(None, (block[:end], block[end:]))
+
+    def _learn_gaps(self, block: bytes, lines: list[Line]) -> None:
+        """Keep the text around the last line's values, if those are the header's first columns."""
+        row, line = lines[-1], block[block.rfind(b"\n", 0, -1) + 1 :]
+        if not isinstance(row, dict) or list(row) != list(self._header)[: len(row)]:
+            return
+        found = [match for match in _KEY_OR_VALUE.finditer(line) if not match["colon"]]
+        if len(found) == len(row) and not self._values.isdisjoint(row):
+            edges = [0, *(edge for it in found for edge in it.span(it.lastgroup or 0)), len(line)]
+            self._gaps = [line[edges[at] : edges[at + 1]] for at in range(0, len(edges), 2)]
+
+    def _converted(self, block: bytes, before: int) -> Iterator[bytes]:
+        """A logger writes every line alike, and such lines need not be parsed one by one."""
+        row_end = b"," * (len(self._header) - len(self._gaps) + 1) + b"\n"
+        for is_csv, lines in rewrite_alike(block, self._gaps, row_end):
+            yield lines if is_csv else self._as_csv(_objects(lines), before)
+            before += lines.count(b"\n")
 
     def _refuse_awaited(self, where: str) -> None:
         if self._awaited:
@@ -138,6 +170,10 @@ class JsonText(Text):
                     raise DataError(f"{self.name}, line {number} {fault}")
                 write([*[""] * len(keys), f"{_MARKS[fault]}{str(row)[:80]}"])
         return out.getvalue().encode(errors="replace")
+
+
+def _objects(block: bytes) -> list[Line]:
+    return list(map(_object, block.decode().split("\n")[:-1]))
 
 
 def _object(line: str) -> Line:
