@@ -116,3 +116,14 @@ def test_guidance_finds_a_peak_inside_the_grid():
         return np.mean(abs(np.array(picked) - 200) < 60)
 
     assert share_near_peak(GuidedCandidates(0, 700, 1)) > 2 * share_near_peak(Candidates(0, 700, 1))
+
+
+@pytest.mark.parametrize("limit", [None, "8MB"])
+def test_tied_weights_pick_the_class_that_the_probabilities_do(limit):
+    model = RBOSS(ensemble_size=40, max_ensemble_size=30, memory_limit=limit)
+    model.fit(*waves(12, 400, noise=9))
+    model.ensemble_.weights = [0.1, 0.2, 0.3] * 10  # whose sums depend on their order
+    X, _ = waves(300, 400, seed=1, noise=9)
+    proba = model.predict_proba(X)
+    assert np.isclose(*np.sort(proba)[:, -2:].T).any()
+    assert model.predict(X).tolist() == proba.argmax(axis=1).tolist()

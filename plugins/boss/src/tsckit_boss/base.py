@@ -128,8 +128,8 @@ class DictionaryClassifier(Classifier):
         data = self.prepare(X)
         if not len(data):
             return self.labels_[:0]
-        votes = self.ensemble_.vote(data.cases, len(self.labels_), self.limits(), winner_only=True)
-        labels: Array = self.labels_[votes.argmax(axis=1)]
+        winners = self.ensemble_.winners(data.cases, len(self.labels_), self.limits())
+        labels: Array = self.labels_[winners]
         return labels
 
     def _predict_proba(self, data: Batch) -> Floats:

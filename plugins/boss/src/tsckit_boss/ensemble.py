@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from tsckit import progress
-from tsckit.data import Codes, Floats, Overlapping
+from tsckit.data import Array, Codes, Floats, Overlapping
 from tsckit.toolkit import CancelToken, WorkerPool
 from tsckit_boss.estimating import memory
 from tsckit_boss.estimating.memory import Limits
@@ -45,24 +45,24 @@ class Ensemble:
     def __reduce__(self) -> tuple[Any, ...]:
         return Ensemble, (self.training, self.members, self.weights)
 
-    def vote(
-        self, X: Floats | Overlapping, classes: int, limits: Limits, *, winner_only: bool = False
-    ) -> Floats:
-        """Each class's share of the members' weight, for each case.
-
-        With `winner_only`, a case's vote ends once the other members could not change its winner.
-        """
-        margin = _ROUNDING * sum(self.weights) if winner_only else math.inf
-        votes = np.zeros((len(X), classes))
-        limited = limits.memory_limit is not None and len(X) > _FEW_CASES
-        threads = self._share(limits)[0] if limited else limits.threads
-        size = max(1, _COPIED_VALUES // X[0].size if isinstance(X, Overlapping) else len(X))
-        for part, bags in self.bags(limits):
-            to_come = sum(self.weights[part.start :]) + margin
-            for rows in (slice(start, start + size) for start in range(0, len(X), size)):
-                self._add_votes(X[rows], bags, self.weights[part], votes[rows], to_come, threads)
+    def vote(self, X: Floats | Overlapping, classes: int, limits: Limits) -> Floats:
+        """Each class's share of the members' weight, for each case."""
+        votes = self._tally(X, classes, limits, slice(None), math.inf)
         votes /= votes.sum(axis=1, keepdims=True)
         return votes
+
+    def winners(self, X: Floats | Overlapping, classes: int, limits: Limits) -> Array:
+        """The class that leads each case's `vote`, from only as many members as it takes."""
+        margin = _ROUNDING * sum(self.weights)
+        # Backwards, since long windows have few positions, which makes their members the quickest.
+        votes = self._tally(X, classes, limits, slice(None, None, -1), margin)
+        winners: Array = votes.argmax(axis=1)
+        if set(self.weights) != {1}:  # the order of a sum of fractions may decide a near tie
+            close = (votes >= votes.max(axis=1, keepdims=True) - margin).sum(axis=1) > 1
+            if len(rows := np.flatnonzero(close)):
+                tied = X.part(rows) if isinstance(X, Overlapping) else X[rows]
+                winners[rows] = self.vote(tied, classes, limits).argmax(axis=1)
+        return winners
 
     def bags(self, limits: Limits) -> Iterator[tuple[slice, list[Bags]]]:
         """The bags of all members, in order: those that are kept, then a few more at a time."""
@@ -142,6 +142,20 @@ class Ensemble:
         if weights.shape != (len(members),) or not 0 < weights.min() <= weights.max() <= 1:
             raise ValueError("its weights do not match its members")
         return cls(TrainingSet(series, labels, sample, scored, folds), members, weights.tolist())
+
+    def _tally(
+        self, X: Floats | Overlapping, classes: int, limits: Limits, order: slice, margin: float
+    ) -> Floats:
+        """The weight for each class. A case's vote ends once it is sure to be won by `margin`."""
+        votes = np.zeros((len(X), classes))
+        limited = limits.memory_limit is not None and len(X) > _FEW_CASES
+        threads = self._share(limits)[0] if limited else limits.threads
+        size = max(1, _COPIED_VALUES // X[0].size if isinstance(X, Overlapping) else len(X))
+        for part, bags in self.bags(limits):
+            weights, to_come = self.weights[part][order], sum(self.weights[part.start :]) + margin
+            for rows in (slice(start, start + size) for start in range(0, len(X), size)):
+                self._add_votes(X[rows], bags[order], weights, votes[rows], to_come, threads)
+        return votes
 
     def _share(self, limits: Limits) -> tuple[int, int]:
         """The threads for building members, and the bytes for keeping their bags."""

@@ -87,7 +87,7 @@ cdef not_inlined contest_again(
 cdef inline void number_words(const Tokens *t, const Indexing *space, lanes *like) noexcept nogil:
     """Hash the words. One that loses its slot to another tries again, with another hash."""
     cdef Tokens own = t[0]
-    cdef int bits = min(bit_length(3 * own.count), bit_length(space.most_tokens))
+    cdef int bits = min(bit_length(2 * own.count), bit_length(space.most_tokens))
     cdef uint32_t scrambler = SCRAMBLER
     cdef Py_ssize_t left = 0, i
     cdef uint32x8 some

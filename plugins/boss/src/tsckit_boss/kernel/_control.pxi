@@ -13,7 +13,7 @@ cdef struct Arena:
 
 
 cdef inline Py_ssize_t round_up(Py_ssize_t value, Py_ssize_t step) noexcept nogil:
-    return (value + step - 1) // step * step
+    return <size_t>(value + step - 1) // step * step
 
 
 cdef inline void *take(Arena *arena, size_t size) noexcept nogil:

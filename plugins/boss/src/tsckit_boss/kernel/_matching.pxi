@@ -48,7 +48,7 @@ cdef size_t lay_out_matching(
     m.tokens.records = <uint32_t *>take(&arena, 4 * (length + STRIDE))
     take_query(&arena, &m.query, length)
     m.terms = take_terms(&arena, size)
-    m.scores = take(&arena, 4 * score_room(size))
+    m.scores = take(&arena, 4 * width_of(size))
     m.cases.rows = m.rows = <int32_t *>take(&arena, 4 * most_loaded(length))
     m.nearest = <int32_t *>take(&arena, 4 * most_loaded(length))
     m.cases.blocks = <double *>take(&arena, blocks_bytes(most_loaded(length), length))

@@ -32,10 +32,6 @@ cdef struct Terms:
     uint32_t *amounts
 
 
-cdef inline Py_ssize_t score_room(Py_ssize_t series) noexcept nogil:
-    return width_of(series) + SHORT_VECTOR
-
-
 cdef inline size_t query_bytes(Py_ssize_t tokens) noexcept nogil:
     return 5 * round_up(4 * (tokens + STRIDE), ALIGNMENT)
 
@@ -195,8 +191,11 @@ cdef inline int32_t lowest(score_t *scores, Py_ssize_t series) noexcept nogil:
     cdef score_t best = worst_score(scores)
     cdef Py_ssize_t width = width_of(series), i
     cdef uint32_t first = UINT32_MAX, position = 0
+    cdef score_t *last = scores + width - SHORT_VECTOR
+    cdef score_t used = series - (width - SHORT_VECTOR), column = 0
     for i in range(SHORT_VECTOR):
-        scores[series + i] = best
+        last[i] = last[i] if column < used else best
+        column += 1
     for i in range(width):
         best = min(best, scores[i])
     for i in range(width):

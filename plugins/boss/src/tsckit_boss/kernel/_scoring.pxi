@@ -52,7 +52,7 @@ cdef inline void find_neighbours(
     Py_ssize_t count, Py_ssize_t tile, lanes *like,
 ) noexcept nogil:
     """All the queries use one tile of columns of the dense rows while it is in the cache."""
-    cdef Py_ssize_t width = width_of(index.series), stride = score_room(index.series)
+    cdef Py_ssize_t width = width_of(index.series)
     cdef Py_ssize_t begin, size, i
     cdef const int32_t *chosen = trial.queries + first
     cdef Arena room = Arena(<uintptr_t>trial.query_room, 0)
@@ -65,12 +65,12 @@ cdef inline void find_neighbours(
     for begin from 0 <= begin < width by tile:
         for i in range(count):
             score_common_words(
-                scores + i * stride, index, &queries[i], begin, min(begin + tile, width), like
+                scores + i * width, index, &queries[i], begin, min(begin + tile, width), like
             )
     for i in range(count):
         add_rare_words(scores, index, &queries[i], trial.terms)
         trial.neighbours[chosen[i]] = nearest_other(scores, index.series, chosen[i], trial.folds)
-        scores += stride
+        scores += width
 
 
 cdef inline int count_correct(

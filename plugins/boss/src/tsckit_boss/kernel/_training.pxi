@@ -56,7 +56,7 @@ cdef size_t lay_out_training(
     t.tokens.starts = <uint32_t *>take(&arena, 4 * (size + 1))
     t.trial.neighbours = <int32_t *>take(&arena, 4 * size)
     t.trial.queries = <int32_t *>take(&arena, 4 * size)
-    t.trial.scores = take(&arena, 4 * most_at_once(size) * score_room(size))
+    t.trial.scores = take(&arena, 4 * most_at_once(size) * width_of(size))
     t.trial.query_room = take(&arena, most_at_once(size) * query_bytes(positions))
     t.trial.terms = take_terms(&arena, size)
     t.indexing.most_tokens, t.indexing.most_rows = tokens, most_rows(size, positions)
