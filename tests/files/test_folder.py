@@ -70,7 +70,7 @@ def test_labels_inside_the_files(folder):
         ({"a/p.csv": "1,2\n1,2\n", "a/q.csv": "1\n2\n"}, "q.csv has 1 channel"),
         ({"a/p.csv": "1\n", "q.csv": "1\n"}, "q.csv is not directly inside a subfolder"),
         ({"a/p.csv": "x\n1\n2\noops\n"}, "p.csv, line 4, column x"),
-        ({"X_TRAIN.tsv": "1\t2\n"}, "holds whole data sets"),
+        ({"X_TEST.tsv": "1\t2\n", "X_TRAIN.tsv": "1\t2\n"}, "whole data sets.*X_TRAIN.tsv, and"),
         ({"photo.png": "x"}, "no data files"),
     ],
 )

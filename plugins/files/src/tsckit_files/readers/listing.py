@@ -45,9 +45,10 @@ class Listing:
         for path in paths:
             name = _stem(path)
             if infer.is_ucr_name(path.name):
+                training = next((it for it in paths if "_train." in it.name.lower()), path)
                 raise DataError(
                     f"{self.folder} holds whole data sets, not one file per case. Name a file, "
-                    f"such as {path}"
+                    f"such as {training}, and give any test file with --test"
                 )
             if table is None and path in tables:
                 table = path
