@@ -106,7 +106,7 @@ def test_the_children_of_one_machines_workers_have_different_numbers(cluster, tm
 
 def test_nothing_listens_beyond_loopback(cluster):
     for process in (cluster.scheduler, *cluster.workers):
-        sockets = psutil.Process(process.pid).net_connections()
+        sockets = [item for item in psutil.net_connections() if item.pid == process.pid]
         assert {it.laddr.ip for it in sockets if it.status == "LISTEN"} == {"127.0.0.1"}
 
 

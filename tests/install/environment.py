@@ -52,6 +52,7 @@ class Environment:
 
     def check_the_default_set(self):
         assert self.plugins() == DEFAULT_PLUGINS
-        result = json.loads(self.run("tsc", "evaluate", "boss", "--data", "cbf", "--json"))
-        assert result["metrics"]["accuracy"] > 0.9
+        for name in ("boss", "quartet:size=0.2"):
+            result = json.loads(self.run("tsc", "evaluate", name, "--data", "cbf", "--json"))
+            assert result["metrics"]["accuracy"] > 0.9
         assert ".[mcnn]" in self.attempt("tsc", "describe", "mcnn").stderr

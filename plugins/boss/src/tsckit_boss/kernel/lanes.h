@@ -90,8 +90,9 @@ WIDE void wide_pick(uint32_t *out, const uint32x8 *values, const uint8_t *order)
     (values)[at[4]], (values)[at[5]], (values)[at[6]], (values)[at[7]]})
 #define eight_from(first) ((uint32x8){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)(first))
 
-#if defined(__x86_64__) && !defined(__clang__)
-/* GCC does not find the single instructions in the portable forms below, so they are named. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__NO_INLINE__)
+/* GCC does not find the single instructions in the portable forms below, so they are named. These
+ * functions must be inlined, since their callers would pass a wide vector in another way. */
 #define LANES_DEFINE(T, features, prefix, any_above) \
     static inline __attribute__((target(features))) T T##_of(double value) { \
         return prefix##_set1_pd(value); } \

@@ -60,8 +60,9 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
         roots_[lane_] = __builtin_sqrtf(roots_[lane_]); \
     roots_; })
 
-#if defined(__x86_64__) && !defined(__clang__)
-/* GCC does not find the single instructions in the portable forms below, so they are named. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__NO_INLINE__)
+/* GCC does not find the single instructions in the portable forms below, so they are named. These
+ * functions must be inlined, since their callers would pass a wide vector in another way. */
 #include <immintrin.h>
 
 #define LANES_FUNCTION(T, features, name) static inline __attribute__((target(features))) T T##name
