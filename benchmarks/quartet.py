@@ -85,12 +85,12 @@ def compare(data_set):
     return {name: row(name, against, each) for name, (against, _, each) in TARGETS.items()}
 
 
-def two_threads(name, data_set, target):
+def two_threads(name, data_set):
     train, test = archive(data_set, "TRAIN"), archive(data_set, "TEST")[0]
     one, two = (
         fit_and_predict(tsckit.classifier(name, n_jobs=n), train, test, 1.5) for n in (1, 2)
     )
-    return Row(f"{name} on two threads, {data_set}", two, "one thread", one, target)
+    return Row(f"{name} on two threads, {data_set}", two, "one thread", one, 1.7)
 
 
 def one_case():
@@ -117,9 +117,9 @@ def rows(quick):
         yield from own
         yield mean_row(f"{name}, mean", own, target)
     yield one_case()
-    yield two_threads("quartet", "OSULeaf", 1.6)
+    yield two_threads("quartet", "OSULeaf")
     if not quick:
-        yield two_threads("quartet", "PhalangesOutlinesCorrect", 1.7)
+        yield two_threads("quartet", "PhalangesOutlinesCorrect")
 
 
 def many_cases(*counts):
