@@ -118,7 +118,7 @@ def rows_without_aeon(name, quick):
     if not quick:
         train = archive("OSULeaf", "TRAIN")
         one, two = (best_time(functools.partial(fit, train, threads), 2) for threads in (1, 2))
-        yield Row(f"{name} fit on two threads, OSULeaf", two, "one thread", one, 1.6)
+        yield Row(f"{name} fit on two threads, OSULeaf", two, "one thread", one, 1.7)
 
 
 def rows(quick):

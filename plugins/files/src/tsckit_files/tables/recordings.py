@@ -73,9 +73,10 @@ def as_batches(blocks: Iterable["toolkit.Rows"], size: int) -> Iterator[Batch]:
                 block.group,
             )
         )
-        y = np.full(count, -1) if block.y is None else block.y
+        y = np.full(count, -1, np.int32) if block.y is None else block.y
         schema = attrs.evolve(block.schema, instants=True, rate=block.rate)
-        takes = before + np.searchsorted(block.breaks, np.arange(count), "right")
+        lengths = np.diff(np.r_[0, np.minimum(block.breaks, count), count]).astype(np.intp)
+        takes = np.repeat(before + np.arange(len(lengths), dtype=np.int32), lengths)
         before += len(block.breaks)
         batch = Batch(block.values, y, schema, ids, groups=groups, times=block.times, takes=takes)
         yield from (batch.take(slice(row, row + size)) for row in range(0, count, size))
