@@ -124,6 +124,9 @@ class DictionaryClassifier(Classifier):
 
     def predict(self, X: Any) -> Array:
         """The predicted label of each case, as given in training."""
+        stock = (Classifier._predict, DictionaryClassifier._predict_proba)
+        if (type(self)._predict, type(self)._predict_proba) != stock:  # a subclass has its own vote
+            return super().predict(X)
         # Not as `_predict`, which `classify` would call on top of `_predict_proba`.
         data = self.prepare(X)
         if not len(data):
