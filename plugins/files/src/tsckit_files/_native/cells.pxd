@@ -66,26 +66,42 @@ cdef inline uint64_t find_byte(uint64_t word, unsigned char letter) noexcept nog
     return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL
 
 
+cdef inline const char* find_either(
+    const char* at, const char* end, char one, char other
+) noexcept nogil:
+    """The first of two bytes in a line, or else its end."""
+    cdef uint64_t word, found
+    while end - at >= 8:
+        memcpy(&word, at, 8)
+        found = find_byte(word, one) | find_byte(word, other) | find_byte(word, c'\n')
+        if found:
+            return at + (trailing_zeros(found) >> 3)
+        at += 8
+    while at[0] != one and at[0] != other and at[0] != c'\n':
+        at += 1
+    return at
+
+
 cdef inline const char* plain_end(
     const Syntax* syntax, const char* at, const char* end
 ) noexcept nogil:
-    """The separator or line end after a cell without quotes or outer blanks; else NULL."""
-    cdef const char* last = at
-    cdef uint64_t word, found
-    if syntax.separator == c' ' or has_kind(syntax, at[0], BLANK | QUOTE):
+    """The separator or line end after a cell without outer blanks, escapes or line breaks.
+
+    NULL for any other cell, which is for `cut_cell`.
+    """
+    cdef const char* last
+    if syntax.separator == c' ' or has_kind(syntax, at[0], BLANK):
         return NULL
-    while end - last >= 8:
-        memcpy(&word, last, 8)
-        found = find_byte(word, syntax.separator) | find_byte(word, c'\n') | find_byte(word, c'%')
-        if found:
-            last += trailing_zeros(found) >> 3
-            break
-        last += 8
-    if last[0] != syntax.separator and last[0] != c'\n':
-        return NULL
-    if last > at and has_kind(syntax, (last - 1)[0], BLANK):
-        return NULL
-    return last
+    if has_kind(syntax, at[0], QUOTE):
+        last = find_either(at + 1, end, at[0], c'\\')
+        if last[0] != at[0]:
+            return NULL
+        last += 1
+    else:
+        last = find_either(at, end, syntax.separator, c'%')
+        if last > at and has_kind(syntax, (last - 1)[0], BLANK):
+            return NULL
+    return last if last[0] == syntax.separator or last[0] == c'\n' else NULL
 
 
 cdef inline const char* cut_cell(

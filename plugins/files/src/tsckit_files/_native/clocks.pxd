@@ -11,10 +11,14 @@ cdef enum:
 cdef class TimeSplitter:
     cdef Memo codes
     cdef readonly list days, examples
-    cdef char day[LONGEST + ZEROS]  # the latest, since rows come in runs of one day
+    cdef char day[LONGEST + ZEROS]  # the latest that is known, since rows come in runs of one day
     cdef Py_ssize_t day_length, clock_start
     cdef double day_code
+    cdef const char* new_day  # the one that `split_known` did not know
+    cdef Py_ssize_t new_length
 
     cdef int split(self, const char* first, const char* last, double* code, double* clock) except -1
-    cdef int look_up(self, const char* day, Py_ssize_t length, const char* first, const char* last,
-                     double* code) except -1
+    cdef bint split_known(
+        self, const char* first, const char* last, double* code, double* clock
+    ) noexcept nogil
+    cdef bint look_up(self, const char* day, Py_ssize_t length, double* code) noexcept nogil

@@ -6,7 +6,7 @@ from libc.math cimport NAN
 from libc.stdint cimport int64_t
 from libc.string cimport memchr, memcmp, memcpy
 
-from tsckit_files._native.memo cimport Memo, recall
+from tsckit_files._native.memo cimport Memo, knows
 from tsckit_files._native.numbers cimport is_digit
 
 import numpy as np
@@ -21,14 +21,16 @@ cdef struct Clock:
     int64_t nanoseconds
 
 
-cdef inline int two_digits(const char* at, const char* last) noexcept:
+cdef inline int two_digits(const char* at, const char* last) noexcept nogil:
     """The number after a colon at `at`, or -1."""
     if last - at < 3 or at[0] != c':' or not (is_digit(at[1]) and is_digit(at[2])):
         return -1
     return 10 * (at[1] - c'0') + at[2] - c'0'
 
 
-cdef inline const char* add_fraction(const char* at, const char* last, int64_t* total) noexcept:
+cdef inline const char* add_fraction(
+    const char* at, const char* last, int64_t* total
+) noexcept nogil:
     """Read `.5`, `,5` or `:500`. After a colon, 2 digits could count the frames of a video."""
     if last - at < 2 or not is_digit(at[1]) or at[0] not in b".,:":
         return at
@@ -41,12 +43,12 @@ cdef inline const char* add_fraction(const char* at, const char* last, int64_t* 
     return at if at[0] == c':' and after - at not in (4, 7, 10) else after
 
 
-cdef inline bint has_am_or_pm(const char* at, const char* last) noexcept:
+cdef inline bint has_am_or_pm(const char* at, const char* last) noexcept nogil:
     at += at < last and at[0] == c' '
     return last - at >= 2 and at[0] in b"APap" and at[1] in b"Mm"
 
 
-cdef inline Clock find_clock(const char* first, const char* last) noexcept:
+cdef inline Clock find_clock(const char* first, const char* last) noexcept nogil:
     """The digits of a time such as 9:05 or 09:05:30.25. The hour before AM or PM is below 12."""
     cdef const char* at = <const char*>memchr(first, c':', last - first)
     if at == NULL:
@@ -72,7 +74,7 @@ cdef inline Clock find_clock(const char* first, const char* last) noexcept:
     return Clock(start, at, (3600 * hour + 60 * minute + second) * 1000000000LL + fraction)
 
 
-cdef inline Clock find_stamp(const char* first, const char* last) noexcept:
+cdef inline Clock find_stamp(const char* first, const char* last) noexcept nogil:
     """The last digits of a count of nanoseconds, which is too long for a double."""
     cdef int64_t nanoseconds = 0
     cdef Py_ssize_t index
@@ -117,10 +119,20 @@ cdef class TimeSplitter:
     cdef int split(
         self, const char* first, const char* last, double* code, double* clock
     ) except -1:
+        if not self.split_known(first, last, code, clock):
+            self.examples.append(first[:last - first].decode())
+            self.codes.learn(self.new_day, self.new_length, code)
+        return 0
+
+    cdef bint split_known(
+        self, const char* first, const char* last, double* code, double* clock
+    ) noexcept nogil:
+        """Give the nanoseconds, and the code unless the day is new."""
         cdef Clock found = find_clock(first, last)
         if found.first == NULL or last - first > LONGEST:
             code[0], clock[0] = NAN, 0
-            return self.look_up(first, last - first, first, last, code) if first < last else 0
+            return first == last or self.look_up(first, last - first, code)
+        clock[0] = found.nanoseconds
         cdef Py_ssize_t before = found.first - first, after = last - found.last
         cdef bint stamp = found.first[1] != c':' and found.first[2] != c':'
         cdef const char* zeros = b"00000000000000" if stamp else b"00:00:00"
@@ -134,14 +146,13 @@ cdef class TimeSplitter:
             memcpy(self.day, first, before)
             memcpy(self.day + before, zeros, length - before - after)
             memcpy(self.day + length - after, found.last, after)
-            self.look_up(self.day, length, first, last, &self.day_code)
-            self.day_length, self.clock_start = length, before
-        code[0], clock[0] = self.day_code, found.nanoseconds
-        return 0
+            self.day_length, self.clock_start = 0, before
+            if not self.look_up(self.day, length, &self.day_code):
+                return False
+            self.day_length = length
+        code[0] = self.day_code
+        return True
 
-    cdef int look_up(self, const char* day, Py_ssize_t length, const char* first, const char* last,
-                     double* code) except -1:
-        recall(self.codes, day, length, code)
-        if code[0] == len(self.examples):
-            self.examples.append(first[:last - first].decode())
-        return 0
+    cdef bint look_up(self, const char* day, Py_ssize_t length, double* code) noexcept nogil:
+        self.new_day, self.new_length = day, length
+        return knows(self.codes, day, length, code)

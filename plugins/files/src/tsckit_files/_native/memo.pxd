@@ -56,9 +56,14 @@ cdef inline Entry* find_entry(
     return entry
 
 
-cdef inline int recall(Memo memo, const char* text, Py_ssize_t length, double* value) except -1:
+cdef inline bint knows(
+    Memo memo, const char* text, Py_ssize_t length, double* value
+) noexcept nogil:
+    """Give the value of a text if it has been learnt."""
     cdef Entry* entry = find_entry(memo.entries, memo.bits, text, length)
-    if entry.text == NULL:
-        return memo.learn(text, length, value)
     value[0] = entry.value
-    return 0
+    return entry.text != NULL
+
+
+cdef inline int recall(Memo memo, const char* text, Py_ssize_t length, double* value) except -1:
+    return 0 if knows(memo, text, length, value) else memo.learn(text, length, value)

@@ -1,7 +1,8 @@
 """Correctly rounded conversion of decimal text to doubles, inlined into the scanners."""
 
-from cpython.conversion cimport PyOS_string_to_double
 from libc.stdint cimport int64_t, uint64_t
+from libc.stdio cimport snprintf
+from libc.stdlib cimport strtod
 from libc.string cimport memcpy
 
 cdef extern from * nogil:
@@ -30,7 +31,7 @@ cdef struct Run:
     char mark
 
 cdef const Powers* powers_of_ten() noexcept nogil
-cdef int read_run(Run* run, double* out, int most) noexcept
+cdef int read_run(Run* run, double* out, int most) noexcept nogil
 
 
 cdef inline int binary_exponent(int power) noexcept nogil:
@@ -129,29 +130,33 @@ cdef inline bint round_to_double(
     return True
 
 
-cdef inline bint round_slowly(const char* at, const char* stop, char mark, uint64_t* bits) noexcept:
-    """Settle a close call with Python's arbitrary-precision conversion."""
-    cdef char[64] text
-    cdef Py_ssize_t index, length = stop - at
-    if length >= 64:
+cdef inline bint round_slowly(
+    const char* at, const char* stop, int64_t power, uint64_t* bits
+) noexcept nogil:
+    """Settle a close call with the C library. Without a decimal mark, no locale can matter."""
+    cdef char[96] text
+    cdef Py_ssize_t length = 0
+    if stop - at >= 64:
         return False
-    for index in range(length):
-        text[index] = c'.' if at[index] == mark else at[index]
-    text[length] = 0
-    cdef double value = PyOS_string_to_double(text, NULL, NULL)
+    while at < stop:
+        text[length] = at[0]
+        length += is_digit(at[0])
+        at += 1
+    snprintf(text + length, 32, "e%lld", <long long>power)
+    cdef double value = strtod(text, NULL)
     memcpy(bits, &value, 8)
     return True
 
 
 cdef inline const char* read_number(
     const char* at, const char* end, char mark, const Powers* powers, double* number
-) noexcept:
+) noexcept nogil:
     """Read the number at `at` and return where it stops, or NULL to leave the text to Python.
 
     `mark` is the decimal mark. The last byte before `end` must be a line end or NUL.
     """
     cdef uint64_t bits = 0, digits = 0, doubt = 1, negative = at[0] == c'-'
-    cdef int64_t left_out, power = 0
+    cdef int64_t left_out = 0, power = 0
     at += negative | (at[0] == c'+')
     cdef const char* first = at
     cdef const char* fraction
@@ -170,16 +175,16 @@ cdef inline const char* read_number(
             return NULL
     elif unlikely(at == first):
         return NULL
+    cdef const char* stop = at
     if unlikely(count > MAX_DIGITS):
-        left_out = keep_leading_digits(first, at, &digits)
-        power += left_out
+        left_out = keep_leading_digits(first, stop, &digits)
         doubt = 18 if left_out else 1
     if at[0] | 0x20 == c'e':
         at = read_exponent(at, &power)
         if at == NULL:
             return NULL
-    if unlikely(not round_to_double(digits, power, doubt, powers, &bits)):
-        if not round_slowly(first, at, mark, &bits):
+    if unlikely(not round_to_double(digits, power + left_out, doubt, powers, &bits)):
+        if not round_slowly(first, stop, power, &bits):
             return NULL
     bits |= negative << 63
     memcpy(number, &bits, 8)

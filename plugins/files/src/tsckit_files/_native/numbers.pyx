@@ -37,7 +37,7 @@ cdef void fill_powers():
 fill_powers()
 
 
-cdef inline int read_numbers(Run* run, double* out, int most) noexcept:
+cdef inline int read_numbers(Run* run, double* out, int most) noexcept nogil:
     cdef Run own = run[0]
     cdef const char* after
     cdef int count = 0
@@ -51,15 +51,15 @@ cdef inline int read_numbers(Run* run, double* out, int most) noexcept:
     return count
 
 
-cdef baseline_int read_baseline(Run* run, double* out, int most) noexcept:
+cdef baseline_int read_baseline(Run* run, double* out, int most) noexcept nogil:
     return read_numbers(run, out, most)
 
 
-cdef avx2_int read_avx2(Run* run, double* out, int most) noexcept:
+cdef avx2_int read_avx2(Run* run, double* out, int most) noexcept nogil:
     return read_numbers(run, out, most)
 
 
-cdef int read_run(Run* run, double* out, int most) noexcept:
+cdef int read_run(Run* run, double* out, int most) noexcept nogil:
     """Read up to `most` numbers, and return how many there were."""
     return read_avx2(run, out, most) if HAS_AVX2 else read_baseline(run, out, most)
 

@@ -12,7 +12,7 @@ from tsckit_files._native.cells cimport (
     skip_blanks, without_quotes,
 )
 from tsckit_files._native.clocks cimport TimeSplitter
-from tsckit_files._native.memo cimport Memo, recall
+from tsckit_files._native.memo cimport Memo, knows, recall
 from tsckit_files._native.numbers cimport (
     Powers, Run, is_digit, likely, powers_of_ten, read_number, read_run,
 )
@@ -38,7 +38,12 @@ cdef struct Column:
     PyObject* memo  # a Memo, or the TimeSplitter of a TIME column
     double* out  # where the batch's first value goes
     Py_ssize_t stride
-    int run  # how many numbers from here on go to neighbouring features and have a separator
+    int run  # how many numbers from here on go to neighbouring places and have a separator
+
+cdef struct Cursor:
+    const char* at  # the next cell of a row, or else the end of its line
+    Py_ssize_t index  # of that cell
+    bint ended  # the line had no separator after the last cell
 
 
 def unix_line_ends(bytes block not None):
@@ -82,11 +87,13 @@ cdef class RowScanner:
     """
 
     cdef Syntax syntax
+    cdef char bare_mark  # of a number without quotes, in which a separator cannot be the mark
     cdef Column* columns
     cdef list memos  # keeps the columns' memos alive
     cdef Py_ssize_t width, required
     cdef Py_ssize_t wanted  # the cells from here on are neither read nor counted
     cdef Py_ssize_t capacity  # the rows of a batch, and so the length of a row of `meta`
+    cdef double* meta
     cdef SeriesReader series
     cdef readonly bytes block
     cdef readonly Py_ssize_t fed  # the bytes so far, which end with `block`
@@ -123,6 +130,7 @@ cdef class RowScanner:
         if separator != " ":
             self.find_runs()
         self.syntax.separator, self.syntax.mark = ord(separator), ord(dialect.mark)
+        self.bare_mark = self.syntax.mark if dialect.mark != separator else 0
         self.syntax.arff = dialect.arff
         self.flag(" " if separator == "\t" else " \t", BLANK)
         self.flag("\n" + separator + "\t" * (separator == " ") + "%" * dialect.arff, STOP)
@@ -139,8 +147,8 @@ cdef class RowScanner:
         cdef Py_ssize_t index
         for index in range(self.width - 2, -1, -1):
             column = self.columns + index
-            if column.kind == NUMBER and column.slot >= 0:
-                column.run = 1 + (column[1].run if column[1].slot == column.slot + 1 else 0)
+            if column.kind == NUMBER:
+                column.run = 1 + (column[1].run if 0 < column[1].slot == column.slot + 1 else 0)
 
     cdef flag(self, str letters, int kind):
         for letter in letters.encode():
@@ -160,33 +168,33 @@ cdef class RowScanner:
         self.end = self.at + len(self.block)
 
     def scan(self, double[:, ::1] X not None, double[:, ::1] meta not None, Py_ssize_t row):
-        """Fill X and `meta` from `row` on. Return the next row, and whether the batch is full."""
+        """Fill X and `meta` from `row` on. Return the next row, and whether the batch is full.
+
+        The GIL is released until a row needs Python, and then kept: taking it back for each cell
+        would mean a wait for each, if another thread is busy.
+        """
         cdef const char* after
-        cdef bint full = row >= X.shape[0]
         self.aim(X, meta)
-        self.capacity = X.shape[0]
         self.last_start = NULL
+        with nogil:
+            row = self.read_plain_rows(row)
+        cdef bint full = row >= self.capacity
         while self.at < self.end and not full:
             self.breaks = 0
             after = self.skip_empty(self.at)
             if after != NULL:
                 self.gap += 1
-            else:
-                self.row = row
-                meta[LINE, row] = self.line
-                if self.places:
-                    meta[GAP, row], meta[OFFSET, row] = self.gap, self.fed - (self.end - self.at)
-                after = self.read_row(row, &meta[WEIGHT, row])
-                if after == NULL:
-                    break
-                self.gap = 0
-                self.last_start = self.at
-                row += 1
-                full = row == X.shape[0] or (
-                    self.series is not None and self.series.size >= MAX_SERIES_VALUES
-                )
-            self.line += 1 + self.breaks
-            self.at = after + 1
+                self.at, self.line = after + 1, self.line + 1
+                continue
+            self.start_row(row)
+            after = self.read_row(row)
+            if after == NULL:
+                break
+            self.end_row(after)
+            row += 1
+            full = row == self.capacity or (
+                self.series is not None and self.series.size >= MAX_SERIES_VALUES
+            )
         if self.last_start != NULL:
             self.last_row = self.last_start[:line_end(self.last_start) - self.last_start]
         return row, full
@@ -205,6 +213,7 @@ cdef class RowScanner:
         cdef Py_ssize_t index
         if meta.shape[0] <= OFFSET or meta.shape[1] != X.shape[0] or X.shape[0] == 0:
             raise ValueError("the arrays do not match")
+        self.meta, self.capacity = &meta[0, 0], X.shape[0]
         for index in range(self.width):
             column = self.columns + index
             if column.kind > CODE:
@@ -219,7 +228,90 @@ cdef class RowScanner:
                 raise ValueError("a column has no place in the arrays")
         return 0
 
-    cdef inline const char* skip_empty(self, const char* at) noexcept:
+    cdef inline double* place(self, int meta_column, Py_ssize_t row) noexcept nogil:
+        return self.meta + meta_column * self.capacity + row
+
+    cdef inline void start_row(self, Py_ssize_t row) noexcept nogil:
+        self.row, self.breaks = row, 0
+        self.place(LINE, row)[0] = self.line
+        if self.syntax.arff:
+            self.place(WEIGHT, row)[0] = 1
+        if self.places:
+            self.place(GAP, row)[0] = self.gap
+            self.place(OFFSET, row)[0] = self.fed - (self.end - self.at)
+
+    cdef inline void end_row(self, const char* line_feed) noexcept nogil:
+        self.last_start, self.at = self.at, line_feed + 1
+        self.line += 1 + self.breaks
+        self.gap = 0
+
+    cdef Py_ssize_t read_plain_rows(self, Py_ssize_t row) noexcept nogil:
+        """Read rows that have every cell and need no Python, and return the next row."""
+        cdef Cursor cursor
+        while row < self.capacity and self.at < self.end and self.skip_empty(self.at) == NULL:
+            cursor = Cursor(skip_blanks(&self.syntax, self.at), 0, False)
+            if self.syntax.arff and cursor.at[0] == c'{':
+                break
+            self.read_plain_cells(&cursor, row)
+            if cursor.index < self.width or cursor.at[0] != c'\n':
+                break
+            self.start_row(row)
+            self.end_row(cursor.at)
+            row += 1
+        return row
+
+    cdef inline void read_plain_cells(self, Cursor* cursor, Py_ssize_t row) noexcept nogil:
+        """Move past numbers, and texts that have been seen before."""
+        cdef Run run = Run(NULL, self.end, self.syntax.separator, self.bare_mark)
+        cdef Column* column
+        cdef const char* after
+        cdef int count
+        while cursor.index < self.wanted and not cursor.ended:
+            column = self.columns + cursor.index
+            if column.run:
+                run.at = cursor.at
+                count = read_run(&run, column.out + row * column.stride, column.run)
+                cursor.at = run.at
+                cursor.index += count
+                if count == column.run:
+                    continue
+                column += count
+            after = self.read_plain_cell(cursor.at, column, row)
+            if after == NULL:
+                return
+            self.pass_cell(cursor, after)
+
+    cdef inline const char* read_plain_cell(
+        self, const char* at, Column* column, Py_ssize_t row
+    ) noexcept nogil:
+        """Read one cell and return the byte that stops it, or NULL if that takes `read_cell`."""
+        cdef const char* last
+        if column.kind > CODE:
+            return plain_end(&self.syntax, at, self.end) if column.kind == SKIP else NULL
+        cdef double* out = column.out + row * column.stride
+        if column.kind == NUMBER:
+            last = read_number(at, self.end, self.bare_mark, POWERS, out)
+            if likely(last != NULL and (last[0] == self.syntax.separator or last[0] == c'\n')):
+                return last
+        last = plain_end(&self.syntax, at, self.end)
+        if last == NULL:
+            return NULL
+        if column.kind != TIME:
+            return last if knows(<Memo>column.memo, at, last - at, out) else NULL
+        cdef Cell bare = without_quotes(&self.syntax, Cell(at, last))
+        return last if (<TimeSplitter>column.memo).split_known(
+            bare.first, bare.last, out, self.place(CLOCK, row)
+        ) else NULL
+
+    cdef inline void pass_cell(self, Cursor* cursor, const char* stop) noexcept nogil:
+        cdef bint spaced = self.syntax.separator == c' '
+        if spaced:
+            stop = skip_blanks(&self.syntax, stop)
+        cursor.ended = stop[0] == c'\n'
+        cursor.at = stop if cursor.ended or spaced else stop + 1
+        cursor.index += 1
+
+    cdef inline const char* skip_empty(self, const char* at) noexcept nogil:
         """The end of this line if it is a comment or has only empty cells, else NULL."""
         at = skip_blanks(&self.syntax, at)
         if has_kind(&self.syntax, at[0], COMMENT):
@@ -230,7 +322,7 @@ cdef class RowScanner:
             at += 1 + (at[0] == c'"')
         return at if at[0] == c'\n' else NULL
 
-    cdef inline const char* read_row(self, Py_ssize_t row, double* weight) except? NULL:
+    cdef inline const char* read_row(self, Py_ssize_t row) except? NULL:
         """Read one row and return its line end, or NULL if the block ends inside a quote."""
         cdef const char* at = skip_blanks(&self.syntax, self.at)
         cdef Py_ssize_t texts = len(self.texts)
@@ -238,54 +330,31 @@ cdef class RowScanner:
             at = self.read_sparse(at + 1, row)
         else:
             at = self.read_dense(at, row)
-        if self.syntax.arff:
-            weight[0] = 1
         if at != NULL and at[0] != c'\n':
-            at = self.read_rest(at, weight)
+            at = self.read_rest(at, self.place(WEIGHT, row))
         if at == NULL:
             del self.texts[texts:]
         return at
 
     cdef inline const char* read_dense(self, const char* at, Py_ssize_t row) except? NULL:
-        cdef char separator = self.syntax.separator
-        # A decimal comma between commas is only ever inside quotes, which `read_cell` handles.
-        cdef char mark = self.syntax.mark if self.syntax.mark != separator else 0
-        cdef Run run = Run(at, self.end, separator, mark)
+        cdef Cursor cursor = Cursor(at, 0, False)
         cdef const char* after
-        cdef Column* column = self.columns
-        cdef Py_ssize_t index = 0
-        while index < self.width:
-            if index == self.wanted:
-                after = <const char*>memchr(at, c'\n', self.end - at)
-                if memchr(at, c'"', after - at) == NULL:  # which could hold a line break
+        while True:
+            self.read_plain_cells(&cursor, row)
+            if cursor.ended or cursor.index == self.width:
+                break
+            if cursor.index == self.wanted:
+                after = <const char*>memchr(cursor.at, c'\n', self.end - cursor.at)
+                if memchr(cursor.at, c'"', after - cursor.at) == NULL:  # which could hold a break
                     return after
-            if column.run > 1:
-                run.at = at
-                index += read_run(&run, column.out + row * column.stride, column.run)
-                at, column = run.at, self.columns + index
-            after = NULL
-            if column.kind == NUMBER:
-                after = read_number(at, self.end, mark, POWERS, column.out + row * column.stride)
-            if not likely(after != NULL and (after[0] == separator or after[0] == c'\n')):
-                after = NULL
-                if column.kind in (TIME, CODE) or (column.kind == NUMBER and at[0] == separator):
-                    after = self.read_word(at, index, row)
-                if after == NULL:
-                    after = self.read_cell(at, index, row)
-                if after == NULL:
-                    return NULL
-            index += 1
-            column += 1
-            if separator == c' ':
-                at = after = skip_blanks(&self.syntax, after)
-            else:
-                at = after + 1
-            if after[0] == c'\n':
-                if index < self.required:
-                    raise BadRow(f"has {index} of the {self.width} fields that a row needs")
-                self.fill(index, row, NAN)
-                return after
-        return at
+            after = self.read_cell(cursor.at, cursor.index, row)
+            if after == NULL:
+                return NULL
+            self.pass_cell(&cursor, after)
+        if cursor.index < self.required:
+            raise BadRow(f"has {cursor.index} of the {self.width} fields that a row needs")
+        self.fill(cursor.index, row, NAN)
+        return cursor.at
 
     cdef inline int fill(self, Py_ssize_t first, Py_ssize_t row, double value) except -1:
         """Give the columns from `first` on the value that they have when left out."""
@@ -298,22 +367,6 @@ cdef class RowScanner:
             elif self.columns[index].kind == SERIES:
                 raise BadRow("has no series")
         return 0
-
-    cdef inline const char* read_word(
-        self, const char* at, Py_ssize_t index, Py_ssize_t row
-    ) except? NULL:
-        """Read a cell with no quotes or outer blanks, as most are. NULL for any other."""
-        cdef Column* column = self.columns + index
-        cdef const char* last = plain_end(&self.syntax, at, self.end)
-        if last == NULL:
-            return NULL
-        cdef double* out = column.out + row * column.stride
-        self.column = index
-        if column.kind == TIME:
-            (<TimeSplitter>column.memo).split(at, last, out, out - self.capacity)
-        else:
-            recall(<Memo>column.memo, at, last - at, out)
-        return last
 
     cdef const char* read_cell(self, const char* at, Py_ssize_t index, Py_ssize_t row) except? NULL:
         cdef Column* column = self.columns + index
@@ -333,7 +386,7 @@ cdef class RowScanner:
             self.texts.append(cell.first[:cell.last - cell.first].decode())
         elif column.kind == TIME:
             out = column.out + row
-            (<TimeSplitter>column.memo).split(bare.first, bare.last, out, out - self.capacity)
+            (<TimeSplitter>column.memo).split(bare.first, bare.last, out, self.place(CLOCK, row))
         elif column.kind != SKIP:
             out = column.out + row * column.stride
             if column.kind == CODE or (
