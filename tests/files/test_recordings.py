@@ -149,6 +149,18 @@ def test_no_window_spans_two_takes(read, parted):
     np.testing.assert_array_equal(read("".join(lines), window=40).X, expected)
 
 
+@pytest.mark.parametrize("clock", [TIMES, [f"08:00:{n / 50:06.3f}" for n in range(400)]])
+def test_many_recordings_that_take_turns_are_read_alike_in_any_blocks(read, monkeypatch, clock):
+    rows = table(time=np.repeat(clock[:20], 20), id=[f"p{n % 20}" for n in range(400)])
+    content = text(rows.assign(subject=[f"s{n % 4}" for n in range(400)]))
+    whole = read(content, window=8, step=3)
+    assert whole.starts_at.tolist() == np.repeat(clock[:13:3], 20).tolist()
+    monkeypatch.setattr("tsckit_files.tables.recordings.BLOCK_ROWS", 4)
+    monkeypatch.setattr("tsckit_files.tables.recordings.ROWS_EACH", 7)
+    same(joined := read(content, window=8, step=3), whole)
+    assert joined.groups.tolist() == whole.groups.tolist() == [f"s{n % 4}" for n in range(100)]
+
+
 def test_recordings_may_take_turns(read):
     frame = table(id=["a", "b"] * 200, time=np.arange(400) // 2)
     batch = read(text(frame), window=40)

@@ -33,12 +33,13 @@ class Clock(NamedTuple):
 
 def read_clock(times: Floats, name: str) -> Clock | None:
     """What these times say of their clock, leaving out gaps and lost rows. None if it stands."""
-    known = np.flatnonzero(np.isfinite(times))
-    steps = np.diff(times[known])
+    known = np.isfinite(times).nonzero()[0]
+    steps = times[known[1:]] - times[known[:-1]]
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         raise DataError(f"the times of {name} run backwards: put its oldest row first")
-    moves = np.flatnonzero(steps)
-    rows = np.diff(known[moves + 1], prepend=known[:1])
+    moves = steps.nonzero()[0]
+    ticks = np.concatenate([known[:1], known[moves + 1]])
+    rows = ticks[1:] - ticks[:-1]
     coarse, steps = len(moves) < len(steps), steps[moves]
     if coarse and len(moves) > 1:  # the rows may have begun in the middle of a tick
         rows, steps = rows[1:], steps[1:]

@@ -15,11 +15,7 @@ from tsckit.data.overlapping import Overlapping
 from tsckit.errors import DataError
 from tsckit.terminal.notices import notify
 from tsckit.windows.health import too_empty_at
-from tsckit.windows.rates import (
-    Stretch,
-    as_seconds,
-    joined,
-)
+from tsckit.windows.rates import Stretch, as_seconds, joined
 from tsckit.windows.recording import Recording, Rows, picked
 from tsckit.windows.timing import Timing
 
@@ -131,9 +127,7 @@ class Cutter:
             starts_take = recording.broken or start in breaks or group != recording.next_group
             recording.broken, recording.next_group, before = False, group, recording.given
             part = recording.numbered(block.part(start, stop), rows, start)
-            recording.waiting.append((part, starts_take, group))
-            if recording.timed and not recording.started:
-                recording.waiting_times = np.concatenate([recording.waiting_times, part.times])
+            recording.wait(part, starts_take, group)
             for windows, due in self._advance(recording, last=False):
                 yield windows, np.maximum(due, max(before, recording.told_at)) + (start - before)
 
@@ -157,7 +151,7 @@ class Cutter:
         assert rows.times is not None
         first, seconds = len(keys), as_seconds(rows.times)
         for at in np.split(np.argsort(keys, kind="stable"), np.cumsum(np.bincount(keys))[:-1]):
-            name = _item(rows.recording, at[0])
+            name, at = _item(rows.recording, at[0]), at[: at.searchsorted(first)]
             recording = self._open.get(name) or Recording(name, True, None)
             before = recording.waiting_times
             enough, stands = self._timing.rows_needed(
@@ -203,7 +197,7 @@ class Cutter:
         while recording.waiting and (recording.started or self._timing.start(recording, last)):
             if recording.grid_rate and recording.held and not recording.grid:  # it was on none
                 self._drop_run(recording, _CHANGE)
-            rows, starts_take, group = recording.waiting.popleft()
+            rows, starts_take, group = recording.take_waiting()
             if starts_take:
                 yield from self._end_run(recording, _BREAK)
                 recording.start_take()
@@ -284,6 +278,7 @@ class Cutter:
         if recording.timed:
             timing.tell_if_uneven(recording, rows.times[lasts] - rows.times[at])
         self._counts["windows"] += len(at)
+        starts_at, ends_at = recording.ends_as_written(rows.numbers[at], rows.numbers[lasts])
         return Batch(
             X,
             y,
@@ -293,8 +288,8 @@ class Cutter:
             takes=np.full(len(at), recording.take),
             times=rows.times[at] if recording.timed else None,
             first_rows=firsts,
-            starts_at=recording.as_written(rows.numbers[at]),
-            ends_at=recording.as_written(rows.numbers[lasts]),
+            starts_at=starts_at,
+            ends_at=ends_at,
         )
 
 

@@ -12,10 +12,11 @@ import numpy as np
 from tsckit.data.batch import Array, Codes, Floats, Schema, unmasked
 from tsckit.errors import DataError
 from tsckit.windows.clocks import SAME_RATE, Clock, RateWatch, StoppedWatch
-from tsckit.windows.rates import Grid, Stretch
+from tsckit.windows.rates import Grid, Stretch, joined
 
 _GRID_VALUES = 2**18  # bounds the memory for filtering
 _HUGE_WINDOW = 2**17  # values
+_FEW_VALUES = 2**13  # cost less to copy than to cut by themselves
 
 
 def _floats(values: Any) -> Floats:
@@ -34,7 +35,7 @@ class Rows:
         recording: Its name, or an array with each row's. Recordings may take turns.
         group: What it belongs to, or an array with each row's. A change starts a new take.
         times: Each row's time in seconds or as datetime64, NaN or NaT if unknown; or None.
-        written: Given positions in this block, the times of those rows as the user wrote them.
+        written: Given rising positions in this block, those rows' times as the user wrote them.
             It may be called after later blocks have been read. By default `times` are shown.
         rate: Rows per second, where the data states that in place of times.
         breaks: The positions before which a new take starts; `len(values)` is after the block.
@@ -149,6 +150,22 @@ class Recording:
         """Let the next row start a take, unless it does already."""
         self.take, self.take_start = self.take + (self.taken > self.take_start), self.taken
 
+    def wait(self, rows: Stretch, starts_take: bool, group: Any) -> None:
+        """Put new rows behind those that wait."""
+        self.waiting.append((rows, starts_take, group))
+        if self.timed and not self.started:
+            self.waiting_times = np.concatenate([self.waiting_times, rows.times])
+
+    def take_waiting(self) -> tuple[Stretch, bool, Any]:
+        """The first rows that wait, with any few that follow them in the same take."""
+        rows, starts_take, group = self.waiting.popleft()
+        parts, room = [rows], _FEW_VALUES - rows.values.size
+        while self.waiting and not self.waiting[0][1]:
+            if (room := room - self.waiting[0][0].values.size) < 0:
+                break
+            parts.append(self.waiting.popleft()[0])
+        return joined(parts), starts_take, group
+
     def wait_again(self, rows: Stretch) -> None:
         """Put rows back, so that the rate is told afresh from them on."""
         self.waiting.appendleft((rows, False, self.group))
@@ -234,17 +251,25 @@ class Recording:
         self.shared = array, start, stop
         return array, first - start
 
-    def as_written(self, numbers: Array) -> Array:
-        """The times of the rows with these rising numbers as text, or else the numbers."""
+    def ends_as_written(self, firsts: Array, lasts: Array) -> tuple[Array, Array]:
+        """The times of the first and last rows of some windows as text, or else their numbers."""
         if not self.timed:
-            return numbers
+            return firsts, lasts
+        both = np.sort(np.concatenate([firsts, lasts]), kind="stable")
+        both = both[np.concatenate([[True], both[1:] != both[:-1]])]  # np.unique is slower
+        texts = self._as_written(both)
+        return texts[both.searchsorted(firsts)], texts[both.searchsorted(lasts)]
+
+    def _as_written(self, numbers: Array) -> Array:
+        """The times of the rows with these rising numbers."""
         texts, done = np.empty(len(numbers), dtype=object), 0
         while done < len(numbers):
             block = bisect.bisect_right(self.written, numbers[done], key=_first)
             end = self.written[block][0] if block < len(self.written) else self.given
             first, position, written = self.written[block - 1]
             stop = int(numbers.searchsorted(end))
-            texts[done:stop] = list(map(str, written(numbers[done:stop] - first + position)))
+            found = written(numbers[done:stop] + (position - first))
+            texts[done:stop] = np.fromiter(map(str, found), object, stop - done)
             done = stop
         return texts
 
@@ -256,7 +281,7 @@ class Recording:
     def leave_blocks(self) -> None:
         """Copy what is still needed, so that an idle recording keeps no whole block in memory."""
         if self.timed:
-            texts = self.as_written(np.arange(self._oldest, self.given))
+            texts = self._as_written(np.arange(self._oldest, self.given))
             self.written = [(self._oldest, 0, texts.take)]
         self.held, self.shared = [rows.copy() for rows in self.held], None
         self.waiting = collections.deque((it[0].copy(), it[1], it[2]) for it in self.waiting)

@@ -1,7 +1,6 @@
 """Reads a table in which each row is an instant of a recording, in blocks and in its own order."""
 
 import functools
-import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, runtime_checkable
@@ -19,6 +18,8 @@ from tsckit_files.tables.columns import Coder, Column, MetaColumn, Rows, Table, 
 from tsckit_files.tables.feed import BadLines
 
 BLOCK_ROWS = 1 << 14
+ROWS_EACH = 512  # of the recordings that take turns in a block
+MOST_JOINED_VALUES = 1 << 23
 
 
 @runtime_checkable
@@ -115,8 +116,8 @@ class Recordings:
         schema = Schema(
             columns=self.names, group_name=layout.group_name, layout={"file": self.saved_layout}
         )
-        # Recordings that take turns cost time for each one in each block.
-        for rows in self.table.rows(self.columns, BLOCK_ROWS * (1 if layout.id is None else 8)):
+        parts = self.table.rows(self.columns, BLOCK_ROWS * (1 if layout.id is None else 8))
+        for rows in parts if self.live or layout.id is None else _enough_of_each(parts):
             if first and self.live and _starts_cut(rows):
                 notify(f"{self.table.name}: skipping line 1, which was cut")
                 rest = rows.take(np.arange(1, len(rows.X)))
@@ -212,6 +213,44 @@ class Recordings:
             raise DataError(f"{self.table.name}, {place} {fault}")
 
 
+def _enough_of_each(parts: Iterable[Rows]) -> Iterator[Rows]:
+    """Blocks that grow with the number of recordings in them, since each costs time in each."""
+    held: list[Rows] = []
+    for part in (it for it in parts if len(it.X)):
+        held.append(part)
+        count, recordings = sum(len(it.X) for it in held), np.ptp(part.meta[MetaColumn.CASE]) + 1
+        values = count * (part.X.shape[1] + len(part.meta))
+        if count >= ROWS_EACH * recordings or values >= MOST_JOINED_VALUES:
+            yield _joined(held)
+    if held:
+        yield _joined(held)
+
+
+def _joined(parts: list[Rows]) -> Rows:
+    """The rows of all the parts. That list is emptied."""
+    if len(parts) == 1:
+        return parts.pop()
+    groups = [part.groups for part in parts if part.groups is not None]
+    readers = [part.cells for part in parts if part.cells]
+    firsts = np.array([part.meta[MetaColumn.OFFSET, 0] for part in parts[1:]])
+
+    def cells(offsets: NDArray[np.float64], column: int) -> list[str]:
+        """The offsets rise, as a Cutter asks for them."""
+        edges = [0, *offsets.searchsorted(firsts).tolist(), len(offsets)]
+        own = zip(readers, edges, edges[1:], strict=False)
+        return [text for read, a, b in own if a < b for text in read(offsets[a:b], column)]
+
+    rows = Rows(
+        np.concatenate([part.X for part in parts]),
+        np.concatenate([part.meta for part in parts], axis=1),
+        [text for part in parts for text in part.texts],
+        groups=np.concatenate(groups) if groups else None,
+        cells=cells if readers else None,
+    )
+    parts.clear()
+    return rows
+
+
 def _starts_cut(rows: Rows) -> bool:
     """Whether the first line's time is only the end of one like the next."""
     if len(rows.texts) < 2 or rows.meta[MetaColumn.LINE, 0] != 1:
@@ -222,11 +261,13 @@ def _starts_cut(rows: Rows) -> bool:
 
 def _written(meta: NDArray[np.float64], cells: Any, column: int, at: NDArray[np.intp]) -> list[str]:
     """Some rows' times as the text has them, or as a frame's numbers print."""
-    numbers = meta[MetaColumn.TIME, at].tolist()
+    numbers = meta[MetaColumn.TIME][at]
     if cells is None:
-        return [repr(number).removesuffix(".0") for number in numbers]
-    texts = cells(meta[MetaColumn.OFFSET, at], column)
-    return ["" if math.isnan(n) else text for n, text in zip(numbers, texts, strict=True)]
+        return [repr(number).removesuffix(".0") for number in numbers.tolist()]
+    texts: list[str] = cells(meta[MetaColumn.OFFSET][at], column)
+    for row in np.isnan(numbers).nonzero()[0].tolist():
+        texts[row] = ""
+    return texts
 
 
 def with_gaps(
