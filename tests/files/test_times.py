@@ -62,7 +62,7 @@ def test_what_earlier_blocks_showed_holds_for_later_ones(spelling, first):
     assert seconds.tolist() == [6 * 3600 * n for n in range(400)]
 
 
-@pytest.mark.parametrize(("step", "rate"), [(1 / 1440, 1 / 60), (0.01, 100)])
+@pytest.mark.parametrize(("step", "rate"), [(1 / 1440, 1 / 60), (0.01, 100), (1 / 128, 128)])
 def test_a_spreadsheets_serial_dates_count_days(read, step, rate):
     rows = "".join(f"p,{45362.5 + n * step:.10f},{n % 3}\n" for n in range(9))
     assert read("id,time,v\n" + rows).schema.rate == pytest.approx(rate, rel=1e-4)

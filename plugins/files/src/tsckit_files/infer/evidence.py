@@ -5,6 +5,8 @@ import numpy as np
 from tsckit_files.infer.sample import Floats
 from tsckit_files.text.times import DAY
 
+ROUND_MINUTES = (1, 2, 5, 10, 15, 20, 30)
+
 
 def count(*columns: Floats) -> int:
     """How many different values, or pairs of them, the filled rows have."""
@@ -35,11 +37,18 @@ def is_regular(moves: Floats, spread: float = 0.6) -> bool:
 
 
 def are_spreadsheet_days(times: Floats) -> bool:
-    """Whether times count the days to a date in this century, with fractions that are seconds."""
+    """Whether times count the days to a date in this century, at a step that people would choose.
+
+    Seconds since midnight look the same at some rates, but 128Hz would be a step of 675 seconds.
+    """
     if not 36_526 <= times.min() <= times.max() < 73_051:
         return False
     endless = abs(times - times.round(6)) > 1e-9  # as 1/24 is, and a clock's hundredths are not
-    return bool(endless.any() and (abs(times * DAY - (times * DAY).round()) < 1e-3).all())
+    seconds = (times * DAY).round()
+    if not endless.any() or (abs(times * DAY - seconds) >= 1e-3).any():
+        return False
+    step = int(np.gcd.reduce(np.diff(seconds).astype(np.int64)))
+    return step < 60 or step / 60 in ROUND_MINUTES or step % 3600 == 0
 
 
 def never_repeats(values: Floats) -> bool:
