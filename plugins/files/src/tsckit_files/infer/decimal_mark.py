@@ -9,8 +9,9 @@ from tsckit_files.text.numbers import MARK_NAMES, ambiguous_mark, mark_shown, re
 def find_mark(columns: Iterable[list[str]], separator: str, name: str) -> str | None:
     """The decimal mark of a file's numeric columns, or None if they do not show one."""
     votes = dict.fromkeys(MARK_NAMES, 0)
-    doubtful: dict[str, tuple[str, bool]] = {}  # a cell like 1,234, and whether it is beside 987
+    doubtful: list[tuple[str, str, list[str]]] = []  # a mark, a cell like 1,234, and its column
     for cells in columns:
+        examples: dict[str, str] = {}
         for text in cells:
             if "." not in text and "," not in text:
                 continue
@@ -18,14 +19,13 @@ def find_mark(columns: Iterable[list[str]], separator: str, name: str) -> str | 
                 votes[mark] += 1
                 if votes[mark] > 20:
                     return mark
-            elif read_any_number(text) is not None:
-                mark = "," if "," in text else "."
-                if mark not in doubtful or not doubtful[mark][1]:
-                    doubtful[mark] = text, any(cell.lstrip("-").isdigit() for cell in cells)
+            elif (mark := "," if "," in text else ".") not in examples:
+                examples |= {} if read_any_number(text) is None else {mark: text}
+        doubtful += [(mark, text, cells) for mark, text in examples.items()]
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
-    for mark, (text, beside_whole) in sorted(doubtful.items()):
-        usual = "," if separator == ";" else "."
-        if mark != usual and (beside_whole or mark == ","):
+    usual = "," if separator == ";" else "."
+    for mark, text, cells in doubtful:
+        if mark != usual and (mark == "," or any(cell.lstrip("-").isdigit() for cell in cells)):
             raise DataError(f"{name}: {ambiguous_mark(text)}")
-    return min(doubtful, default=None)
+    return min((mark for mark, _, _ in doubtful), default=None)

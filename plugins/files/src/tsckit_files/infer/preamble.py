@@ -218,17 +218,17 @@ def _find_header(
 
 def _first_full_row(rows: list[list[str]]) -> int:
     """The first row about as full as the data. Titles and group headings have fewer cells."""
-    filled = list(map(_filled, rows))
-    lower = sorted(filled[len(rows) // 2 :])
+    lower = sorted(map(_filled, rows[len(rows) // 2 :]))
     usual = lower[(len(lower) - 1) // 2]
     for top, row in enumerate(rows):
         below = rows[top + 1] if top + 1 < len(rows) else []
         if is_comment(row, below):
             continue
+        filled = _filled(row)
         # A header may leave the column of row numbers unnamed.
-        if filled[top] + (row[0] == "" and (filled[top] > 1 or row[1] == "0")) < usual:
+        if filled + (row[0] == "" and (filled > 1 or row[1] == "0")) < usual:
             continue
-        outdone = _filled(below) > filled[top] + 1 or (_filled(below) > filled[top] and row[0])
+        outdone = _filled(below) > filled + 1 or (_filled(below) > filled and row[0])
         if not (outdone and np.isnan(numbers_in(below)).all() and is_title(row)):
             return top
     return 0

@@ -1,7 +1,9 @@
 """The first rows of a table, and what they show about each column."""
 
+import collections
 import enum
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -59,7 +61,7 @@ class Sample:
         self.probe: Probe | None = None
         self._cells: list[str] = []
         for row in rows:
-            self._cells += row[:width] + [""] * (width - len(row))
+            self._cells += row if len(row) == width else row[:width] + [""] * (width - len(row))
         self.numbers = numbers_in(self._cells).reshape(self.size, width)
         self.content = [Content.NUMBERS if rows else Content.NOTHING] * width
         for column in np.flatnonzero(np.isnan(self.numbers).any(axis=0)).tolist():
@@ -131,10 +133,10 @@ class Sample:
 
     def _content(self, column: int) -> Content:
         unread = np.isnan(self.numbers[:, column]).tolist()
-        others = [text for text, odd in zip(self.cells(column), unread, strict=True) if odd]
-        kinds = {text: is_word(text) for text in set(others)}
-        words = [text for text in others if kinds[text]]
-        numbers = self.size - sum(kinds[text] or is_missing(text) for text in others)
+        others = list(itertools.compress(self.cells(column), unread))
+        counts = collections.Counter(others)
+        words = list(filter(set(filter(is_word, counts)).__contains__, others))
+        numbers = self.size - len(words) - sum(counts[it] for it in filter(is_missing, counts))
         if not words:
             return Content.NUMBERS if numbers else Content.NOTHING
         # A stray word must never retype a column, and measurements are never categories.

@@ -38,7 +38,8 @@ def folder_cases(folder: Path, settings: Settings) -> Cases:
     listing = Listing(folder, paths, settings)
     rows = read_small_table(listing.table, settings) if listing.table else []
     flat = all(len(parts) == 1 for parts in listing.parts)
-    by_name = bool(rows) and not infer.has_intervals(rows, settings) and listing.is_named_in(rows)
+    by_interval = infer.has_intervals(rows, settings)
+    by_name = bool(rows) and not by_interval and listing.is_named_in(rows)
     row_for_row = bool(rows) and not by_name and not infer.names_files(rows)
     if (
         settings.layout == "channels"
@@ -60,7 +61,7 @@ def folder_cases(folder: Path, settings: Settings) -> Cases:
             listing.table,
             rows,
         )
-    if rows and infer.has_intervals(rows, settings):
+    if by_interval:
         return labelled(
             lambda data: FolderCases(listing, data, []), settings, str(folder), listing.table, rows
         )
