@@ -3,7 +3,6 @@
 import abc
 import contextlib
 import importlib.util
-import inspect
 import pkgutil
 import re
 from collections.abc import Iterator, Mapping
@@ -155,7 +154,7 @@ class Bridge(tsckit.Classifier):
                 f"{self.distribution} has no classifier {self.estimator!r}; "
                 + suggest_name(self.estimator, exported_classes(self.package, self.base))
             )
-        accepted = inspect.signature(known[self.estimator]).parameters
+        accepted = objects.parameters_of(known[self.estimator])
         settings = defaults | self._library_settings()
         for key in settings.keys() - accepted.keys():
             raise ParameterError(

@@ -32,6 +32,12 @@ def _descends_from(cls: type, package: str) -> bool:
     return any(f"{base.__module__}.".startswith(f"{package}.") for base in cls.__mro__)
 
 
+@functools.lru_cache(1024)
+def parameters_of(function: Any) -> Mapping[str, inspect.Parameter]:
+    """The parameters of a function or class, which are slow to find."""
+    return inspect.signature(function).parameters
+
+
 def settings_of(value: Any) -> dict[str, Any] | None:
     """What an estimator or a generator of data was made with. None for any other value."""
     if isinstance(value, type) or comes_from(value, "sklearn.frozen"):  # which must stay trained
@@ -54,7 +60,7 @@ def _river_steps(value: Any) -> dict[str, Any] | None:
 
 def _river_settings(value: Any) -> dict[str, Any]:
     settings: dict[str, Any] = {}
-    for name, item in inspect.signature(value.__init__).parameters.items():
+    for name, item in list(parameters_of(type(value).__init__).items())[1:]:
         if item.kind is item.VAR_POSITIONAL:
             given = getattr(value, name, ())
             settings[_POSITIONAL] = sorted(given, key=repr) if type(given) is set else list(given)
@@ -190,7 +196,7 @@ def as_text(value: Any) -> str:
 
 @functools.cache
 def _default_texts(cls: Any) -> dict[str, str]:
-    defaults = {key: it.default for key, it in inspect.signature(cls).parameters.items()}
+    defaults = {key: it.default for key, it in parameters_of(cls).items()}
     if hasattr(cls, "_get_params"):  # river's constructors replace many a None with an object
         with contextlib.suppress(Exception):
             defaults |= _river_settings(cls())

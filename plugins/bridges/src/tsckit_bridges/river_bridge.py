@@ -1,6 +1,6 @@
 """river's classifiers."""
 
-import inspect
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +10,7 @@ import tsckit
 from tsckit import Batch
 from tsckit.data import Array, Floats
 from tsckit_bridges.bridge import Bridge, cells_of
+from tsckit_bridges.objects import parameters_of
 
 
 class RiverBridge(tsckit.OnlineClassifier, Bridge):
@@ -24,11 +25,9 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
         return super()._is_classifier(_last_step(model))
 
     def _input(self, model: Any) -> tsckit.Input:
-        weighted = "w" in inspect.signature(_last_step(model).learn_one).parameters
+        weighted = "w" in parameters_of(type(_last_step(model)).learn_one)
         # An object may hold an encoder, so it is left to refuse text itself.
-        nominal = (
-            not self._named or "nominal_attributes" in inspect.signature(type(model)).parameters
-        )
+        nominal = not self._named or "nominal_attributes" in parameters_of(type(model))
         return tsckit.Input("table", nominal=nominal, missing=True, weights=weighted)
 
     def _start(self) -> None:
@@ -45,10 +44,11 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
     def _rows(self, data: Batch) -> Iterator[dict[Any, Any]]:
         """Missing values are left out, as river expects."""
         names = self._keys() or range(data.X.shape[1])
-        has_gaps = np.isnan(data.X).sum(axis=1).tolist()
-        for cells, gaps in zip(cells_of(data).tolist(), has_gaps, strict=True):
-            row = dict(zip(names, cells, strict=True))
-            yield {name: cell for name, cell in row.items() if cell == cell} if gaps else row
+        cells = cells_of(data) if data.schema.nominal else data.X
+        rows = map(dict, map(zip, itertools.repeat(names), cells.tolist()))
+        if not np.isnan(data.X).any():
+            return rows
+        return ({name: cell for name, cell in row.items() if cell == cell} for row in rows)
 
     def _classes(self) -> dict[Any, int]:
         """The code of each label as river sees it; a binary learner needs False and True."""
@@ -63,18 +63,18 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
     def _run(self, data: Batch, *, test: bool, train: bool) -> Array:
         classes, model = self._classes(), self.model_
         labels = list(classes)
-        weights = None if data.weights is None else data.weights.tolist()
+        weights = [None] * len(data) if data.weights is None else data.weights.tolist()
         answers = []
         with self._blaming_the_library():
-            for position, (row, code) in enumerate(
-                zip(self._rows(data), data.y.tolist(), strict=True)
-            ):
+            for row, code, weight in zip(self._rows(data), data.y.tolist(), weights, strict=True):
                 if test:
                     answers.append(classes.get(model.predict_one(row), 0))
-                if train and code >= 0:
-                    model.learn_one(
-                        row, labels[code], **({"w": weights[position]} if weights else {})
-                    )
+                if not train or code < 0:
+                    continue
+                if weight is None:
+                    model.learn_one(row, labels[code])
+                else:
+                    model.learn_one(row, labels[code], w=weight)
         return np.array(answers, dtype=np.int32)
 
     def _learn(self, data: Batch) -> None:

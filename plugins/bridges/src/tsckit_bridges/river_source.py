@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import math
 import numbers
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,13 +12,13 @@ import numpy as np
 
 import tsckit
 from tsckit import Batch, DataError, param, rules
-from tsckit.data import UNLABELLED, is_missing, label_text
+from tsckit.data import UNLABELLED, Floats, is_missing, label_text
 from tsckit.toolkit import fingerprint
 from tsckit_bridges.objects import as_text, comes_from, fresh, settings_of
 
 HEAD_ROWS = 1000  # these settle the columns, and which of them are text
-_PLAIN = frozenset({float, int, bool})
-_MAPPING = (dict, Mapping)  # the first is the quicker test
+_PLAIN = frozenset({float, int, bool, np.float64})
+_PAIR, _MAPPING = (tuple, list), (dict, Mapping)  # the first of each is the quicker test
 Row = tuple[Mapping[Any, Any], Any]
 
 
@@ -111,9 +111,7 @@ class RiverSource(tsckit.Source):
         pairs.started = True
         given = fresh(pairs.given, self.seed) if pairs.generated else pairs.given
         for number, row in enumerate(itertools.islice(given, self.n)):
-            if not (
-                isinstance(row, tuple | list) and len(row) == 2 and isinstance(row[0], _MAPPING)
-            ):
+            if not (isinstance(row, _PAIR) and len(row) == 2 and isinstance(row[0], _MAPPING)):
                 raise DataError(
                     f"{self.title}: row {number} (counting from 0) must be a pair of a dict and a "
                     f"label, not {row!r:.80}"
@@ -125,7 +123,7 @@ class _Coder:
     """Gives keys their columns, and texts and labels their codes, by first appearance."""
 
     def __init__(self, head: list[Row], title: str) -> None:
-        keys = list(dict.fromkeys(key for x, _ in head for key in x))
+        keys = list(dict.fromkeys(itertools.chain.from_iterable(x for x, _ in head)))
         numbered = set(keys) == set(range(len(keys)))  # as the rows of an array are
         self._names = () if numbered else tuple(map(str, keys))
         # So that river's own models can be given the keys back, as `Select(3)` needs.
@@ -139,8 +137,15 @@ class _Coder:
         self._title, self._count = title, 0
 
     def batch(self, block: list[Row]) -> Batch:
-        X = np.array([self._values(x) for x, _ in block], float)
-        y = [self._class(label) for _, label in block]
+        rows, labels = zip(*block, strict=True)
+        if (X := self._plain_values(rows)) is None:
+            X = np.array(list(map(self._values, rows, itertools.count(self._count))), float)
+        self._count += len(rows)
+        if set(map(type, labels)) in ({bool}, {int}, {str}):  # so equal labels have one text
+            codes = {label: self._class(label) for label in dict.fromkeys(labels)}
+            y = list(map(codes.__getitem__, labels))
+        else:
+            y = list(map(self._class, labels))
         schema = tsckit.Schema(
             columns=self._names,
             nominal={column: tuple(codes) for column, codes in self._codes.items()},
@@ -150,26 +155,34 @@ class _Coder:
         )
         return Batch(X, y, schema)
 
-    def _values(self, x: Mapping[Any, Any]) -> list[float]:
-        values = list(x.values())
-        if self._codes or list(x) != self._keys or not _PLAIN.issuperset(map(type, values)):
-            values = [math.nan] * len(self._columns)
-            for key, cell in x.items():
-                if (column := self._columns.get(key)) is None:
-                    raise self._refusal(f"the key {key!r}, which the first {HEAD_ROWS:,} rows lack")
-                plain = type(cell) is float and column not in self._codes
-                values[column] = cell if plain else self._number(cell, key, column)
-        self._count += 1
+    def _plain_values(self, rows: Sequence[Mapping[Any, Any]]) -> Floats | None:
+        """The usual case, which is quick: each row has a number under every key, in order."""
+        if self._codes or not all(map(self._keys.__eq__, map(list, rows))):
+            return None
+        cells = list(itertools.chain.from_iterable(x.values() for x in rows))
+        if not _PLAIN.issuperset(map(type, cells)):
+            return None
+        return np.fromiter(cells, float, len(cells)).reshape(len(rows), len(self._keys))
+
+    def _values(self, x: Mapping[Any, Any], row: int) -> list[float]:
+        values = [math.nan] * len(self._columns)
+        for key, cell in x.items():
+            if (column := self._columns.get(key)) is None:
+                raise self._refusal(
+                    row, f"the key {key!r}, which the first {HEAD_ROWS:,} rows lack"
+                )
+            plain = type(cell) is float and column not in self._codes
+            values[column] = cell if plain else self._number(cell, key, row, column)
         return values
 
-    def _number(self, cell: Any, key: object, column: int) -> float:
+    def _number(self, cell: Any, key: object, row: int, column: int) -> float:
         if is_missing(cell):
             return math.nan
         if (codes := self._codes.get(column)) is not None:
             return codes.setdefault(label_text(cell), len(codes))
         if isinstance(cell, numbers.Real | np.bool_):
             return float(cell)
-        raise self._refusal(f"{cell!r:.80} under {key!r}, where a number belongs")
+        raise self._refusal(row, f"{cell!r:.80} under {key!r}, where a number belongs")
 
     def _class(self, label: Any) -> int:
         if is_missing(label):
@@ -179,5 +192,5 @@ class _Coder:
             self._labels.append(label)
         return code
 
-    def _refusal(self, what: str) -> DataError:
-        return DataError(f"{self._title}: row {self._count} (counting from 0) has {what}")
+    def _refusal(self, row: int, what: str) -> DataError:
+        return DataError(f"{self._title}: row {row} (counting from 0) has {what}")
