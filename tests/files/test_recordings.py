@@ -586,7 +586,8 @@ def test_intervals_in_another_unit(read, write, columns, header, places, options
         (MOMENTS, 1e9 + SECONDS, "as the data does"),
         (TIMES, [f"0:{n // 50:02}" for n in range(400)], "as the data does"),
         (ZONED, MOMENTS, "time zone"),
-        (MOMENTS.strftime("%H:%M:%S.%f"), (MOMENTS + 9 * MOMENTS.freq).time, "no interval"),
+        (MOMENTS.strftime("%H:%M:%S.%f"), (MOMENTS + 9000 * MOMENTS.freq).time, "no interval"),
+        (MOMENTS.strftime("%H:%M:%S.%f"), (MOMENTS + 9000 * MOMENTS.freq).time[::-1], "is no"),
     ],
 )
 def test_intervals_on_another_clock_are_refused(refused, write, clock, places, message):
@@ -651,6 +652,7 @@ def test_data_that_does_not_suit_a_model_is_refused(read, refused):
 
 DAY = "2024-02-01 "
 MORNING = pandas.date_range(f"{DAY}08:00", periods=400, freq="100ms")
+NIGHT = pandas.date_range(f"{DAY}23:59:50", periods=400, freq="100ms")
 
 
 @pytest.mark.parametrize(
@@ -660,6 +662,14 @@ MORNING = pandas.date_range(f"{DAY}08:00", periods=400, freq="100ms")
         ("seconds", "a,0,19.9\nb,20,39.9\n"),
         ("seconds", "onset\tduration\ttrial_type\n0\t20\ta\n20\t20\tb\n"),
         ("seconds", "Begin Time (s),End Time (s),Annotation,Low (Hz)\n0,20,a,1\n20,40,b,2\n"),
+        ("seconds", "start,duration_ms,label\n0,20000,a\n20,20000,b\n"),
+        ("seconds", "start,duration_samples,label\n0,200,a\n200,200,b\n"),
+        ("days", "start,end,label\n45362.5,45362.6385,a\n45362.6385,45363,b\n"),
+        ("night", "start,end,label\n23:59:50,00:00:10,a\n00:00:10,00:01:00,b\n"),
+        ("night", "start,duration,label\n23:59:50,20,a\n00:00:10,20,b\n"),
+        ("night", "start,label\n23:59:50,a\n00:00:10,b\n"),
+        ("undated night", "start,label\n23:59:50,a\n00:00:10,b\n"),
+        ("undated night", "start,end,label\n23:59:50,00:00:10,a\n00:00:10,00:01:00,b\n"),
         ("seconds", "tmin,tmax,text\n0,20,a\n20,40,b\n"),
         ("seconds", "time_start,time_end,duration,what,comment\n0,20,20,a,\n20,,,b,still on\n"),
         ("seconds", "time,label\n0,a\n20,b\n"),
@@ -674,9 +684,25 @@ MORNING = pandas.date_range(f"{DAY}08:00", periods=400, freq="100ms")
     ],
 )
 def test_usual_forms_of_intervals(read, write, clock, labels):
-    times = {"seconds": np.arange(400) / 10, "dates": MORNING, "rows": None}[clock]
+    times = {
+        "seconds": np.arange(400) / 10,
+        "dates": MORNING,
+        "night": NIGHT,
+        "undated night": NIGHT.strftime("%H:%M:%S.%f"),
+        "days": 45362.5 + np.arange(400) / 1440,
+        "rows": None,
+    }[clock]
     batch = read(text(table(time=times)), labels=write(labels, "y.csv"), window=2, step=1)
     assert batch.labels.tolist() == plain_labels(np.repeat(["a", "b"], 200), 2, 1)
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["start_s,end_ms", "start_s,stop_frame", "start_time,length_rows", "start_row,duration_ms"],
+)
+def test_intervals_in_two_units_are_refused(refused, write, header):
+    labels = write(f"{header},label\n1,100,a\n", "y.csv")
+    assert "in different units" in refused(text(table()), labels=labels, window=2)
 
 
 def test_a_duration_ends_before_the_next_row_and_an_open_end_stays_in_its_recording(folder):

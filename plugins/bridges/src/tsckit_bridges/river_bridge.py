@@ -27,7 +27,8 @@ class RiverBridge(tsckit.OnlineClassifier, Bridge):
     def _input(self, model: Any) -> tsckit.Input:
         weighted = "w" in parameters_of(type(_last_step(model)).learn_one)
         # An object may hold an encoder, so it is left to refuse text itself.
-        nominal = not self._named or "nominal_attributes" in parameters_of(type(model))
+        cls: Any = type(model)
+        nominal = not self._named or "nominal_attributes" in parameters_of(cls)
         return tsckit.Input("table", nominal=nominal, missing=True, weights=weighted)
 
     def _start(self) -> None:

@@ -32,6 +32,7 @@ class IntervalColumns(NamedTuple):
     named: bool = True  # the first row is a header
     by_row: bool = False  # the bounds are row numbers, even if the data has times
     timely: bool = False  # the bounds cannot be row numbers
+    mixed: bool = False  # the names give units that cannot be set against each other
     unit: float = 0  # the seconds in a number of the bounds, if that is known
     duration_unit: float = 0
 
@@ -71,18 +72,24 @@ def interval_columns(rows: list[list[str]], settings: Settings) -> IntervalColum
 def _with_units(found: IntervalColumns, rows: list[list[str]]) -> IntervalColumns:
     names = rows[0] if found.named else [""] * len(rows[0])
     keys, body = list(map(role_key, names)), rows[found.named :]
-    bounds = [found.start] if found.end is None else [found.start, found.end]
-    numbers = numbers_in([row[n] for n in bounds for row in body if len(row) > n])
+    used = [n for n in (found.start, found.end, found.duration) if n is not None]
+    numbers = {n: numbers_in([row[n] for row in body if len(row) > n]) for n in used}
+    bounds = [n for n in used if n != found.duration]
+    least = min(np.fmin.reduce(numbers[n], initial=np.inf) for n in bounds)
+    units = {time_unit(names[n], least, 0) for n in bounds} - {0}
     lasting = 0 if found.duration is None else time_unit(names[found.duration], 0, 0)
-    unit = time_unit(names[found.start], np.fmin.reduce(numbers, initial=np.inf), 0)
-    named_so = any("time" in keys[n] or keys[n] == "onset" for n in bounds)
+    timely = bool(units or lasting) or any("time" in keys[n] for n in bounds)
+    by_row = any(re.search(_ROW, keys[n]) for n in used)
+    timely |= not by_row and keys[found.start] == "onset"
+    fractional = any((np.floor(it) < it).any() for it in numbers.values())
     dates = [keys.index(key) for key in ("date", "startdate", "enddate") if key in keys]
     return found._replace(
         dates=(dates[0], dates[-1]) if dates and found.start not in dates else (),
-        by_row=any(re.search(_ROW, keys[n]) for n in bounds),
-        timely=bool(unit or lasting or named_so or (np.floor(numbers) < numbers).any()),
-        unit=unit or lasting,
-        duration_unit=lasting or unit,
+        by_row=by_row,
+        timely=timely or fractional,
+        mixed=len(units) > 1 or (by_row and timely),
+        unit=max(units, default=0),
+        duration_unit=lasting,
     )
 
 

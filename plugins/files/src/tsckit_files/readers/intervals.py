@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsckit import DataError, notify, toolkit
+from tsckit.toolkit import quote_list
 from tsckit_files import infer
 from tsckit_files.errors import BadCell
 from tsckit_files.readers.label_file import LabelFile
@@ -33,7 +34,15 @@ class Intervals:
     """Where the intervals lie, on a scale that the table and the first block of rows settle."""
 
     def __init__(self, table: LabelFile, columns: "infer.IntervalColumns", first: Any) -> None:
+        if columns.mixed:
+            names = [table.layout.names[n] for n in columns[:3] if n is not None]
+            raise DataError(
+                f"{table.path} gives {quote_list(names)} in different units. "
+                "Write both as row numbers, or both as times in one unit"
+            )
         self._table, self._columns, self._unit = table, columns, columns.unit
+        if columns.duration_unit and not columns.unit:
+            self._unit = _unit_of_clock(first) or columns.duration_unit
         self._texts = [*table.column(columns.start), *table.column(columns.end)]
         if not self._texts:
             raise DataError(f"{table.path} lists no intervals below its header")
@@ -42,6 +51,7 @@ class Intervals:
             self._texts = [t and f"{date} {t}" for date, t in zip(dates, self._texts, strict=True)]
         self._numbers = numbers_in(self._texts)
         self._origins: dict[Any, float] = {}
+        self._day_starts = np.full(len(table.y), np.nan)  # NaN where a day starts at midnight
         self._latest = -np.inf
         self._timely = columns.timely
         self.scale = self._choose_scale(first)
@@ -81,9 +91,10 @@ class Intervals:
             )
         began = toolkit.as_seconds(first.times[:1])[0] if timed else 0
         last = np.fmax.reduce(self._numbers) * (self._unit or 1)
-        if self._timely:
-            return Scale.ELAPSED if last < SINCE_1970 < began else Scale.NUMBERS
         written = numbers_in([theirs])[0] if theirs else began
+        if self._timely:
+            origin = began if self._unit or dated else written
+            return Scale.ELAPSED if last < SINCE_1970 < origin else Scale.NUMBERS
         return Scale.ROWS if last < written / 1e3 else Scale.NUMBERS
 
     def _read_beside(self, others: list[str], zero_first: bool = False) -> tuple[Floats, Floats]:
@@ -108,6 +119,9 @@ class Intervals:
             texts = table.column(columns.duration)
             lasting = numbers_in(texts) * (columns.duration_unit or self._unit or 1)
             ends = starts + np.where(lasting > 0, lasting - 3 * SLACK, lasting)
+        if self.scale in (Scale.TIMES_OF_DAY, Scale.AS_WRITTEN) and is_clock(self._texts[0]):
+            self._find_day_starts(starts, ends)
+            starts, ends = _in_day(starts, self._day_starts), _in_day(ends, self._day_starts)
         self._last = np.fmax.reduce(np.append(starts, ends))
         ends = np.where([text == "" for text in texts], self._next_starts(starts), ends)
         if (odd := ~(starts <= ends)).any():
@@ -115,9 +129,22 @@ class Intervals:
             raise DataError(f"{table.path} has the row {row!r}, which is no interval")
         self._starts, self._ends = starts, ends
 
+    def _find_day_starts(self, starts: Floats, ends: Floats) -> None:
+        """Where intervals run in order through midnight, a day starts in the time between them."""
+        for own in self._of_each_recording():
+            times = np.column_stack([starts[own], ends[own]]).ravel()
+            times = times[~np.isnan(times)]
+            wraps = (np.diff(times) < -DAY / 2).any()
+            wraps |= self.scale is Scale.TIMES_OF_DAY and (times > DAY).any()  # by a duration
+            if wraps and (np.diff(since := (times - times[0]) % DAY) >= 0).all():
+                self._day_starts[own] = times[0] - (DAY - since[-1]) / 2
+
+    def _of_each_recording(self) -> list[list[int]]:
+        return list(self._table.rows_of.values()) or [list(range(len(self._table.y)))]
+
     def _next_starts(self, starts: Floats) -> Floats:
         following = np.empty(len(starts))
-        for own in self._table.rows_of.values() or [list(range(len(starts)))]:
+        for own in self._of_each_recording():
             ordered = np.append(np.sort(starts[own]), np.inf)
             following[own] = ordered.take(ordered.searchsorted(starts[own], "right"), mode="clip")
         return following
@@ -165,6 +192,7 @@ class Intervals:
 
     def find(self, places: Floats, listed: list[int]) -> NDArray[np.intp]:
         """The interval of each place, or -1. Where one ends as the next starts, the next has it."""
+        places = _in_day(places, self._day_starts[listed[0]]) if listed else places
         self._latest = np.fmax(self._latest, np.fmax.reduce(places))
         order = np.array(listed, np.intp)[np.argsort(self._starts[listed], kind="stable")]
         starts, ends, y = self._starts[order] - SLACK, self._ends[order] + SLACK, self._table.y
@@ -185,6 +213,21 @@ class Intervals:
                 )
             found[rows] = order[n]
         return found
+
+
+def _in_day(times: Floats, day_start: Any) -> Floats:
+    """Times moved by whole days into the day that starts then, unless that is NaN."""
+    moved: Floats = times - DAY * np.nan_to_num(np.floor((times - day_start) / DAY))
+    return moved
+
+
+def _unit_of_clock(block: Any) -> float:
+    """The seconds in a number of the data's times, or 0 if they are no numbers."""
+    if not block.written or block.times.dtype.kind != "f":
+        return 0
+    last = np.array([len(block.times) - 1])
+    written = numbers_in(list(block.written(last)))[0]
+    return float(block.times[-1] / written) if abs(written) > 0 else 0
 
 
 def _is_elapsed(text: str) -> bool:
