@@ -84,6 +84,13 @@ def test_drifts_size_and_speed_are_drawn_with_the_true_drift(study):
     assert all(title in page for title in ("Drifts found", "Model size", "Rows per second"))
 
 
+def test_a_few_last_rows_are_no_measure_of_speed(tmp_path):
+    run({"classifiers": [Watcher()], "data": ["sea:4100"]}, tmp_path, jobs=1)
+    panels = {it.title: it.content["panels"][0] for it in curve_specs.curves(*compare(tmp_path))}
+    assert panels["Rows per second"][1]["Watcher"].x.tolist() == [1024, 2048, 3072, 4096]
+    assert panels["Model size"][1]["Watcher"].x[-1] == 4100
+
+
 def test_accuracy_is_drawn_against_scored_rows_and_so_is_its_true_drift(tmp_path):
     half = tsckit.source("sea:4000").read()
     half = half.replace(y=np.where(np.arange(4000) % 2, half.y, -1))

@@ -189,6 +189,8 @@ def mean_line(pairing: Pairing, curve: str, *, cost: bool = False) -> Line | Non
     lines = [Line(run.get("rows", np.arange(1, len(run[curve]) + 1)), run[curve]) for run in runs]
     if curve == _CHUNKS:
         lines = [_merged_chunks(line.x, line.y) for line in lines]
+    elif cost and curve == "rows_per_second":
+        lines = list(map(_without_short_end, lines))
     if len(lines) < 2:
         return lines[0] if lines else None
     x = min(lines, key=lambda line: line.x[-1]).x
@@ -199,6 +201,12 @@ def mean_line(pairing: Pairing, curve: str, *, cost: bool = False) -> Line | Non
                 x, np.exp(np.log(each).mean(axis=0)), np.exp(np.log(each).std(axis=0, ddof=1))
             )
         return Line(x, each.mean(axis=0), each.std(axis=0, ddof=1))
+
+
+def _without_short_end(line: Line) -> Line:
+    """A few last rows mostly time the cost of a call, which would look like a sudden slowing."""
+    sizes = np.diff(line.x, prepend=0)
+    return Line(line.x[:-1], line.y[:-1]) if len(sizes) > 1 and 2 * sizes[-1] < sizes[-2] else line
 
 
 def _merged_chunks(rows: Array, accuracy: Array) -> Line:
