@@ -3,6 +3,7 @@
 
 cdef enum:
     LEAF = -1
+    MOST_PARTS = 4  # the narrowest vectors in a bundle, which all pass over the cases together
     CASES_PER_CHECK = 64  # a larger node looks at the clock
 
 
@@ -62,51 +63,68 @@ cdef inline lanes times_log(lanes count) noexcept nogil:
     return count * (exponent + rest * (curve * rest + <float>1.44187984))
 
 
-cdef inline lanes draw_thresholds(
-    lanes *values, const int32_t *rows, Py_ssize_t count, lanes uniform
+cdef inline void draw_thresholds(
+    lanes *values, const int32_t *rows, Py_ssize_t count, lanes *uniforms, lanes *thresholds
 ) noexcept nogil:
     # Below the greatest value, so that any feature that varies splits the cases.
-    cdef lanes least = shifted(values, rows[count - 1] * WIDEST)[0], most = least, a, b, threshold
-    cdef Py_ssize_t i
+    cdef lanes least[MOST_PARTS]
+    cdef lanes most[MOST_PARTS]
+    cdef lanes a, b, threshold
+    cdef Py_ssize_t parts = WIDEST // lane_count(values), i, part
+    for part in range(parts):
+        least[part] = most[part] = values[rows[count - 1] * parts + part]
     for i in range(count // 2):
-        a = shifted(values, rows[2 * i] * WIDEST)[0]
-        b = shifted(values, rows[2 * i + 1] * WIDEST)[0]
-        least = smaller(least, smaller(a, b))
-        most = larger(most, larger(a, b))
-    threshold = least + (most - least) * uniform
-    return if_above(most, threshold, threshold, least)
+        for part in range(parts):
+            a, b = values[rows[2 * i] * parts + part], values[rows[2 * i + 1] * parts + part]
+            least[part] = smaller(least[part], smaller(a, b))
+            most[part] = larger(most[part], larger(a, b))
+    for part in range(parts):
+        threshold = least[part] + (most[part] - least[part]) * uniforms[part]
+        thresholds[part] = if_above(most[part], threshold, threshold, least[part])
 
 
-cdef inline lanes count_above(
-    lanes *values, const int32_t *rows, Py_ssize_t count, lanes threshold
+cdef inline void count_above(
+    lanes *values, const int32_t *rows, Py_ssize_t count, lanes *thresholds, lanes *above
 ) noexcept nogil:
-    cdef lanes even = new_tally(values), odd = even
-    cdef Py_ssize_t i
-    for i in range(count // 2):
-        even = tally_if_above(shifted(values, rows[2 * i] * WIDEST)[0], threshold, even)
-        odd = tally_if_above(shifted(values, rows[2 * i + 1] * WIDEST)[0], threshold, odd)
-    if count % 2:
-        even = tally_if_above(shifted(values, rows[count - 1] * WIDEST)[0], threshold, even)
-    return tallied(even) + tallied(odd)
+    cdef Py_ssize_t parts = WIDEST // lane_count(values), i, part
+    cdef lanes value
+    for part in range(parts):
+        above[part] = new_tally(values)
+    for i in range(count):
+        for part in range(parts):
+            value = values[rows[i] * parts + part]
+            above[part] = tally_if_above(value, thresholds[part], above[part])
+    for part in range(parts):
+        above[part] = tallied(above[part])
 
 
-cdef inline lanes split_cost(
+cdef inline lanes both_sides(lanes above, float size) noexcept nogil:
+    return times_log(above) + times_log(filled(&above, size) - above)
+
+
+cdef inline void split_costs(
     lanes *values, const int32_t *rows, const int32_t *class_ends, Py_ssize_t count,
-    lanes threshold,
+    lanes *thresholds, lanes *costs,
 ) noexcept nogil:
     # The entropy of each side times its size; infinite if nothing is above the threshold.
-    cdef lanes zero = filled(values, 0), all_above = zero, cost = zero, above
-    cdef Py_ssize_t start = 0, size
+    cdef lanes above[MOST_PARTS]
+    cdef lanes all_above[MOST_PARTS]
+    cdef lanes zero = filled(values, 0), cost
+    cdef Py_ssize_t parts = WIDEST // lane_count(values), start = 0, size, part
+    for part in range(parts):
+        all_above[part] = costs[part] = zero
     while start < count:
         size = class_ends[0] - start
-        above = count_above(values, rows + start, size, threshold)
-        all_above = all_above + above
-        if size > 1:
-            cost = cost - (times_log(above) + times_log(filled(values, size) - above))
+        count_above(values, rows + start, size, thresholds, above)
+        for part in range(parts):
+            all_above[part] = all_above[part] + above[part]
+            if size > 1:
+                costs[part] = costs[part] - both_sides(above[part], size)
         start += size
         class_ends += 1
-    cost = cost + (times_log(all_above) + times_log(filled(values, count) - all_above))
-    return if_above(all_above, zero, cost, filled(values, INFINITY))
+    for part in range(parts):
+        cost = costs[part] + both_sides(all_above[part], count)
+        costs[part] = if_above(all_above[part], zero, cost, filled(values, INFINITY))
 
 
 cdef inline void try_bundle(
@@ -115,17 +133,18 @@ cdef inline void try_bundle(
 ) noexcept nogil:
     cdef lanes *values = <lanes *>(job.table + bundle * job.cases * WIDEST)
     cdef lanes *uniforms = <lanes *>(job.uniforms + draw_below(job, UNIFORMS))
-    cdef lanes *costs = <lanes *>best.cost
-    cdef lanes *thresholds = <lanes *>best.threshold
+    cdef lanes *least = <lanes *>best.cost
+    cdef lanes *chosen = <lanes *>best.threshold
     cdef lanes *bundles = <lanes *>best.bundle
-    cdef lanes threshold, cost
+    cdef lanes thresholds[MOST_PARTS]
+    cdef lanes costs[MOST_PARTS]
     cdef Py_ssize_t i
+    draw_thresholds(values, rows, count, uniforms, thresholds)
+    split_costs(values, rows, job.class_ends, count, thresholds, costs)
     for i in range(WIDEST // lane_count(like)):
-        threshold = draw_thresholds(values + i, rows, count, uniforms[i])
-        cost = split_cost(values + i, rows, job.class_ends, count, threshold)
-        thresholds[i] = if_above(costs[i], cost, threshold, thresholds[i])
-        bundles[i] = if_above(costs[i], cost, filled(like, bundle), bundles[i])
-        costs[i] = smaller(costs[i], cost)
+        chosen[i] = if_above(least[i], costs[i], thresholds[i], chosen[i])
+        bundles[i] = if_above(least[i], costs[i], filled(like, bundle), bundles[i])
+        least[i] = smaller(least[i], costs[i])
 
 
 cdef inline Py_ssize_t best_lane(TreeJob *job, Splits *best) noexcept nogil:
