@@ -123,6 +123,24 @@ def test_tiled_matrices_equal_numpy(size, depth, order, workers):
     assert not matrices.factorise(-square, workers)
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("size", "depth"), [(1, 1), (5, 9001), (33, 2), (700, 301)])
+def test_rounded_products_are_close_for_rows_of_any_size(size, depth, order, workers, monkeypatch):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(size, depth)) * 10.0 ** random.integers(-8, 12, (size, 1))
+    rows[1:2], rows[2:3], rows[3:4], rows[4:5, 1:] = 0, 7, -7, 0  # the least and largest sums
+    rows, found = rows.astype(np.float32, order=order), set()
+    wanted = rows.astype(float) @ rows.T
+    for level in ("baseline", "avx2", "avx512"):
+        monkeypatch.setenv("TSCKIT_CPU", level)
+        square = np.zeros((size, size), np.float32)
+        matrices.add_feature_square(rows, square, workers)
+        found.add(np.tril(square).tobytes())
+    lengths = np.sqrt(wanted.diagonal())
+    assert (np.tril(abs(square - wanted)) <= 5e-4 * np.outer(lengths, lengths)).all()
+    assert len(found) == 1
+
+
 def grow(X, y, draws, count=1):
     table = np.ascontiguousarray(np.float32(X).reshape(len(X), -1, 16).transpose(1, 0, 2))
     uniforms = np.random.default_rng(0).random(_kernels.UNIFORM_COUNT, np.float32)

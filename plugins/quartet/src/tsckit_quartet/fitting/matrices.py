@@ -6,8 +6,9 @@ two tiles. Importing this module imports SciPy.
 """
 
 import contextlib
+import platform
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import threadpoolctl
@@ -16,7 +17,7 @@ from tsckit.data import Array
 from tsckit_quartet.arrays import even_slices, slices
 from tsckit_quartet.fitting.planning import PARTIAL_SUMS, PRODUCT_OPERATIONS, TILE
 from tsckit_quartet.fitting.workers import Workers
-from tsckit_quartet.kernel import _blas
+from tsckit_quartet.kernel import _blas, _kernels
 
 _DEPTH = 4096  # of one call, between two looks at the token
 _PANEL = 256
@@ -50,6 +51,27 @@ single_threaded_blas = _BlasThreads().only_one
 
 def add_square(rows: Array, out: Array, workers: Workers, factor: float = 1) -> None:
     """Add `factor * rows @ rows.T` to the lower triangle."""
+
+    def add(left: Array, right: Array, total: Array) -> None:
+        if left is right:
+            _blas.add_square(left, total, factor)
+        else:
+            _blas.add_product(left, right, total, factor)
+
+    _add_by_tiles(add, rows, out, workers)
+
+
+def add_feature_square(rows: Array, out: Array, workers: Workers) -> None:
+    """The same for features, which may be rounded to four digits where that is quicker."""
+    if platform.machine() == "x86_64":
+        _add_by_tiles(_kernels.add_rounded_product, rows, out, workers)
+    else:
+        add_square(rows, out, workers)
+
+
+def _add_by_tiles(
+    add: Callable[[Array, Array, Array], None], rows: Array, out: Array, workers: Workers
+) -> None:
     size, depth = rows.shape
     edges = even_slices(size, TILE)
 
@@ -57,10 +79,8 @@ def add_square(rows: Array, out: Array, workers: Workers, factor: float = 1) -> 
         down, across, columns, total = task
         for part in slices(columns.stop, _DEPTH, columns.start):
             workers.token.check()
-            if down == across:
-                _blas.add_square(rows[down, part], total[down, down], factor)
-            else:
-                _blas.add_product(rows[down, part], rows[across, part], total[down, across], factor)
+            left = rows[down, part]
+            add(left, left if down == across else rows[across, part], total[down, across])
 
     # A single tile is shared out by its columns instead.
     parts = even_slices(

@@ -119,7 +119,7 @@ def _solve(fit: Fit, features: Features) -> tuple[Solution, Floats] | None:
     table = feature_table(features.size, count)
     features.write(cases, table)
     table, square = table[:, :count], np.zeros((count, count), np.float32)
-    matrices.add_square(table.T, square, workers)
+    matrices.add_feature_square(table.T, square, workers)
     if not (scale := float(square.trace(dtype=np.float64)) / count):
         return None
 
@@ -182,7 +182,7 @@ def _solve_in_chunks(
             features.write(chunk, table[:size])
             filled, roots = table[:, : len(chunk)], np.sqrt(chunk.weights)
             filled[size], filled[size + 1 :] = roots, _targets(chunk) * roots
-            matrices.add_square(filled, sums, workers)
+            matrices.add_feature_square(filled, sums, workers)
 
     def solve() -> Solution:
         scale = float(sums.diagonal()[:size].sum(dtype=np.float64) / sums[size, size])

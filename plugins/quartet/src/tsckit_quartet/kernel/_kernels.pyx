@@ -1,4 +1,4 @@
-"""Features, scores and trees. They are one module so that each CPU's version is inlined whole.
+"""Features, their products, scores and trees, in one module so that each is inlined whole.
 
 A kernel is a job: a struct of arguments, and a `run_` function that is written once for vectors of
 any width. The lanes of a vector hold different cases, so nothing needs a shuffle or a branch. A
@@ -18,10 +18,10 @@ from tsckit_native.dispatch cimport (
 )
 
 from tsckit_quartet.kernel.lanes cimport (
-    add_if_above, add_if_equal, divide, filled, float4, float8, float16, half_of, halves,
-    halves_above, halves_and, halves_larger, halves_minus, halves_plus, if_above, lane_count,
-    lane_of, lanes, larger, new_tally, one_more, rebit, root, shifted, smaller, tallied,
-    tally_if_above, tally_if_equal,
+    add_half_products, add_if_above, add_if_equal, divide, filled, float4, float8, float16,
+    floats_of, half_of, halves, halves_above, halves_and, halves_larger, halves_minus, halves_plus,
+    if_above, lane_count, lane_of, lanes, larger, new_tally, one_more, prefetch, rebit, right_now,
+    root, shifted, smaller, tallied, tally_if_above, tally_if_equal,
 )
 
 import numpy as np
@@ -40,5 +40,6 @@ include "shapelets.pxi"
 include "words.pxi"
 include "quantiles.pxi"
 include "head.pxi"
+include "products.pxi"
 include "trees.pxi"
 include "dispatch.pxi"

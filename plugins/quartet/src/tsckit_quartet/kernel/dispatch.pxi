@@ -8,6 +8,7 @@ ctypedef fused Job:
     QuantileJob
     ScalingJob
     ScoringJob
+    ProductJob
     TreeJob
 
 
@@ -27,6 +28,8 @@ cdef inline int run(Job *job, lanes *like) noexcept nogil:
         run_scaling(job, like)
     elif Job is ScoringJob:
         run_scoring(job, like)
+    elif Job is ProductJob:
+        run_products(job, like)
     else:
         run_tree(job, like)
     return 0

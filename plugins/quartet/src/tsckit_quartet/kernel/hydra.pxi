@@ -2,6 +2,7 @@
 
 cdef enum:
     RIVALS = 8
+    RIVALS_AT_ONCE = 4
     OUTER_TAPS = 8
     GROUP_WEIGHTS = OUTER_TAPS * RIVALS
 
@@ -9,31 +10,35 @@ cdef enum:
 cdef struct HydraJob:
     Transform work
     Py_ssize_t groups, summed_channels
-    Py_ssize_t taps  # OUTER_TAPS; GCC would unroll a constant, and run out of registers
+    Py_ssize_t rivals  # RIVALS; GCC would unroll a constant, and run out of registers
     const int32_t *dilations
     const int32_t *channels  # groups x summed_channels
     # Groups x OUTER_TAPS x RIVALS. A kernel sums to zero, so its centre is left out, and the other
     # taps weigh differences from the centre. A flat stretch then gives exactly zero.
     const float *weights
-    float *spread  # GROUP_WEIGHTS vectors: the weights at hand
+    float *spread  # RIVALS x OUTER_TAPS vectors: the weights at hand
     float *summed  # length vectors of input, with the block's margins
 
 
 cdef inline void rival_responses(
-    lanes *centre, Py_ssize_t dilation, Py_ssize_t taps, lanes *weights, lanes *responses
+    lanes *centre, Py_ssize_t dilation, Py_ssize_t rivals, lanes *weights, lanes *responses
 ) noexcept nogil:
-    cdef lanes sums[RIVALS]
-    cdef lanes middle = centre[0], offset = centre[-REACH * dilation] - middle
-    cdef Py_ssize_t tap
-    cdef int i
-    for i in range(RIVALS):
-        sums[i] = offset * weights[i]
-    for tap in range(1, taps):
-        offset = centre[(tap - REACH + (tap >= REACH)) * dilation] - middle
-        for i in range(RIVALS):
-            sums[i] += offset * weights[tap * RIVALS + i]
-    for i in range(RIVALS):
-        responses[i] = sums[i]
+    cdef lanes offsets[OUTER_TAPS]
+    cdef lanes sums[RIVALS_AT_ONCE]
+    cdef Py_ssize_t first
+    cdef int tap, i
+    for tap in range(OUTER_TAPS):
+        offsets[tap] = centre[(tap - REACH + (tap >= REACH)) * dilation] - centre[0]
+    for first from 0 <= first < rivals by RIVALS_AT_ONCE:
+        for i in range(RIVALS_AT_ONCE):
+            sums[i] = offsets[0] * weights[(first + i) * OUTER_TAPS]
+        for tap in range(1, OUTER_TAPS):
+            for i in range(RIVALS_AT_ONCE):
+                sums[i] = right_now(
+                    sums[i] + offsets[tap] * weights[(first + i) * OUTER_TAPS + tap]
+                )
+        for i in range(RIVALS_AT_ONCE):
+            responses[first + i] = sums[i]
 
 
 cdef inline void judge(lanes *responses, lanes *wins, lanes *losses) noexcept nogil:
@@ -58,19 +63,24 @@ cdef inline void compete(
     cdef lanes wins[RIVALS]
     cdef lanes losses[RIVALS]
     cdef lanes zero = filled(x, 0)
-    cdef Py_ssize_t length = job.work.length, taps = job.taps, start, count, t
+    cdef Py_ssize_t length = job.work.length, rivals = job.rivals, start, count, t
     cdef int i
     for i in range(RIVALS):
         wins[i], losses[i] = zero, new_tally(x)
     for start from 0 <= start < length by TILE:
         count = min(<Py_ssize_t>TILE, length - start)
         for t in range(count):
-            rival_responses(x + start + t, dilation, taps, weights, responses + t * RIVALS)
+            rival_responses(x + start + t, dilation, rivals, weights, responses + t * RIVALS)
         for t in range(count):
             judge(responses + t * RIVALS, wins, losses)
     for i in range(RIVALS):
         put(out, 2 * i, <lanes>root(larger(wins[i], zero)))
         put(out, 2 * i + 1, <lanes>root(tallied(losses[i])))
+
+
+cdef inline float weight_of(HydraJob *job, Py_ssize_t group, Py_ssize_t i) noexcept nogil:
+    # Counting by kernel, and then by tap.
+    return job.weights[group * GROUP_WEIGHTS + i % OUTER_TAPS * RIVALS + i // OUTER_TAPS]
 
 
 cdef inline lanes *load_group(
@@ -82,7 +92,7 @@ cdef inline lanes *load_group(
     cdef lanes *x
     cdef Py_ssize_t length = job.work.length, i, t
     for i in range(GROUP_WEIGHTS):
-        weights[i] = filled(summed, job.weights[group * GROUP_WEIGHTS + i])
+        weights[i] = filled(summed, weight_of(job, group, i))
     for i in range(1, job.summed_channels):
         x = <lanes *>channel_of(&job.work.block, channels[i])
         for t in range(length):
@@ -105,7 +115,7 @@ cdef inline Py_ssize_t load_lone_groups(
         if group == job.groups or job.dilations[group] != job.dilations[first]:
             return lane
         for i in range(GROUP_WEIGHTS):
-            (<float *>weights)[i * width + lane] = job.weights[group * GROUP_WEIGHTS + i]
+            (<float *>weights)[i * width + lane] = weight_of(job, group, i)
         for i in range(job.summed_channels):
             x = channel_of(&job.work.block, job.channels[group * job.summed_channels + i])
             for t in range(length):
@@ -149,7 +159,7 @@ def hydra(
     cdef Scratch scratch = start_transform(&job.work, series, margin, len(series) == 1, token)
     job.groups, job.summed_channels = channels.shape[0], channels.shape[1]
     job.dilations, job.channels, job.weights = &dilations[0], &channels[0, 0], &weights[0, 0, 0]
-    job.taps, job.spread = OUTER_TAPS, scratch.floats(GROUP_WEIGHTS * WIDEST)
+    job.rivals, job.spread = RIVALS, scratch.floats(GROUP_WEIGHTS * WIDEST)
     job.summed = scratch.floats((job.work.length + 2 * margin) * WIDEST)
     job.work.out = table_of(out, 2 * RIVALS * job.groups, job.work.cases)
     dispatch(&job, job.work.level)

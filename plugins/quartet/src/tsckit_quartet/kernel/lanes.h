@@ -45,8 +45,13 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
 
 #define lanes_halves(low, high) ({ \
     typedef int bits_ __attribute__((vector_size(sizeof(low)))); \
-    (lanes_like(low))(__builtin_convertvector(low, bits_) | \
-                      __builtin_convertvector(high, bits_) << 16); })
+    typedef unsigned plain_ __attribute__((vector_size(sizeof(low)))); \
+    (lanes_like(low))(((plain_)__builtin_convertvector(low, bits_) & 0xFFFF) | \
+                      (plain_)__builtin_convertvector(high, bits_) << 16); })
+
+#define lanes_from_integers(vector) ({ \
+    typedef int bits_ __attribute__((vector_size(sizeof(vector)))); \
+    __builtin_convertvector((bits_)(vector), lanes_like(vector)); })
 
 #define lanes_half_of(vector, half) ({ \
     typedef int bits_ __attribute__((vector_size(sizeof(vector)))); \
@@ -60,11 +65,34 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
         roots_[lane_] = __builtin_sqrtf(roots_[lane_]); \
     roots_; })
 
+#define LANES_NAMED(name, like) \
+    _Generic((like), float4: float4_##name, float8: float8_##name, float16: float16_##name)
+
+#if defined(__x86_64__)
+/* No compiler finds this instruction unless it is named. Pointers suit a caller of any width. */
+#include <immintrin.h>
+
+#define HALF_PRODUCTS(T, features, prefix, Integers) \
+    static inline __attribute__((target(features))) void T##_half_products(T *sum, T *a, int b) { \
+        Integers products = prefix##_madd_epi16((Integers)*a, prefix##_set1_epi32(b)); \
+        T total = (T)prefix##_add_epi32((Integers)*sum, products); \
+        __asm__("" : "+v"(total)); /* or GCC 12 keeps it twice: as floats and as integers */ \
+        *sum = total; }
+
+HALF_PRODUCTS(float4, "sse2", _mm, __m128i)
+HALF_PRODUCTS(float8, "avx2", _mm256, __m256i)
+HALF_PRODUCTS(float16, "avx512f,avx512bw", _mm512, __m512i)
+#define lanes_add_half_products(sum, a, b) LANES_NAMED(half_products, *(sum))(sum, a, b)
+#else
+#define lanes_add_half_products(sum, a, b) ({ \
+    typedef int bits_ __attribute__((vector_size(sizeof *(a)), aligned(4), may_alias)); \
+    bits_ a_ = *(bits_ *)(a), low_ = ((a_ & 0xFFFF) ^ 0x8000) - 0x8000; \
+    *(bits_ *)(sum) += low_ * (short)(b) + (a_ >> 16) * ((b) >> 16); })
+#endif
+
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__NO_INLINE__)
 /* GCC does not find the single instructions in the portable forms below, so they are named. These
  * functions must be inlined, since their callers would pass a wide vector in another way. */
-#include <immintrin.h>
-
 #define LANES_FUNCTION(T, features, name) static inline __attribute__((target(features))) T T##name
 
 #define LANES_DEFINE(T, features, prefix, Integers) \
@@ -72,6 +100,7 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
     LANES_FUNCTION(T, features, _larger)(T a, T b) { return prefix##_max_ps(a, b); } \
     LANES_FUNCTION(T, features, _smaller)(T a, T b) { return prefix##_min_ps(a, b); } \
     LANES_FUNCTION(T, features, _root)(T a) { return prefix##_sqrt_ps(a); } \
+    LANES_FUNCTION(T, features, _now)(T a) { __asm__("" : "+v"(a)); return a; } \
     LANES_FUNCTION(T, features, _halves_larger)(T a, T b) { \
         return (T)prefix##_max_epi16((Integers)a, (Integers)b); } \
     LANES_FUNCTION(T, features, _halves_above)(T a, T b, T c, T d) { \
@@ -121,13 +150,12 @@ LANES_DEFINE(float4, "sse2", _mm, __m128i)
 LANES_DEFINE(float8, "avx2", _mm256, __m256i)
 LANES_DEFINE(float16, "avx512f,avx512bw", _mm512, __m512i)
 
-#define LANES_NAMED(name, like) \
-    _Generic((like), float4: float4_##name, float8: float8_##name, float16: float16_##name)
 #define LANES_CALL(name, a, ...) LANES_NAMED(name, a)(a, ##__VA_ARGS__)
 #define lanes_of(like, value) LANES_NAMED(of, like)(value)
 #define lanes_larger(a, b) LANES_CALL(larger, a, b)
 #define lanes_smaller(a, b) LANES_CALL(smaller, a, b)
 #define lanes_root(a) LANES_CALL(root, a)
+#define lanes_now(a) LANES_CALL(now, a)
 #define lanes_halves_larger(a, b) LANES_CALL(halves_larger, a, b)
 #define lanes_halves_above(a, b, c, d) LANES_CALL(halves_above, a, b, c, d)
 #define lanes_if_above(a, b, yes, no) LANES_CALL(if_above, a, b, yes, no)
@@ -142,6 +170,7 @@ LANES_DEFINE(float16, "avx512f,avx512bw", _mm512, __m512i)
 #define lanes_larger(a, b) lanes_pick((a) > (b), a, b)
 #define lanes_smaller(a, b) lanes_pick((a) < (b), a, b)
 #define lanes_root lanes_root_by_lane
+#define lanes_now(a) (a)
 #define lanes_halves_larger(a, b) ({ \
     typedef short halves_ __attribute__((vector_size(sizeof(a)))); \
     halves_ a_ = (halves_)(a), b_ = (halves_)(b); \

@@ -15,6 +15,9 @@ cdef extern from "lanes.h" nogil:
     float4 smaller "lanes_smaller"(float4 a, float4 b)
     float4 rebit "lanes_rebit"(float4 vector, int shift, unsigned keep, unsigned put)
     float4 one_more "lanes_one_more"(float4 tally)
+    # The same value. GCC would otherwise finish one unrolled sum before it starts the next.
+    float4 right_now "lanes_now"(float4 vector)
+    void prefetch "__builtin_prefetch"(const void *address)
     # These compare a with b, lane by lane. Equal values are those with the same bits.
     float4 if_above "lanes_if_above"(float4 a, float4 b, float4 yes, float4 no)
     float4 add_if_above "lanes_add_if_above"(float4 a, float4 b, float4 total, float4 step)
@@ -30,6 +33,9 @@ cdef extern from "lanes.h" nogil:
     float4 halves_minus "lanes_halves_minus"(float4 a, float4 b)
     float4 halves_and "lanes_halves_and"(float4 a, float4 b)
     float4 halves_larger "lanes_halves_larger"(float4 a, float4 b)
+    # Adds the products of signed halves, low with low and high with high, to integers of 32 bits.
+    void add_half_products "lanes_add_half_products"(void *total, void *a, int b)
+    float4 from_integers "lanes_from_integers"(float4 total)
 
 
 ctypedef fused lanes:
@@ -53,6 +59,10 @@ cdef inline lanes *shifted(lanes *vectors, Py_ssize_t floats) noexcept nogil:
 
 cdef inline lanes half_of(lanes counts, int half) noexcept nogil:
     return low_or_high(counts, half)
+
+
+cdef inline lanes floats_of(lanes integers) noexcept nogil:
+    return from_integers(integers)
 
 
 cdef inline lanes new_tally(lanes *like) noexcept nogil:
