@@ -30,6 +30,37 @@ def test_times_equal_those_of_the_standard_library(spelling):
     assert (seconds - seconds[0]).tolist() == pytest.approx([s / 1e6 for s in steps], abs=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("spelling", "step"),
+    [
+        ("%Y-%m-%dT%H:%M:%S.%f123Z", 61.000001),
+        ('"%B %-d, %Y %-I:%M %p"', 420),
+        ("%d/%m/%Y %-H:%M:%S", 433),
+        ("%d %b %Y %H:%M:%S:%f +0100", 433.25),
+    ],
+)
+def test_times_in_a_file_are_read_by_the_row_above(read, spelling, step):
+    """The cases take turns, so only the times can put the values in order."""
+    times = [START + datetime.timedelta(12, n * step) for n in range(600)]
+    rows = [f"{case},{t:{spelling}},{n % 7}.5\n" for n, t in enumerate(times) for case in "pq"]
+    for ordered in (rows, rows[::-1]):
+        batch = read("id,time,v\n" + "".join(ordered))
+        holds(batch, [[np.arange(600) % 7 + 0.5]] * 2)
+        assert batch.schema.rate == pytest.approx(1 / step, rel=1e-4)
+
+
+def test_a_comma_after_a_time_starts_no_fraction(read):
+    clocks = [f"10:00:{n // 2:02}" + ".5" * (n % 2) for n in range(40)]
+    rows = "".join(f"p,2024-03-01 {clock},{n % 7},0.25\n" for n, clock in enumerate(clocks))
+    holds(read("id,time,x,y\n" + rows), [[np.arange(40) % 7, [0.25] * 40]])
+
+
+def test_cases_that_share_their_dates_show_which_reading_is_in_order(read):
+    dates = ["05/01/2024", "12/01/2024", "02/02/2024", "09/02/2024"]
+    rows = "".join(f"{case},{date},{n % 3}.5\n" for case in "pq" for n, date in enumerate(dates))
+    holds(read("id,time,v\n" + rows), [[[0.5, 1.5, 2.5, 0.5]]] * 2)
+
+
 def test_nanoseconds_since_1970_keep_their_digits():
     stamps = [1_699_999_999_999_999_990 + step for step in (0, 7, 11, 10**15 + 1)]
     assert read_times(list(map(str, stamps)), None).tolist() == [0, 7, 11, 10**15 + 1]

@@ -1,5 +1,6 @@
 cimport cython
 
+from tsckit_files._native.cells cimport Cell
 from tsckit_files._native.memo cimport Memo
 
 cdef enum:
@@ -14,6 +15,7 @@ cdef class TimeSplitter:
     cdef char day[LONGEST + ZEROS]  # the latest that is known, since rows come in runs of one day
     cdef Py_ssize_t day_length, clock_start
     cdef double day_code
+    cdef Cell minutes  # of the latest text, with the rest of its clock; or NULL
     cdef const char* new_day  # the one that `split_known` did not know
     cdef Py_ssize_t new_length
 

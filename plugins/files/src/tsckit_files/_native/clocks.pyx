@@ -129,12 +129,15 @@ cdef class TimeSplitter:
     ) noexcept nogil:
         """Give the nanoseconds, and the code unless the day is new."""
         cdef Clock found = find_clock(first, last)
+        self.minutes.first, self.minutes.last = NULL, found.last
         if found.first == NULL or last - first > LONGEST:
             code[0], clock[0] = NAN, 0
             return first == last or self.look_up(first, last - first, code)
         clock[0] = found.nanoseconds
         cdef Py_ssize_t before = found.first - first, after = last - found.last
         cdef bint stamp = found.first[1] != c':' and found.first[2] != c':'
+        if not stamp:
+            self.minutes.first = found.first + 2 + (found.first[1] != c':')
         cdef const char* zeros = b"00000000000000" if stamp else b"00:00:00"
         cdef Py_ssize_t length = before + (CLOCK_DIGITS if stamp else ZEROS) + after
         if (

@@ -8,6 +8,8 @@ scan stops. A line that needs any unescaping or quoting is left to the `json` mo
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from libc.string cimport memcmp, memcpy, strncmp
 
+from tsckit_files._native.rows import count_lines
+
 ctypedef const unsigned char *Place
 
 
@@ -79,7 +81,7 @@ def rewrite_alike(bytes block, list gaps, bytes row_end):
         raise ValueError("the block or the gaps are not as stated")
     if any(b"\n" in gap for gap in gaps[:len(gaps) - 1]):
         raise ValueError("only the last gap may end the line")
-    cdef bytearray rows = bytearray(len(block) + (block.count(b"\n") + 1) * len(row_end))
+    cdef bytearray rows = bytearray(len(block) + (count_lines(block) + 1) * len(row_end))
     cdef Place first = <Place>PyBytes_AS_STRING(block), at = first, end = first + len(block), later
     cdef char *start = rows
     cdef char *written = start

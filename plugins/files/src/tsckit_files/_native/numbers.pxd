@@ -16,6 +16,7 @@ cdef enum:
     LEAST_POWER = -342
     GREATEST_POWER = 324
     MAX_DIGITS = 19  # as many as always fit in 64 bits
+    FEW_DIGITS = 13  # 15 would be exact too, but so many occur among numbers written in full
 
 cdef struct Powers:
     # 10**q at index q - LEAST_POWER, scaled to 128 bits with the top one set, and rounded up.
@@ -183,7 +184,11 @@ cdef inline const char* read_number(
         at = read_exponent(at, &power)
         if at == NULL:
             return NULL
-    if unlikely(not round_to_double(digits, power + left_out, doubt, powers, &bits)):
+    cdef double quotient
+    if count <= FEW_DIGITS and -FEW_DIGITS <= power <= 0:  # both are exact, so it rounds once
+        quotient = <double><int64_t>digits / <double><int64_t>powers.exact[-power]
+        memcpy(&bits, &quotient, 8)
+    elif unlikely(not round_to_double(digits, power + left_out, doubt, powers, &bits)):
         if not round_slowly(first, stop, power, &bits):
             return NULL
     bits |= negative << 63

@@ -16,6 +16,7 @@ from tsckit_files._native.memo cimport Memo, knows, recall
 from tsckit_files._native.numbers cimport (
     Powers, Run, is_digit, likely, powers_of_ten, read_number, read_run,
 )
+from tsckit_files._native.repeats cimport Above, ends_alike, note_minutes, note_word, starts_alike
 from tsckit_files._native.series cimport SeriesReader
 
 from tsckit_files.errors import BadRow
@@ -38,7 +39,8 @@ cdef struct Column:
     PyObject* memo  # a Memo, or the TimeSplitter of a TIME column
     double* out  # where the batch's first value goes
     Py_ssize_t stride
-    int run  # how many numbers from here on go to neighbouring places and have a separator
+    int run  # how many numbers from here on go to neighbouring features and have a separator
+    Above above  # unless the column is a feature, whose texts seldom come in runs
 
 cdef struct Cursor:
     const char* at  # the next cell of a row, or else the end of its line
@@ -65,6 +67,11 @@ def unix_line_ends(bytes block not None):
             out += 1
         at = found + 1
     return start[:out - start]
+
+
+def count_lines(bytes block not None):
+    """How many line feeds there are. `bytes.count` takes ten times as long."""
+    return len(block) - after_lines(block, 0, len(block))[1]
 
 
 def after_lines(bytes block not None, Py_ssize_t start, Py_ssize_t lines):
@@ -112,17 +119,19 @@ cdef class RowScanner:
         self, list columns not None, Py_ssize_t required, dialect, Py_ssize_t line,
         SeriesReader series=None,
     ):
+        cdef Column* column
         self.width, self.required, self.line = len(columns), required, line
         self.series = series
         self.block, self.last_row, self.texts = b"", b"", []
         self.columns = <Column*>PyMem_Calloc(self.width + 1, sizeof(Column))
         if self.columns == NULL:
             raise MemoryError
-        self.memos = [column[2] for column in columns]
+        self.memos = [memo for _, _, memo in columns]
         for index, (kind, slot, memo) in enumerate(columns):
             if not isinstance(memo, TimeSplitter if kind == TIME else Memo):
                 raise TypeError("a column has the wrong kind of memo")
-            self.columns[<Py_ssize_t>index] = Column(kind, slot, <PyObject*>memo, NULL, 0, 0)
+            column = self.columns + <Py_ssize_t>index
+            column.kind, column.slot, column.memo = kind, slot, <PyObject*>memo
         self.wanted = self.width
         while not required and self.wanted and self.columns[self.wanted - 1].kind == SKIP:
             self.wanted -= 1
@@ -147,8 +156,8 @@ cdef class RowScanner:
         cdef Py_ssize_t index
         for index in range(self.width - 2, -1, -1):
             column = self.columns + index
-            if column.kind == NUMBER:
-                column.run = 1 + (column[1].run if 0 < column[1].slot == column.slot + 1 else 0)
+            if column.kind == NUMBER and column.slot >= 0:
+                column.run = 1 + (column[1].run if column[1].slot == column.slot + 1 else 0)
 
     cdef flag(self, str letters, int kind):
         for letter in letters.encode():
@@ -216,6 +225,7 @@ cdef class RowScanner:
         self.meta, self.capacity = &meta[0, 0], X.shape[0]
         for index in range(self.width):
             column = self.columns + index
+            column.above.text = NULL
             if column.kind > CODE:
                 continue
             if column.kind == TIME and ~column.slot != DAY:
@@ -268,7 +278,7 @@ cdef class RowScanner:
         cdef int count
         while cursor.index < self.wanted and not cursor.ended:
             column = self.columns + cursor.index
-            if column.run:
+            if column.run > 1:
                 run.at = cursor.at
                 count = read_run(&run, column.out + row * column.stride, column.run)
                 cursor.at = run.at
@@ -293,15 +303,34 @@ cdef class RowScanner:
             last = read_number(at, self.end, self.bare_mark, POWERS, out)
             if likely(last != NULL and (last[0] == self.syntax.separator or last[0] == c'\n')):
                 return last
+        elif starts_alike(&column.above, at, self.end):
+            if column.kind == CODE or ends_alike(&column.above, at, self.place(CLOCK, row)):
+                out[0] = column.above.code
+                return at + column.above.length
         last = plain_end(&self.syntax, at, self.end)
         if last == NULL:
             return NULL
-        if column.kind != TIME:
-            return last if knows(<Memo>column.memo, at, last - at, out) else NULL
-        cdef Cell bare = without_quotes(&self.syntax, Cell(at, last))
-        return last if (<TimeSplitter>column.memo).split_known(
-            bare.first, bare.last, out, self.place(CLOCK, row)
-        ) else NULL
+        if column.kind == TIME:
+            return last if self.read_known_time(Cell(at, last), column, row) else NULL
+        if not knows(<Memo>column.memo, at, last - at, out):
+            return NULL
+        if column.slot < 0:
+            note_word(&column.above, at, last, out[0])
+        return last
+
+    cdef bint read_known_time(self, Cell cell, Column* column, Py_ssize_t row) noexcept nogil:
+        cdef Cell bare = without_quotes(&self.syntax, cell)
+        cdef double* clock = self.place(CLOCK, row)
+        cdef Cell minutes
+        if not (<TimeSplitter>column.memo).split_known(
+            bare.first, bare.last, column.out + row, clock
+        ):
+            return False
+        minutes = (<TimeSplitter>column.memo).minutes
+        if minutes.first:
+            note_word(&column.above, cell.first, cell.last, column.out[row])
+            note_minutes(&column.above, minutes.first, minutes.last, clock[0])
+        return True
 
     cdef inline void pass_cell(self, Cursor* cursor, const char* stop) noexcept nogil:
         cdef bint spaced = self.syntax.separator == c' '
@@ -353,7 +382,8 @@ cdef class RowScanner:
             self.pass_cell(&cursor, after)
         if cursor.index < self.required:
             raise BadRow(f"has {cursor.index} of the {self.width} fields that a row needs")
-        self.fill(cursor.index, row, NAN)
+        if cursor.index < self.width:
+            self.fill(cursor.index, row, NAN)
         return cursor.at
 
     cdef inline int fill(self, Py_ssize_t first, Py_ssize_t row, double value) except -1:

@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 
 from tsckit_files import infer
-from tsckit_files._native.rows import unix_line_ends
+from tsckit_files._native.rows import count_lines, unix_line_ends
 from tsckit_files.layout import Layout
 from tsckit_files.readers.delimited import cases_below_header, has_totals
 from tsckit_files.settings import Settings
@@ -42,7 +42,7 @@ class Run:
 
     def first_lines(self) -> list[int]:
         """The line of the joined text on which each file starts."""
-        return list(itertools.accumulate((b.count(b"\n") for b in self.bodies[:-1]), initial=1))
+        return list(itertools.accumulate(map(count_lines, self.bodies[:-1]), initial=1))
 
     def cases(self) -> LongCases | None:
         """The rows of all the files as one table."""
@@ -56,7 +56,7 @@ class Run:
         table = TextTable(self._text(), Dialect(layout.separator, layout.mark or "."), required=0)
         found = look_ahead(table, len(layout.names), {layout.names.index(n): True for n in names})
         starts = np.array(self.first_lines()) - 1
-        rows = starts[-1] + self.bodies[-1].count(b"\n")
+        rows = starts[-1] + count_lines(self.bodies[-1])
         return bool(found) and all(
             len(values) == rows and infer.is_no_value(values, starts, column, layout)
             for column, (values, _) in found.items()

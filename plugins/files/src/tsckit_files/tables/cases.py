@@ -31,7 +31,7 @@ class Cases(Protocol):
 
 def label_codes(values: NDArray[np.float64]) -> NDArray[np.int32]:
     """Codes as the core wants them: -1 in place of NaN."""
-    return np.fmax(values, -1).astype(np.int32)
+    return np.fmax(values, -1, out=np.empty(len(values), np.int32), casting="unsafe")
 
 
 def refuse_padding(name: str, values: int, cells: int) -> None:

@@ -114,24 +114,26 @@ class Coder:
 
     def __call__(self, text: str) -> float:
         """The code of a text, or NaN for an empty one."""
-        if text in self.codes:
-            return self.codes[text]
+        codes = self.codes
+        if text in codes:
+            return codes[text]
         if not text:
             return math.nan
-        text = self.prepare(text)
-        if self.declared and text not in self.codes:
+        if (text := self.prepare(text)) in codes:
+            return codes[text]
+        if self.declared:
             shown = ", ".join(self.texts[:10]) + ", ..." * (self.declared > 10)
             raise BadCell(f"{text!r} is not among the values that the header declares ({shown})")
-        if len(self.codes) >= self.limit:
+        if (code := len(codes)) >= self.limit:
             raise BadCell(f"there are more different values than the limit, {MAX_CATEGORIES:,}")
         if self._plain is not None:
             plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
             if (twin := self._plain.setdefault(plain, text)) != text:
                 notify(f"{twin!r} and {text!r} look alike, but are kept apart")
                 self._plain = None  # once is enough
-        if text not in self.codes:
-            self.listed.append(text)
-        return self.codes.setdefault(text, len(self.codes))
+        codes[text] = code
+        self.listed.append(text)
+        return code
 
 
 @attrs.define

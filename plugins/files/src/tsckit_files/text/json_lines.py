@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from tsckit import DataError, notify
 from tsckit.toolkit import quote_list
 from tsckit_files._native.json_rows import rewrite_alike
-from tsckit_files._native.rows import after_lines
+from tsckit_files._native.rows import after_lines, count_lines
 from tsckit_files.limits import MAX_COLUMNS
 from tsckit_files.text.lines import Text
 
@@ -67,7 +67,7 @@ class JsonText(Text):
         for block in self._blocks_after_a_short_one():
             if self._gaps and not self._awaited:
                 yield b"".join(self._converted(block, number))
-                number += block.count(b"\n")
+                number += count_lines(block)
                 continue
             waiting += (new := _objects(block))
             if self._awaited:
@@ -106,7 +106,7 @@ class JsonText(Text):
         row_end = b"," * (len(self._header) - len(self._gaps) + 1) + b"\n"
         for is_csv, lines in rewrite_alike(block, self._gaps, row_end):
             yield lines if is_csv else self._as_csv(_objects(lines), before)
-            before += lines.count(b"\n")
+            before += count_lines(lines)
 
     def _refuse_awaited(self, where: str) -> None:
         if self._awaited:

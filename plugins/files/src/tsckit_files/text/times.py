@@ -203,8 +203,13 @@ def _likely(readings: dict[str, Floats], dates: int, dayfirst: bool | None) -> l
             return [year_first]
         if dayfirst is None and ratio > 0.1:
             readings[YEAR_FIRST] = year_first
-    in_order = [times for times in readings.values() if (np.diff(times) >= 0).all()]
+    in_order = [times for times in readings.values() if _new_times_rise(times)]
     return in_order if in_order and dates > 2 else list(readings.values())
+
+
+def _new_times_rise(times: Floats) -> bool:
+    """Times that came before do not count, since the cases of a long table may share theirs."""
+    return bool((np.diff(np.unique(times, return_index=True)[1]) > 0).all())
 
 
 def _split(text: str) -> tuple[str, float]:
