@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import tsckit
@@ -97,6 +98,20 @@ def test_a_pandas_index_gives_ids_and_categories_stay_nominal():
     columns = {"x": [0.5, 1.5], "grade": pandas.Categorical([7, 3]), "label": ["a", "b"]}
     batch = tsckit.source(pandas.DataFrame(columns, index=["p", "q"])).read()
     assert (decoded(batch), batch.ids.tolist()) == ([[0.5, "7"], [1.5, "3"]], ["p", "q"])
+
+
+def test_parquet_tells_texts_from_categories(tmp_path):
+    texts = ["7", None, "3", "7", "5", "3", "7"]
+    columns = {"x": texts, "grade": pandas.Categorical(texts), "label": list("abbaaba")}
+    batch = tsckit.source(as_parquet(columns, tmp_path / "a.parquet")).read()
+    assert batch.schema.nominal == {1: ("7", "3", "5")}
+    np.testing.assert_array_equal(batch.X[:, 0], [7, np.nan, 3, 7, 5, 3, 7])
+
+
+def test_a_frame_that_views_the_rows_of_an_array():
+    X = np.random.default_rng(0).normal(size=(70, 6))[::-1, ::2]
+    frame = pandas.DataFrame(X, columns=list("xyz"), copy=False)
+    np.testing.assert_array_equal(tsckit.source(frame).read().X, X)
 
 
 def test_timestamps_order_a_long_frame():

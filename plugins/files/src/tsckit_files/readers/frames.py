@@ -12,9 +12,7 @@ from tsckit_files import infer
 from tsckit_files.settings import AUTO, Settings
 from tsckit_files.tables.build import table_cases
 from tsckit_files.tables.cases import Cases, RowCases, refuse_padding
-from tsckit_files.tables.columns import (
-    look_ahead,
-)
+from tsckit_files.tables.columns import look_ahead
 from tsckit_files.tables.long import LongCases
 from tsckit_files.tables.recordings import Recordings
 from tsckit_files.tables.typed import (
@@ -86,8 +84,8 @@ def _from_polars(cells: Any) -> Cells:
     return Coded(codes, cells.drop_nulls().unique().sort().to_list(), categorical)
 
 
-def from_arrow(cells: Any) -> Cells:
-    """An Arrow column in our form."""
+def from_arrow(cells: Any, plain_text: bool = False) -> Cells:
+    """An Arrow column in our form. A dictionary holds categories, unless it is `plain_text`."""
     from pyarrow import types
 
     cells = cells.combine_chunks() if hasattr(cells, "chunks") else cells
@@ -101,7 +99,8 @@ def from_arrow(cells: Any) -> Cells:
     coded = cells.dictionary_encode()
     indices = coded.indices.cast("int64").fill_null(-1) if coded.null_count else coded.indices
     codes = np.from_dlpack(indices).astype(np.intp)
-    return Coded(codes, coded.dictionary.to_pylist(), types.is_dictionary(cells.type))
+    categorical = types.is_dictionary(cells.type) and not plain_text
+    return Coded(codes, coded.dictionary.to_pylist(), categorical)
 
 
 def _series(cells: Any, name: object) -> NDArray[np.object_]:

@@ -12,9 +12,7 @@ from tsckit_files.infer import SAMPLE_ROWS
 from tsckit_files.readers.frames import chunked_cases, from_arrow
 from tsckit_files.settings import Settings
 from tsckit_files.tables.cases import Cases
-from tsckit_files.tables.columns import (
-    BATCH_VALUES,
-)
+from tsckit_files.tables.columns import BATCH_VALUES
 from tsckit_files.tables.typed import Cells, Coded
 
 
@@ -52,13 +50,18 @@ def parquet_cases(
     def chunks() -> Iterator[list[Cells]]:
         try:
             for part, file in files.items():
-                parquet = pyarrow.parquet.ParquetFile(file)
-                if set(parquet.schema_arrow.names) != set(schema.names):
+                own = pyarrow.parquet.read_schema(file)
+                if set(own.names) != set(schema.names):
                     raise DataError(f"{name}: {part} has other columns than the first part")
+                # Parquet mostly stores texts as codes, which need not be spelt out and coded again.
+                texts = {it.name for it in own if str(it.type) in ("string", "large_string")}
+                parquet = pyarrow.parquet.ParquetFile(
+                    file, read_dictionary=list(texts), pre_buffer=False, buffer_size=1 << 16
+                )
                 for batch in parquet.iter_batches(size, use_threads=False):
                     same = np.zeros(len(batch), np.intp)
                     added = [Coded(same, [keys(part)[key]]) for key in names[len(stored) :]]
-                    yield [*(from_arrow(batch.column(text)) for text in stored), *added]
+                    yield [*(from_arrow(batch.column(n), n in texts) for n in stored), *added]
         except faults as error:
             raise DataError(f"{name} is a damaged Parquet file ({error})") from None
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tsckit import DataError
 from tsckit_files._native.clocks import TimeSplitter
+from tsckit_files._native.interleave import interleave
 from tsckit_files.errors import BadCell
 from tsckit_files.tables.columns import (
     BATCH_VALUES,
@@ -25,7 +26,6 @@ from tsckit_files.text.dialect import tidy
 from tsckit_files.text.numbers import number_texts
 
 LEAST_ROWS = 1000  # at a time, since each column has a cost of its own
-CACHED_VALUES = 1 << 15  # rows are filled column by column, so they should stay in the cache
 
 
 class Coded(NamedTuple):
@@ -76,12 +76,10 @@ def cell_texts(cells: Cells) -> list[str]:
 
 
 def _distinct(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The different keys, and the place of each among them. Small whole numbers need no sort."""
-    if keys.dtype.kind != "i" or keys.min() < -1 or keys.max() > 4 * len(keys):
+    """A list that holds every key, and the place of each. Small whole numbers need no sort."""
+    if keys.dtype.kind != "i" or keys.min() < -1 or (most := int(keys.max())) > len(keys):
         return np.unique(keys, return_inverse=True)
-    shifted = keys.astype(np.intp) + 1
-    present = np.bincount(shifted) > 0
-    return np.flatnonzero(present) - 1, (np.cumsum(present) - 1)[shifted]
+    return np.append(np.arange(most + 1), -1), keys.astype(np.intp, copy=False)
 
 
 def _split_times(cells: Cells, splitter: TimeSplitter) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -118,10 +116,10 @@ class FrameTable:
 
     def _convert(self, parts: list[Cells], columns: list[Column], width: int, start: int) -> Rows:
         count = row_count(parts[0])
-        X, meta = np.empty((count, width)), np.zeros((meta_count(columns), count))
-        meta[MetaColumn.LINE] = np.arange(start, start + count)
+        meta = np.empty((meta_count(columns), count))
+        meta[MetaColumn.LINE], meta[MetaColumn.GAP] = np.arange(start, start + count), 0
         texts: list[str] = []
-        filled: list[tuple[NDArray[np.float64], Any]] = []
+        features: list[Any] = [None] * width
         for cells, column in zip(parts, columns, strict=True):
             if column.kind == Kind.TEXT:
                 texts = cell_texts(cells)
@@ -131,14 +129,11 @@ class FrameTable:
                 plain = column.kind == Kind.NUMBER and not isinstance(cells, Coded)
                 if not plain or is_dated(cells):
                     cells = self._converted(cells, column, start)
-                filled.append(
-                    (X[:, column.slot] if column.slot >= 0 else meta[~column.slot], cells)
-                )
-        step = max(LEAST_ROWS, CACHED_VALUES // width)
-        for first in range(0, count, step):
-            for out, numbers in filled:
-                out[first : first + step] = numbers[first : first + step]
-        return Rows(X, meta, texts)
+                if column.slot >= 0:
+                    features[column.slot] = cells
+                else:
+                    meta[~column.slot] = cells
+        return Rows(interleave(features, count), meta, texts)
 
     def _converted(self, cells: Cells, column: Column, start: int) -> NDArray[np.float64]:
         """Convert each distinct value once, in order of first appearance."""
@@ -146,12 +141,14 @@ class FrameTable:
         distinct, inverse = _distinct(keys)
         firsts = np.full(len(distinct), len(keys))
         np.minimum.at(firsts, inverse, np.arange(len(keys)))
-        texts = cell_texts(cells._replace(codes=distinct) if isinstance(cells, Coded) else distinct)
+        present = np.argsort(firsts)[: np.count_nonzero(firsts < len(keys))]
+        found = distinct[present]
+        texts = cell_texts(cells._replace(codes=found) if isinstance(cells, Coded) else found)
         numbers = np.empty(len(distinct))
-        for index in np.argsort(firsts).tolist():
+        for index, text in zip(present.tolist(), texts, strict=True):
             try:
-                numbers[index] = column.convert(texts[index])
+                numbers[index] = column.convert(text)
             except BadCell as error:
                 place = self.place(start + firsts[index])
                 raise DataError(f"{self.name}, {place}, column {column.name}: {error}") from None
-        return numbers[inverse]
+        return numbers.take(inverse)
