@@ -1,4 +1,6 @@
-"""Each reader and writer beside its fastest peer, all on one thread, and a whole ARFF run.
+"""Each reader and writer beside its fastest peer, and a whole ARFF run.
+
+All parse on one thread. Both polars and tsckit unpack gzip on a second.
 
 A peer is told the format, the columns and the spelling of dates, which tsckit has to find. Like
 tsckit, it must end with the numbers in one row-major array of float64.

@@ -46,6 +46,11 @@ class FileSource(Settings):
         return self._is_frame if path is None else not (path.is_fifo() or path.is_char_device())
 
     @property
+    def may_read_ahead(self) -> bool:
+        """Whether it is one file, most of which the scanner or a library reads without the GIL."""
+        return self._location is not None and self._location.is_file()
+
+    @property
     def has_named_groups(self) -> bool:
         """Whether group= names any."""
         return self.group != AUTO and not self._ungrouped

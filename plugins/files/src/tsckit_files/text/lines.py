@@ -8,13 +8,14 @@ import select
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
-from tsckit import DataError
-from tsckit_files._native.rows import after_lines, unix_line_ends
+from tsckit import DataError, resolve_threads
+from tsckit_files._native.rows import after_lines, count_lines, unix_line_ends
 from tsckit_files.limits import MAX_GROWTH, MAX_LINE_BYTES, grows_too_much
 
 BLOCK_BYTES = 1 << 18  # stays in the processor's cache from reading to scanning
+BLOCKS_AHEAD = 8  # that a second thread unpacks at a time
 MAX_HEAD_BYTES = 4 << 20  # fewer lines than were asked for will do, if they are this long
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 PIPE_PATIENCE = 0.2  # seconds from a pipe's first line during which more may join the sample
@@ -32,6 +33,20 @@ def _encoding_of(sample: bytes) -> str:
 def _raising(error: BaseException) -> Iterator[bytes]:
     yield b""
     raise error
+
+
+def _made_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The same chunks. After the first few, a thread makes the next while these are used."""
+    yield from itertools.islice(chunks, BLOCKS_AHEAD)  # so a look at the head starts no thread
+    made = list(itertools.islice(chunks, 1))
+    while made:
+        from concurrent.futures import ThreadPoolExecutor
+
+        thread = ThreadPoolExecutor(1, "tsckit")
+        coming = thread.submit(lambda: list(itertools.islice(chunks, BLOCKS_AHEAD)))
+        thread.shutdown(wait=False)  # it ends by itself, even if the reader is abandoned
+        yield from made
+        made = coming.result()
 
 
 class Text:
@@ -60,7 +75,8 @@ class Text:
         self._offset = 0  # into the first block ahead
         self._deadline = math.inf
         self._stopped = False  # by Ctrl-C, while the first rows were awaited
-        self._packed = False
+        self._stored = 0  # the bytes of a file, as it is stored
+        self._growth = 1.0  # by unpacking, so far
         self.row_end = b""
         self.size = 0  # bytes of text so far
         self.copy: list[bytes] | None = None  # all the lines, while someone wants them kept
@@ -127,12 +143,11 @@ class Text:
 
     def likely_lines(self) -> int:
         """About how many lines remain, by those read ahead. 0 if the size is not known."""
-        if self.live or not self._ahead or self._packed:
-            return 0
-        here, end = self._stream.tell(), self._stream.seek(0, io.SEEK_END)
-        self._stream.seek(here)
         ahead = b"".join(self._ahead)[self._offset :][:BLOCK_BYTES]
-        return ahead.count(b"\n") * (self.held + end - here) // max(len(ahead), 1)
+        if self.live or not ahead:
+            return 0
+        unread = max(int(self._stored * self._growth) - self.size, 0)
+        return count_lines(ahead) * (self.held + unread) // len(ahead)
 
     def _holds(self, size: int, lines: int) -> bool:
         if not size < self.held <= MAX_HEAD_BYTES:
@@ -224,10 +239,14 @@ class Text:
 
     def _chunks(self) -> Iterator[bytes]:
         read = self._stream.read1 if self.live else self._stream.read
+        with suppress(OSError):  # a pipe has no size, nor have some files of the system
+            start = self._stream.tell()
+            self._stored = self._stream.seek(0, io.SEEK_END) - start
+            self._stream.seek(start)
         chunk = read(BLOCK_BYTES)
         if chunk.startswith(b"\x1f\x8b"):
-            self._packed = True
-            yield from self._gunzip(chunk)
+            chunks = self._gunzip(chunk)
+            yield from chunks if self.live or resolve_threads(-1) == 1 else _made_ahead(chunks)
             return
         while chunk:
             yield chunk
@@ -251,10 +270,11 @@ class Text:
                     f"{self.name} unpacks to over {MAX_GROWTH} times its size, which is the limit. "
                     "If it is genuine, unpack it first"
                 )
-            yield chunk
             packed = (
                 inflater.unused_data.lstrip(b"\0") if inflater.eof else inflater.unconsumed_tail
             )
+            self._growth = given / max(taken - len(packed), 1)
+            yield chunk
             if not packed:
                 packed = self._stream.read1(BLOCK_BYTES // 2)
                 taken += len(packed)
