@@ -143,10 +143,18 @@ cdef int32_t append_leaf(Tree* t, const double* weights, Py_ssize_t length) noex
     return index
 
 
-cdef inline void set_hop(Tree* t, int32_t index) noexcept nogil:
+cdef void set_hop(Tree* t, int32_t index) noexcept nogil:
     cdef const Node* node = &t.nodes[index]
+    cdef uint32_t offset = node.feature * sizeof(double)
+    cdef int32_t first = 0 if is_leaf(node) else node.children[0], adjacent = 1
+    while first and adjacent < node.n_children and node.children[adjacent] - adjacent == first:
+        adjacent += 1
     if node.kind == THRESHOLD_SPLIT:
-        t.hops[index] = Hop(node.value, node.feature, node.children[0])
+        t.hops[index] = Hop(node.value, offset, first)
+    elif node.kind == EQUALITY_SPLIT and adjacent == 2:
+        t.hops[index] = Hop(node.value, offset + HOP_EQUALITY, first)
+    elif node.kind == MULTIWAY_SPLIT and first:
+        t.hops[index] = Hop(adjacent, offset + HOP_MULTIWAY, first)
     else:
         t.hops[index] = Hop(INFINITY, 0, index)
 

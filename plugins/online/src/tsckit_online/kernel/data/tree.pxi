@@ -43,11 +43,17 @@ cdef struct Node:
     int32_t* children  # 0 where a multiway branch does not exist yet
 
 
+cdef enum:
+    HOP_EQUALITY = 1
+    HOP_MULTIWAY = 2
+    MAX_WIDTH = 1 << 28
+
+
 cdef struct Hop:
-    # A node's threshold test, packed for routing. Other nodes hop to themselves.
-    double threshold
-    int32_t feature
-    int32_t left  # the right child is left + 1
+    # A node's test, packed for routing. A leaf hops to itself.
+    double value  # for a multiway split, the number of branches that lie side by side
+    uint32_t test  # the tested value's offset in a row, in bytes, plus any HOP flag
+    int32_t left  # branch b leads to left + b
 
 
 cdef struct Monitor:

@@ -6,10 +6,11 @@ cdef inline void read_features(
     """Fills Scratch.numbers and Scratch.readings. Adding the padding also turns -0 into 0."""
     cdef const double* padding = t.layout.padding + t.layout.most_numeric - features.n_numeric
     cdef Py_ssize_t k, count = 0, category
+    cdef lanes gathered
     cdef size_t v
     for v in range(variant.n_vectors):
-        numbers[v] = gather(numbers[v], row, features.columns + v * lane_count(numbers))
-        numbers[v] = numbers[v] + (<const lanes*>padding)[v]
+        gathered = gather(numbers[v], row, features.columns + v * lane_count(numbers))
+        numbers[v] = gathered + (<const lanes*>padding)[v]
     if variant.has_nominal:
         for k in range(features.n_nominal):
             category = category_of(row[features.columns[features.n_numeric + k]])

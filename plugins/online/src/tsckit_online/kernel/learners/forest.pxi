@@ -191,9 +191,11 @@ cdef inline int run_block(
     cdef size_t i
     cdef int status
     for i in range(<size_t>block.rows.count):
-        look_ahead(&member.tree, &block.rows, i, reached.tree, True)
+        look_ahead(&member.tree, variant, &block.rows, i, reached.tree, True, numbers)
         if member.warned:
-            look_ahead(&member.background, &block.rows, i, reached.background, True)
+            look_ahead(
+                &member.background, variant, &block.rows, i, reached.background, True, numbers
+            )
         status = visit_member(member, variant, block, i, &reached, numbers)
         if rarely(status):
             if status < 0:

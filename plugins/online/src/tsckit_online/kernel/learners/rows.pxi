@@ -183,7 +183,7 @@ cdef inline int run_rows(Tree* t, Variant variant, Rows rows, lanes* numbers) no
             answer = MET_INFINITY
             break
         if variant.grows:
-            look_ahead(t, &rows, i, reached, t.bytes > CACHED_BYTES)
+            look_ahead(t, variant, &rows, i, reached, t.bytes > CACHED_BYTES, numbers)
             answer = visit_tree(t, variant, reached[<size_t>i % BLOCK_ROWS], example, numbers)
         else:
             answer = visit_bayes(t, variant, lag, example, rows.answers != NULL, numbers)
@@ -211,6 +211,8 @@ cdef inline int run_learner(Tree* t, bint grows, Rows rows, lanes* numbers) noex
         return run_rows(t, Variant(grows, False, 2), rows, numbers)
     if not variant.has_nominal and variant.n_vectors == 3:
         return run_rows(t, Variant(grows, False, 3), rows, numbers)
+    if variant.n_vectors == 2:
+        return run_rows(t, Variant(grows, True, 2), rows, numbers)
     return run_rows(t, Variant(grows, variant.has_nominal, variant.n_vectors), rows, numbers)
 
 

@@ -22,7 +22,7 @@ cdef class Engine:
     cdef object __weakref__
 
     def __cinit__(self, bytes nominal not None, dict settings, _saved=None):
-        require(0 < len(nominal) <= INT32_MAX)
+        require(0 < len(nominal) <= MAX_WIDTH)
         self.nominal, self.settings = nominal, settings
 
     def __dealloc__(self):
