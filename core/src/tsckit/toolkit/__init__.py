@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tsckit.base.part import plain_params as plain_params
     from tsckit.base.source import WindowedSource as WindowedSource, cut_for as cut_for
     from tsckit.base.stopping import StoppableRows as StoppableRows, until_stopped as until_stopped
-    from tsckit.config.resources import free_memory as free_memory
+    from tsckit.config.resources import SURELY_FREE as SURELY_FREE, free_memory as free_memory
     from tsckit.data.grouping import Groups as Groups, groups_of as groups_of
     from tsckit.data.placement import cases_overlap as cases_overlap
     from tsckit.data.splitting import Split as Split, Splitter as Splitter, Stratified as Stratified
@@ -67,7 +67,7 @@ else:
             "..base.part": "plain_params",
             "..base.source": "WindowedSource cut_for",
             "..base.stopping": "StoppableRows until_stopped",
-            "..config.resources": "free_memory",
+            "..config.resources": "SURELY_FREE free_memory",
             "..data.grouping": "Groups groups_of",
             "..data.placement": "cases_overlap",
             "..data.splitting": "Split Splitter Stratified",

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tsckit import Batch, Schema, Source, define, param, rules
-from tsckit.toolkit import free_memory
+from tsckit.toolkit import SURELY_FREE, free_memory
 from tsckit_generators._kernels import Rows
 from tsckit_generators.batching import batch_spans
 
 _DEFAULT_ROWS = 10_000
 JAVA_SEED = rules.integer(-(2**63))
 PERCENTAGE = rules.integer(0, 100)
-_FEW_VALUES = 1 << 23  # below this, asking the system for its free memory costs more than it tells
 
 
 @define
@@ -36,8 +35,8 @@ class Generator(Source):
     def read(self) -> Batch:
         """All the rows, drawn straight into one Batch."""
         schema = self._schema()
-        values = self.n_rows * len(schema.columns)
-        if values > _FEW_VALUES and 2 * 8 * values > free_memory():
+        size = 8 * self.n_rows * len(schema.columns)
+        if size > SURELY_FREE and 2 * size > free_memory():
             return super().read()  # which says how much memory is lacking
         return Batch(*self._rows(self._settings()).take(self.n_rows), schema)
 

@@ -71,9 +71,12 @@ class Join(Source):
     def _blocks(self) -> Iterator[Batch]:
         pair = SourcePair(_as_part(self.before), _as_part(self.after))
         choices = Choices(position=self.position, width=self.width, seed=self.seed)
-        row, wanted = 0, self.n or _ENDLESS
+        row, wanted, changed = 0, self.n or _ENDLESS, False
         while row < wanted:
-            from_after = choices.take(min(BLOCK_ROWS, wanted - row))
+            # Once the change is over, blocks end where those of `after` do, so that none is cut.
+            count = (pair.ready(1) if changed else 0) or BLOCK_ROWS
+            from_after = choices.take(min(count, wanted - row))
+            changed = bool(from_after.all())
             while len(from_after):
                 if not from_after[0] and not pair.refill(0):
                     if row + 1 < self.position:

@@ -4,8 +4,12 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 # The 48-bit state is kept in the top of a 64-bit word, where overflow does the modulo.
-cdef uint64_t MULTIPLIER = 0x5DEECE66D
-cdef uint64_t INCREMENT = 11 << 16
+cdef extern from *:
+    """
+    #define MULTIPLIER 0x5DEECE66DULL
+    #define INCREMENT (11ULL << 16)
+    """
+    const uint64_t MULTIPLIER, INCREMENT
 
 
 cdef struct Random:
@@ -41,8 +45,9 @@ cdef inline double centred_of(uint64_t first, uint64_t second) noexcept nogil:
 
 
 cdef inline double uniform(Random* random) noexcept nogil:
+    """The second state is worked out from the old one too, so that it need not wait."""
     cdef uint64_t first = successor(random.state)
-    random.state = successor(first)
+    random.state = random.state * (MULTIPLIER * MULTIPLIER) + successor(INCREMENT)
     return uniform_of(first, random.state)
 
 
