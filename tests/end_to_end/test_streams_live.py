@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+import tsckit
 from tests.support import TSC, tsc, tsc_error
 from tsckit.storage.container import read_state
 
@@ -96,6 +97,14 @@ def test_a_tree_is_fitted_saved_and_described(tmp_path):
     described = tsc("describe", tmp_path / "tree.tsc")
     assert "11 nodes, 6 leaves" in described
     assert "\n  if att" in described
+
+
+@pytest.mark.parametrize("name", ["nb", "ht", "hat", "arf:trees=2"])
+def test_an_infinite_value_late_in_a_stream_is_named(name):
+    batch = tsckit.source("sea:20000").read()
+    batch.X[17_000, 1] = -float("inf")
+    with pytest.raises(tsckit.DataError, match=r"row 17,?000 .* infinite value in column"):
+        tsckit.evaluate(name, batch)
 
 
 def test_an_infinite_value_in_a_file_is_named(tmp_path):

@@ -32,7 +32,7 @@ class OnlineClassifier(Classifier, RiverInterface):
 
     Attributes:
         finds_infinities: Learning raises FloatingPointError at an infinite value. This saves the
-            core a pass over a model's first rows, when there is nothing yet that they could spoil.
+            core a pass over the rows, when they could spoil only a new or an expendable model.
         ignores_order: The order of the rows does not matter, so sorted classes need no notice.
     """
 
@@ -101,10 +101,20 @@ class OnlineClassifier(Classifier, RiverInterface):
         return _pick(self.labels_, codes)
 
     def test_then_train_codes(
-        self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        classes: Any = None,
+        sample_weight: Any = None,
+        *,
+        expendable: bool = False,
     ) -> Codes:
-        """`test_then_train`, as codes into `schema_.classes`, with -1 for None."""
-        runs = self.__each_run(self.__test_run, *self._training_batch(X, y, sample_weight), classes)
+        """`test_then_train`, as codes into `schema_.classes`, with -1 for None.
+
+        An `expendable` model forgets everything at an error, and so can skip a check of the rows.
+        """
+        batch, labels = self._training_batch(X, y, sample_weight)
+        runs = self.__each_run(self.__test_run, batch, labels, classes, expendable=expendable)
         return runs[0] if len(runs) == 1 else np.concatenate([np.empty(0, np.int32), *runs])
 
     def prepare(self, X: Any) -> Batch:
@@ -173,12 +183,18 @@ class OnlineClassifier(Classifier, RiverInterface):
         return row.replace(schema=attrs.evolve(row.schema, columns=tuple(cells)))
 
     def __each_run(
-        self, work: Callable[[Batch, Array | None], Any], batch: Batch, labels: Array, classes: Any
+        self,
+        work: Callable[[Batch, Array | None], Any],
+        batch: Batch,
+        labels: Array,
+        classes: Any,
+        *,
+        expendable: bool = False,
     ) -> list[Any]:
         """Call `work(rows, new_label)` on each class's first row alone, and on the runs between."""
-        first_call = "schema_" not in vars(self)
+        expendable = expendable or "schema_" not in vars(self)
         try:
-            data, new_classes = self.__start_or_align(batch, labels, classes, first_call)
+            data, new_classes = self.__start_or_align(batch, labels, classes, expendable)
             results, start = [], 0
             for row in [*new_classes, len(data)]:
                 if row > start:
@@ -187,7 +203,7 @@ class OnlineClassifier(Classifier, RiverInterface):
                     results.append(work(self.__rows(data, row, row + 1), new_classes[row]))
                 start = row + 1
         except Exception as error:
-            if first_call:
+            if expendable:
                 self._forget()
             if isinstance(error, FloatingPointError):
                 refuse_infinities(batch)
@@ -223,20 +239,20 @@ class OnlineClassifier(Classifier, RiverInterface):
         return run if run.schema is self.schema_ else run.replace(schema=self.schema_)
 
     def __start_or_align(
-        self, batch: Batch, labels: Array, classes: Any, first_call: bool
+        self, batch: Batch, labels: Array, classes: Any, expendable: bool
     ) -> tuple[Batch, dict[int, Array]]:
         """The rows in the model's own codes, and the label of each row that brings a new class.
 
         Whatever is refused is refused here, before the model changes.
         """
-        if first_call:
+        if first_call := "schema_" not in vars(self):
             schema = attrs.evolve(batch.schema, classes=(), declared=0)
             shape, known = learn_shape(batch, self), labels[:0]
         else:
             schema, shape, known = self.schema_, self.shape_, self.labels_
             if late := dict.fromkeys(self.__late_text(batch).values(), ()):
                 schema = attrs.evolve(schema, nominal={**schema.nominal, **late})
-        finite = first_call and self.finds_infinities and batch.y.min(initial=0) != UNLABELLED
+        finite = expendable and self.finds_infinities and batch.y.min(initial=0) != UNLABELLED
         data = convert(batch, schema, shape, self, assume_finite=finite)
         texts = schema.classes
         if classes is not None:

@@ -10,7 +10,6 @@
 Reading builds JSON values and plain arrays, and nothing else.
 """
 
-import hashlib
 import json
 import math
 import re
@@ -86,6 +85,8 @@ def _serialise(kind: str, state: Any) -> list[Any]:
 
 
 def _digest(blocks: list[Any]) -> bytes:
+    import hashlib  # which takes 4 ms, and most commands save nothing
+
     digest = hashlib.sha256()
     for block in blocks:
         digest.update(block)

@@ -77,7 +77,7 @@ class LearnerLog:
         first, whole = feed.place(start), stop - start == len(feed.scored)
         rows = feed.rows if whole else feed.rows.take(slice(first, feed.place(stop)))
         started = time.perf_counter()
-        codes = self.model.test_then_train_codes(rows)
+        codes = self.model.test_then_train_codes(rows, expendable=True)  # an error ends the run
         self.seconds += time.perf_counter() - started
         if self.drifts is not None:
             places = self._drift_places(np.flatnonzero(is_learnt(rows)))

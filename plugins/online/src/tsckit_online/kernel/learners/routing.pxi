@@ -86,7 +86,7 @@ cdef inline void route_ahead(
     for k in range(count):
         reached[k], moving[k] = 0, k
     while count > 1 and t.hops[0].left:  # a lone row has no other's work to overlap with
-        for k in range(abreast(has_nominal)):  # a row that is repeated has not moved the second time
+        for k in range(abreast(has_nominal)):  # a repeated row will seem not to have moved
             moving[count + k] = moving[count - 1]
         k = left = 0
         while k < count:
