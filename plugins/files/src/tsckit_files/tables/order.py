@@ -17,11 +17,12 @@ def in_order(case: Indices, time: Floats | None) -> bool:
 
 
 def by_case_and_time(case: Indices, time: Floats | None) -> Indices:
-    """The order of the rows by case, then time. One sort of integers beats `np.lexsort`."""
-    if time is None:
-        return np.argsort(case, kind="stable")
-    moments, rank = np.unique(time, return_inverse=True)
-    return np.argsort(case * len(moments) + rank)
+    """The order of the rows by case, then time."""
+    order = np.arange(len(case)) if time is None else np.argsort(time)
+    # With its place in the low bits, a plain sort is stable, and far quicker than `np.lexsort`.
+    keys = case.take(order) << 32 | np.arange(len(case))
+    keys.sort()
+    return order.take(keys & 0xFFFFFFFF)
 
 
 def starts_again(case: Indices, time: Floats) -> bool:

@@ -32,6 +32,8 @@ def natural_order(texts: Sequence[str]) -> list[int]:
     """The indices that sort texts as people would: pump2 before pump10."""
 
     def padded(index: int) -> tuple[str, str]:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(24), texts[index]), texts[index]
+        if (text := texts[index]).isdecimal():  # as most ids are
+            return text.zfill(24), text
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(24), text), text
 
     return sorted(range(len(texts)), key=padded)
