@@ -134,6 +134,27 @@ cdef void merge_chunks(double* chunks, Py_ssize_t size) noexcept nogil:
             )
 
 
+cdef inline double weight_at(Rows rows, Py_ssize_t i) noexcept nogil:
+    return rows.weights[i] if rows.weights else 1
+
+
+cdef inline bint is_scored(Rows rows, Py_ssize_t i) noexcept nogil:
+    return rows.labels[i] >= 0 and weight_at(rows, i) > 0
+
+
+cdef inline Py_ssize_t first_for_window(Rows rows, Py_ssize_t size) noexcept nogil:
+    """The rows before this one leave no trace in the window, so they need not pass through it.
+
+    Of the last three windows of rows, the first fills it, the second has its sums recounted, and
+    the third is what stays.
+    """
+    cdef Py_ssize_t first = rows.count, wanted = 3 * size
+    while first and wanted:
+        first -= 1
+        wanted -= is_scored(rows, first)
+    return first
+
+
 cdef inline int score(Board* shared, Rows rows) noexcept nogil:
     """Returns -1 at a class code that is out of range."""
     cdef Board board = shared[0]  # a copy that no store through a pointer can change
@@ -143,12 +164,12 @@ cdef inline int score(Board* shared, Rows rows) noexcept nogil:
     cdef Py_ssize_t slot = board.scored % board.n_recent, chunk = board.scored // board.chunk_rows
     cdef int64_t chunk_end = (chunk + 1) * board.chunk_rows
     cdef int32_t previous = board.recent[(slot or board.n_recent) - 1].label
+    cdef Py_ssize_t first_kept = first_for_window(rows, board.n_recent)
     cdef Recent row
     for i in range(rows.count):
-        row.weight = rows.weights[i] if rows.weights else 1
-        row.label, row.predicted = rows.labels[i], rows.predicted[i]
-        if row.label < 0 or not row.weight > 0:
+        if not is_scored(rows, i):
             continue
+        row.weight, row.label, row.predicted = weight_at(rows, i), rows.labels[i], rows.predicted[i]
         if max(row.label, row.predicted) >= n_classes:
             return -1
         row.repeated = row.label == (rows.newest[i] if rows.newest else previous)
@@ -161,13 +182,14 @@ cdef inline int score(Board* shared, Rows rows) noexcept nogil:
             scale_down(&faded, n_classes, 1 / board.emphasis)
             board.emphasis = 1
 
-        leave_window(&window, n_classes == 2, &board.recent[slot])
-        row.major = add_label(&window, n_classes, row.label, row.weight)
-        board.recent[slot] = row
+        if i >= first_kept:
+            leave_window(&window, n_classes == 2, &board.recent[slot])
+            row.major = add_label(&window, n_classes, row.label, row.weight)
+            board.recent[slot] = row
         slot += 1
         if slot == board.n_recent:
             slot = 0
-            if rows.weights:
+            if rows.weights and i >= first_kept:
                 recount_window(shared, window.per_class)
                 window.lead = -INFINITY
 
