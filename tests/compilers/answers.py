@@ -67,13 +67,17 @@ def scores():
 
 def convolution():
     from tsckit_mcnn import _kernels
+    from tsckit_mcnn.plan import plan_windows
 
     taps, length = 21, 130
-    padded = noise(6, 2, length + taps - 1 + _kernels.SLACK).astype(np.float32)
+    series = noise(6, 2, length).astype(np.float32)
+    padded = np.pad(series, [(0, 0), (0, 0), (taps // 2, taps // 2 + _kernels.SLACK)])
     filters = noise(2 * _kernels.FILTER_BLOCK, 2, taps, seed=1).astype(np.float32)
     peaks, winners = np.zeros((2, 6, 3, len(filters)), np.float32)
     gradient = np.zeros_like(filters)
-    _kernels.convolve_and_pool(padded, filters, peaks, winners)
+    _kernels.convolve_and_pool(
+        series, filters, plan_windows((range(length),), taps), peaks, winners
+    )
     _kernels.filter_gradient(padded, gradient, peaks, winners)
     return [peaks, winners, gradient]
 

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import pickle
 import random
 import subprocess
@@ -19,6 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tsckit
 from tests.mcnn.plain import TRANSFORMATIONS, plain_copy
 from tests.mcnn.plain_classifier import PlainClassifier
+from tests.mutation import ROUNDS, mutated
 from tsckit.storage.container import read_state, write_state
 from tsckit_mcnn import MCNN, MCNNClassifier, classifier
 from tsckit_mcnn.scaling import Scaling, sample_cases
@@ -130,8 +130,9 @@ def test_large_offsets_and_small_shapes_can_both_tell_the_class():
 def test_scaling_finds_rare_events_among_many_cases():
     series = np.zeros((20_000, 1, 200))
     series[7, 0, 5] = 1e-9
-    assert not sample_cases(series).any()
-    assert Scaling.learn(series).apply(series[7:8])[0, 0, 5] > 10
+    sample = sample_cases(series)
+    assert not sample.any()
+    assert Scaling.learn(series, sample).apply(series[7:8])[0, 0, 5] > 10
 
 
 def test_a_fit_does_not_copy_its_input():
@@ -152,7 +153,7 @@ def test_one_wild_reading_does_not_flatten_the_rest():
 def test_rare_events_keep_their_size_order():
     series = np.zeros((3, 1, 1000))
     series[:, 0, 5] = 1e-9, 2e-9, 4e-9
-    assert (np.diff(Scaling.learn(series).apply(series)[:, 0, 5]) > 1).all()
+    assert (np.diff(Scaling.learn(series, series).apply(series)[:, 0, 5]) > 1).all()
 
 
 def test_extreme_new_values_give_probabilities(model):
@@ -351,31 +352,15 @@ def test_a_small_file_cannot_ask_for_a_huge_network(model, tmp_path):
         tsckit.load(altered(model, tmp_path / "model", "params", **huge))
 
 
-ODD = [None, True, -1, 0, 7, 10**30, 0.5, math.nan, "", "x", [], [None], {}, {"x": 1}]
-ODD += [np.zeros(0), np.full(3, 99), np.ones((2, 2)), np.array(["x"])]
-
-
-def mutated(value, chance):
-    """A copy in which one value, at some depth, is dropped, reshaped or replaced."""
-    if isinstance(value, dict) and value and chance.random() < 0.95:
-        key = chance.choice([*value, *(["weights"] * 5 if "weights" in value else [])])
-        rest = {name: item for name, item in value.items() if name != key}
-        return rest if chance.random() < 0.1 else rest | {key: mutated(value[key], chance)}
-    if isinstance(value, np.ndarray) and value.dtype.kind in "if" and chance.random() < 0.7:
-        wide = value.astype(float)
-        changed = [value.ravel()[1:], value[None], value.T, -value, value * 0, value > 0]
-        return np.array(chance.choice([*changed, wide * math.nan, wide * 1e200, value * 1e30]))
-    return chance.choice(ODD)
-
-
 def test_a_mutated_model_is_refused_or_gives_probabilities(model, tmp_path):
     path, refused = tmp_path / "model", 0
     tsckit.save(model, path)
-    saved, rounds = read_state(path, "model"), int(os.environ.get("MUTATIONS", "150"))
-    for seed in range(rounds):
+    saved = read_state(path, "model")
+    for seed in range(ROUNDS):
         chance = random.Random(seed)
         part = chance.choice(["state", "state", "params"])
-        write_state(path, "model", saved | {part: mutated(saved[part], chance)}, sync=False)
+        changed = mutated(saved[part], chance, favourite="weights")
+        write_state(path, "model", saved | {part: changed}, sync=False)
         try:
             loaded = tsckit.load(path)
         except tsckit.StateError:
@@ -383,7 +368,7 @@ def test_a_mutated_model_is_refused_or_gives_probabilities(model, tmp_path):
             continue
         assert_allclose(loaded.predict_proba(NEW_X[:2]).sum(axis=1), 1, err_msg=f"seed {seed}")
         assert "training steps" in loaded.describe()
-    assert 0 < refused < rounds
+    assert 0 < refused < ROUNDS
 
 
 @pytest.mark.parametrize(

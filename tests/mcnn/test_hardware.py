@@ -1,5 +1,6 @@
 """Forks, slow steps, and as much of CUDA's handling as runs without a GPU."""
 
+import math
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ import torch
 
 from tsckit_mcnn import MCNN, MCNNClassifier
 from tsckit_mcnn.hardware import cuda_settings, find_device
+from tsckit_mcnn.time_limit import affordable_sample
 
 
 def test_a_child_forked_after_a_fit_can_fit_and_predict():
@@ -30,13 +32,13 @@ assert os.wait()[1] == 0
 @pytest.fixture
 def slow_clock(monkeypatch):
     """A clock that only the network moves on, by a second for 32 windows."""
-    clock, features = [0.0], MCNN.features
+    clock, classify = [0.0], MCNN.classify
 
-    def slow_features(network, series):
-        clock[0] += len(series) / 32
-        return features(network, series)
+    def slow_classify(network, features):
+        clock[0] += len(features) / 32
+        return classify(network, features)
 
-    monkeypatch.setattr(MCNN, "features", slow_features)
+    monkeypatch.setattr(MCNN, "classify", slow_classify)
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     return time.monotonic
 
@@ -62,6 +64,20 @@ def test_a_time_limit_holds_when_the_search_holds_out_too_many_cases_to_score(sl
 def test_a_short_time_limit_leaves_out_the_whitening_of_long_kernels(slow_clock, caplog):
     fit_noise(4, 30, time_limit=1, kernel_size=1000, steps=1)
     assert "no room to decorrelate 1000 taps" in caplog.text
+
+
+def test_a_short_time_limit_shortens_only_the_default_filters_of_wide_data(slow_clock, caplog):
+    X, y = np.random.default_rng(0).normal(size=(2, 150, 500)), [0, 1]
+    model = MCNNClassifier(time_limit=0.1, n_jobs=1, device="cpu")
+    assert model.fit(X, y).network_.kernel_size == 8
+    assert "filters of only 8 taps, not 64" in caplog.text
+    assert model.set_params(kernel_size=12).fit(X, y).network_.kernel_size == 12
+
+
+def test_a_short_time_limit_measures_fewer_of_huge_cases(slow_clock):
+    X = np.broadcast_to(np.float32(0), (70, 200, 2000))
+    sizes = [len(affordable_sample(X, seconds)) for seconds in (0, 1, 10, math.inf)]
+    assert sizes == [2, 7, 64, 64]
 
 
 def test_parallel_jobs_take_the_gpus_in_turn(monkeypatch):

@@ -180,6 +180,27 @@ def test_a_transform_may_be_any_class():
     assert_close(network(series + 3), network(series))
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"shape": (2, 4)},  # shorter than a moving average
+        {"filters": 10},
+        {"transformations": {"difference": {"class": Difference, "params": [2]}}},
+    ],
+)
+def test_window_features_are_the_features_of_each_window(options):
+    network, series, starts = (
+        small(**{"shape": (2, 60)} | options),
+        torch.randn(3, 2, 70),
+        [0, 4, 9],
+    )
+    windows = series.unfold(2, network.ts_shape[1], 1)[:, :, starts].transpose(1, 2).flatten(0, 1)
+    assert_close(network.window_features(series, starts), network.features(windows))
+    with pytest.raises(ValueError, match="do not fit"):
+        network.window_features(series, [67])
+
+
 def test_a_transform_may_learn_and_add_channels():
     def widen(channels):
         return nn.Sequential(nn.Conv1d(1, channels, 3), nn.BatchNorm1d(channels))

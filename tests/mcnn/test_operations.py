@@ -8,8 +8,11 @@ from torch.testing import assert_close
 
 from tsckit_mcnn import _kernels, _sparse, fast_path
 from tsckit_mcnn.full_convolution import rectify_and_convolve
-from tsckit_mcnn.local_convolution import convolve_and_pool
+from tsckit_mcnn.local_convolution import convolve_and_pool, find_peaks
+from tsckit_mcnn.plan import plan_windows
 from tsckit_mcnn.product import linear
+
+LOCAL_SHAPES = (7, 2, 101), (64, 2, 21), (7, 4, 64)
 
 
 def peaks_and_gradient(series, filters, upstream, pool=None):
@@ -48,21 +51,31 @@ def test_kernel_is_exact_on_whole_numbers_ties_included(
 
 @pytest.fixture
 def arguments():
-    return torch.randn(7, 2, 101), torch.randn(64, 2, 21), torch.randn(7, 4, 64)
+    return [torch.randn(shape) for shape in LOCAL_SHAPES]
 
 
-@pytest.mark.parametrize("level", ["baseline", "avx2"])
-def test_every_instruction_set_gives_the_same_bits(arguments, level, monkeypatch):
-    best = peaks_and_gradient(*arguments)
-    monkeypatch.setenv("TSCKIT_CPU", level)
-    assert_close(peaks_and_gradient(*arguments), best, rtol=0, atol=0)
+@settings(max_examples=100)
+@given(
+    cases=st.sampled_from([1, 7]),
+    length=st.integers(1, 250),
+    step=st.integers(1, 3),
+    taps=st.integers(1, 20),
+    starts=st.lists(st.integers(0, 30), min_size=1, max_size=5),
+)
+def test_windows_that_share_responses_have_the_peaks_of_separate_ones(
+    cases, length, step, taps, starts
+):
+    shapes = (cases, 2, max(starts) + length), (32, 2, taps)
+    series, filters = (torch.randint(-9, 10, shape).float() for shape in shapes)
+    windows = tuple(range(start, start + length, step) for start in starts)
+    expected = torch.stack([plain_pool(series[:, :, it], filters, 4) for it in windows], 1)
+    (peaks,) = find_peaks([series], [windows], [filters], 4)
+    assert_close(peaks, expected.flatten(0, 1), rtol=0, atol=0)
 
 
-def test_threads_give_the_same_bits(arguments, monkeypatch):
-    alone = peaks_and_gradient(*arguments)
-    monkeypatch.setattr(fast_path, "WORK_PER_THREAD", 1)
-    torch.set_num_threads(3)
-    assert_close(peaks_and_gradient(*arguments), alone, rtol=0, atol=0)
+def test_overlapping_windows_cost_little_more_than_their_series():
+    windows = tuple(range(start, start + 900) for start in range(0, 101, 25))
+    assert len(plan_windows(windows, 16).blocks) * _kernels.BLOCK < 1100
 
 
 @pytest.mark.parametrize(
@@ -71,13 +84,14 @@ def test_threads_give_the_same_bits(arguments, monkeypatch):
         ((3, 1, 40), (32, 1, 5), (2, 4, 32)),
         ((2, 1, 40), (32, 2, 5), (2, 4, 32)),
         ((2, 1, 40), (31, 1, 5), (2, 4, 31)),
-        ((2, 1, 20), (32, 1, 5), (2, 4, 32)),
+        ((2, 1, 39), (32, 1, 5), (2, 4, 32)),
+        ((2, 1, 40), (32, 1, 9), (2, 4, 32)),
     ],
 )
 def test_kernel_refuses_shapes_that_it_would_overrun(series, filters, peaks):
-    arrays = [torch.zeros(shape).numpy() for shape in (series, filters, peaks, peaks)]
+    series, filters, peaks = (torch.zeros(it).numpy() for it in (series, filters, peaks))
     with pytest.raises(ValueError, match="filters"):
-        _kernels.convolve_and_pool(*arrays)
+        _kernels.convolve_and_pool(series, filters, plan_windows((range(40),), 5), peaks)
 
 
 def test_a_nan_spoils_only_its_own_case(arguments):
@@ -128,13 +142,20 @@ def test_sparse_kernel_is_exact_on_whole_numbers(cases, bins, taps, inputs, outp
     assert_close(sparse_results(features + shift, *others), expected, rtol=0, atol=0)
 
 
-def test_sparse_kernel_gives_the_same_bits_on_any_threads_and_instruction_set(monkeypatch):
-    arguments = [torch.randn(shape) for shape in sparse_shapes(7, 5, 5, 112, 128)]
-    best = sparse_results(*arguments)
-    monkeypatch.setenv("TSCKIT_CPU", "baseline")
+@pytest.mark.parametrize(("level", "threads"), [("baseline", 1), ("avx2", 1), ("", 3)])
+@pytest.mark.parametrize(
+    ("results", "shapes"),
+    [(peaks_and_gradient, LOCAL_SHAPES), (sparse_results, sparse_shapes(7, 5, 5, 112, 128))],
+)
+def test_any_instruction_set_and_threads_give_the_same_bits(
+    results, shapes, level, threads, monkeypatch
+):
+    arguments = [torch.randn(shape) for shape in shapes]
+    best = results(*arguments)
+    monkeypatch.setenv("TSCKIT_CPU", level)
     monkeypatch.setattr(fast_path, "WORK_PER_THREAD", 1)
-    torch.set_num_threads(3)
-    assert_close(sparse_results(*arguments), best, rtol=0, atol=0)
+    torch.set_num_threads(threads)
+    assert_close(results(*arguments), best, rtol=0, atol=0)
 
 
 def test_sparse_kernel_does_not_skip_a_nan():

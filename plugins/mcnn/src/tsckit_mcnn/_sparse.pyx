@@ -13,11 +13,10 @@ Vectors have eight lanes on every processor, so that all give the same bits.
 
 import numpy as np
 
-
 from tsckit_native.dispatch cimport LEVEL_AVX2, avx2_int, baseline_int, cpu_level
 
 from tsckit_mcnn.vectors cimport (
-    add, add_scaled, align, fill, float8, multiply, prefetch,
+    add, add_scaled, allocate, fill, float8, multiply, prefetch,
 )
 
 cdef enum:
@@ -269,13 +268,6 @@ cdef baseline_int backward_baseline(const Layer *layer, Backward *work) noexcept
 
 cdef avx2_int backward_avx2(const Layer *layer, Backward *work) noexcept nogil:
     return backward(layer, work)
-
-
-cdef void *allocate(list owner, Py_ssize_t size) except NULL:
-    """Zeros that start on a cache line, and live as long as `owner`."""
-    cdef unsigned char[::1] memory = np.zeros(size + 64, np.uint8)
-    owner.append(memory)
-    return align(&memory[0])
 
 
 cdef float **addresses(list owner, list matrices) except NULL:

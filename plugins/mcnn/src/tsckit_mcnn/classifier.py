@@ -22,6 +22,7 @@ from tsckit_mcnn.hardware import find_device, has_fast_bfloat16, torch_settings
 from tsckit_mcnn.network import LARGEST_SHARE, MCNN, kernel_length
 from tsckit_mcnn.scaling import Scaling
 from tsckit_mcnn.search import search_grid
+from tsckit_mcnn.time_limit import affordable_sample, affordable_taps
 from tsckit_mcnn.training import train
 from tsckit_mcnn.transforms import Downsample, Identity, MovingAvg
 from tsckit_mcnn.voting import vote
@@ -189,13 +190,18 @@ class MCNNClassifier(tsckit.Classifier):
         taps = min(kernel_length(kernel_size or DEFAULT_SHARE, window), MOST_TAPS)
         if kernel_size is None:
             taps = int(np.clip(taps, *DEFAULT_TAPS))
+            if device.type == "cpu":
+                work = self._stacked_filters() * X.shape[1] * window
+                taps = affordable_taps(DEFAULT_TAPS[0], taps, work, deadline)
         network = _placed(self._network(window, taps, pool_factor, generator), device)
-        scaling = Scaling.learn(X)
+        sample = affordable_sample(X, deadline)
+        scaling = Scaling.learn(X, sample)
         losses = train(
             network,
             scaling,
             X,
             y,
+            sample=sample,
             steps=int(self.steps or np.clip(STEPS_PER_CASE * len(X), *DEFAULT_STEPS)),
             batch_size=int(self.batch_size),
             deadline=deadline,
@@ -225,6 +231,10 @@ class MCNNClassifier(tsckit.Classifier):
         if self.downsample:
             usual["thin"] = {"class": Downsample, "params": self.downsample}
         return branches.with_classes(self.transformations or usual)
+
+    def _stacked_filters(self) -> int:
+        entries = self._transformations().values()
+        return self.filters * sum(len(entry.get("params", ())) or 1 for entry in entries)
 
     def describe(self) -> str:
         """The network's shape, and how training ended."""
@@ -290,9 +300,9 @@ class MCNNClassifier(tsckit.Classifier):
 
     def _check_weights(self, weights: Mapping[str, Array], taps: int, bins: int) -> None:
         """Runs before the network is built, so that a small file cannot ask for a huge one."""
-        entries = self._transformations().values()
-        stacked = self.filters * sum(len(entry.get("params", ())) or 1 for entry in entries)
-        least = stacked * (self.shape_.channels * taps + self.filters * min(taps, bins))
+        least = self._stacked_filters() * (
+            self.shape_.channels * taps + self.filters * min(taps, bins)
+        )
         if sum(array.size for array in weights.values()) < least + self.filters**2 * bins:
             raise ValueError("it has too few weights for its settings")
         for name, array in weights.items():

@@ -2,15 +2,15 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from tsckit_mcnn.layers import Branch, Dense, FullConvolution
-from tsckit_mcnn.local_convolution import convolve_and_pool
-from tsckit_mcnn.transforms import whole_number
+from tsckit_mcnn.local_convolution import convolve_and_pool, find_peaks, suits_kernel
+from tsckit_mcnn.transforms import transform_windows, whole_number
 
 LARGEST_SHARE = 0.5
 LEAST_VARIANCE = 1e-4  # so that batch norm magnifies a nearly constant feature at most 100 times
@@ -100,6 +100,26 @@ class MCNN(nn.Module):
             [branch.weight for branch in self.branches],
             self.pool_factor,
         )
+        return self._normalised(peaks)
+
+    @torch.no_grad()
+    def window_features(self, series: Tensor, starts: Sequence[int]) -> Tensor:
+        """`features`, without a gradient, for each longer series' windows at `starts` in turn."""
+        length, filters = self.ts_shape[1], [branch.weight for branch in self.branches]
+        if series.dim() != 3 or not 0 <= min(starts) <= max(starts) <= series.shape[2] - length:
+            raise ValueError(
+                f"windows of {length} points at {starts} do not fit series of shape "
+                f"{tuple(series.shape)}"
+            )
+        shared = [transform_windows(it.transform, series, starts, length) for it in self.branches]
+        if all(shared):
+            inputs, windows = zip(*filter(None, shared), strict=True)
+            if suits_kernel(inputs, filters):
+                return self._normalised(find_peaks(inputs, windows, filters, self.pool_factor))
+        cut = [series[:, :, start : start + length] for start in starts]
+        return self.features(torch.stack(cut, 1).flatten(0, 1))
+
+    def _normalised(self, peaks: Sequence[Tensor]) -> Tensor:
         # Adding a bias and rectifying keep order, so they can wait until after max pooling.
         pooled = torch.cat([*peaks], dim=2).add_(torch.cat([each.bias for each in self.branches]))
         normalised: Tensor = self.local_norm(pooled.flatten(1))

@@ -15,9 +15,9 @@ SAMPLE_VALUES = 2**20
 LEAST_SAMPLE = 64  # cases
 
 
-def sample_cases(X: Floats) -> Floats:
+def sample_cases(X: Floats, least: int = LEAST_SAMPLE) -> Floats:
     """Enough cases to measure the data by, so that measuring takes no longer for more of them."""
-    count = max(LEAST_SAMPLE, SAMPLE_VALUES // X[0].size)
+    count = max(least, SAMPLE_VALUES // X[0].size)
     return X if count >= len(X) else X[np.random.default_rng(0).choice(len(X), count, False)]
 
 
@@ -36,9 +36,9 @@ class Scaling(NamedTuple):
     shape_spread: Floats
 
     @classmethod
-    def learn(cls, X: Floats) -> Self:
-        """Measure training series, cases x channels x length."""
-        sample, rows = sample_cases(X), []
+    def learn(cls, X: Floats, sample: Floats) -> Self:
+        """Measure training series, cases x channels x length, by a sample of them."""
+        rows = []
         for channel in range(X.shape[1]):
             values = sample[:, channel]
             if values.min() == values.max():  # the sample may have missed rare events

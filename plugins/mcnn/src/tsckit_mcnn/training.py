@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from torch.optim.adam import adam
 from tsckit import progress
 from tsckit.data import Codes, Floats
 from tsckit_mcnn.network import MCNN
-from tsckit_mcnn.scaling import Scaling, sample_cases
+from tsckit_mcnn.scaling import Scaling
 from tsckit_mcnn.time_limit import affordable_batch, affords_whitening, schedule, settling_batches
 from tsckit_mcnn.whitening import whitened
 
@@ -81,6 +81,7 @@ def train(
     X: Floats,
     y: Codes,
     *,
+    sample: Floats,
     steps: int,
     batch_size: int,
     deadline: float,
@@ -90,14 +91,21 @@ def train(
     """Fit a network to random windows of unscaled series, and give the loss of each step."""
     device = network.output.weight.device
     losses: list[float] = []
-    sample = torch.from_numpy(scaling.apply(sample_cases(X)))
+    series = torch.from_numpy(scaling.apply(sample))
+
+    def scaled(cases: Tensor) -> Tensor:
+        """Of large data, only the cases that are drawn get scaled, so the others cost nothing."""
+        if sample is X:
+            return series[cases]
+        return torch.from_numpy(scaling.apply(X[cases.numpy()]))
+
     whitening = affords_whitening(network, deadline)
     with (
-        whitened(network, sample, generator) if whitening else contextlib.nullcontext(),
+        whitened(network, series, generator) if whitening else contextlib.nullcontext(),
         progress("mcnn", 1) as bar,
     ):
-        size = affordable_batch(network, sample, batch_size, steps, deadline)
-        batches = _batches(scaling, X, y, network.ts_shape[1], size, generator)
+        size = affordable_batch(network, series, batch_size, steps, deadline)
+        batches = _batches(scaled, y, network.ts_shape[1], size, generator)
         trainer = Trainer(network.train(), generator, bfloat16=bfloat16)
         for step, done in enumerate(schedule(steps, deadline), start=1):
             warmth = min(1, step / min(WARM_UP_STEPS, steps / 10))
@@ -123,17 +131,15 @@ def _settle_norms(network: MCNN, batches: Iterator[Tensor]) -> None:
 
 
 def _batches(
-    scaling: Scaling, X: Floats, y: Codes, window: int, size: int, generator: Generator
+    scaled: Callable[[Tensor], Tensor], y: Codes, window: int, size: int, generator: Generator
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    """Full batches without end: the cases in shuffled rounds, each sliced at a random place.
-
-    Only the cases that are drawn get scaled, so neither time nor memory grows with the others.
-    """
+    """Full batches without end: the cases in shuffled rounds, each sliced at a random place."""
     queue = torch.empty(0, dtype=torch.int64)
     while True:
         while len(queue) < size:
-            queue = torch.cat([queue, torch.randperm(len(X), generator=generator)])
-        cases, queue = queue[:size].numpy(), queue[size:]
-        windows = torch.from_numpy(scaling.apply(X[cases])).unfold(2, window, 1)
+            queue = torch.cat([queue, torch.randperm(len(y), generator=generator)])
+        cases, queue = queue[:size], queue[size:]
+        windows = scaled(cases).unfold(2, window, 1)
         starts = torch.randint(windows.shape[2], (size,), generator=generator)
-        yield windows[torch.arange(size), :, starts], torch.from_numpy(y[cases].astype(np.int64))
+        labels = torch.from_numpy(y[cases.numpy()].astype(np.int64))
+        yield windows[torch.arange(size), :, starts], labels

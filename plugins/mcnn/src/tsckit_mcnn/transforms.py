@@ -1,9 +1,9 @@
 """The transformation stage: each module maps cases x channels x length to a branch's input."""
 
+from collections.abc import Sequence
 from numbers import Real
 
 from torch import Tensor, nn
-from torch.nn import functional
 
 
 def whole_number(name: str, value: float) -> int:
@@ -26,7 +26,9 @@ class MovingAvg(nn.Module):
 
     def forward(self, series: Tensor) -> Tensor:
         """Smooths each channel, without padding."""
-        return functional.avg_pool1d(series, min(self.window, series.shape[-1]), stride=1)
+        runs = max(1, series.shape[-1] - self.window + 1)
+        # Adds whole shifted series, which is several times faster than `avg_pool1d`.
+        return series.unfold(-1, runs, 1).mean(-2)
 
     def extra_repr(self) -> str:
         """The settings that `print` shows."""
@@ -47,3 +49,20 @@ class Downsample(nn.Module):
     def extra_repr(self) -> str:
         """The settings that `print` shows."""
         return f"rate={self.rate}"
+
+
+def transform_windows(
+    transform: object, series: Tensor, starts: Sequence[int], length: int
+) -> tuple[Tensor, tuple[range, ...]] | None:
+    """Series that hold all the transformed windows, and the indices of each window within them.
+
+    Gives None if the transform must see each window by itself, as a user's own may.
+    """
+    step = 1
+    if type(transform) is MovingAvg and transform.window <= length:
+        series, length = transform(series), length - transform.window + 1
+    elif type(transform) is Downsample:
+        step = transform.rate
+    elif type(transform) is not Identity:
+        return None
+    return series, tuple(range(start, start + length, step) for start in starts)

@@ -8,6 +8,7 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
 
 /* Lane by lane. */
 #define VECTOR_ADD(sum, vector) (*(sum) += *(vector))
+#define VECTOR_STORE_SUM(sum, left, right) (*(sum) = *(left) + *(right))
 #define VECTOR_MULTIPLY(product, left, right) (*(product) = *(left) * *(right))
 #define VECTOR_ADD_SCALED(sum, vector, scalar) (*(sum) += *(vector) * (scalar))
 

@@ -13,6 +13,7 @@ from torch.nn import functional
 from torch.nn.utils import parametrize
 
 from tsckit_mcnn.network import MCNN
+from tsckit_mcnn.product import linear
 
 FLOOR = 0.1  # variance; fainter directions than this are mostly noise
 PATCHES = 4096
@@ -24,7 +25,7 @@ class _Mixing(nn.Module):
         self.matrix = matrix
 
     def forward(self, filters: Tensor) -> Tensor:
-        return filters @ self.matrix
+        return linear(filters.flatten(0, 1), self.matrix.mT).view_as(filters)
 
 
 @contextlib.contextmanager
