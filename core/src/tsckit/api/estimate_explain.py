@@ -71,6 +71,7 @@ def _find_case(source: Source, case: int | str | None) -> Batch:
         starts = batch.ids if batch.starts_at is None else batch.starts_at
         for position, (id_, start) in enumerate(zip(batch.ids, starts, strict=True)):
             if case is None or str(case) in (str(id_), f"{id_},{start}"):
-                return batch.take(slice(position, position + 1))
+                found = batch.take(slice(position, position + 1))
+                return found if batch.starts_at is None else found.replace(ids=[f"{id_},{start}"])
     which = "cases" if case is None else f"case with the id {case!r}; `tsc predict` lists the ids"
     raise ParameterError(f"{source.title} has no {which}")

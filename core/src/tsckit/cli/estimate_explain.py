@@ -35,7 +35,8 @@ def estimate(classifier: str, data: str, as_json: bool) -> None:
 @click.option(
     "--case",
     metavar="ID",
-    help="The id of the case, as tsc predict prints it. By default, the first case.",
+    help="The id of the case, or a window's ID,START, as tsc predict prints them. By default, "
+    "the first case.",
 )
 @click.option(
     "-o",

@@ -1,9 +1,11 @@
 """Drives the row scanner over text, and puts a place on what it refuses."""
 
+import bisect
 import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import attrs
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 
 from tsckit import DataError
 from tsckit_files._native.memo import Memo
+from tsckit_files._native.picking import plain_cells
 from tsckit_files._native.rows import RowScanner
 from tsckit_files._native.series import SeriesReader
 from tsckit_files.errors import BadCell, BadRow
@@ -225,16 +228,18 @@ class TextTable:
 def _cells(
     blocks: list[tuple[int, bytes]], dialect: Dialect, offsets: NDArray[np.float64], column: int
 ) -> list[str]:
-    """A column's text in the rows that start at those offsets."""
-    texts, separator = [], dialect.separator
-    places = np.searchsorted([end for end, _ in blocks], offsets, "right").tolist()
-    for place, offset in zip(places, offsets.astype(np.int64).tolist(), strict=True):
-        end, block = blocks[place]
-        start = len(block) - (end - offset)
-        line = block[start : block.index(b"\n", start)].decode()
-        plain = separator != " " and '"' not in line
-        cells = line.split(separator, column + 1) if plain else split_line(line, separator)
-        texts.append(cells[column].strip() if column < len(cells) else "")
+    """A column's text in the rows that start at those rising offsets."""
+    texts, separator, done = list[Any](), dialect.separator, 0
+    while done < len(offsets):
+        end, block = blocks[bisect.bisect(blocks, float(offsets[done]), key=lambda it: it[0])]
+        starts = offsets[done : offsets.searchsorted(end)].astype(np.int64) + (len(block) - end)
+        found = plain_cells(block, starts, separator.encode(), column)
+        for row, text in enumerate(found) if separator == " " or None in found else ():
+            if text is None or separator == " ":
+                line = block[starts[row] : block.index(b"\n", starts[row])].decode()
+                found[row] = "".join(split_line(line, separator)[column : column + 1]).strip()
+        texts += found
+        done += len(found)
     return texts
 
 
