@@ -696,6 +696,14 @@ def test_usual_forms_of_intervals(read, write, clock, labels):
     assert batch.labels.tolist() == plain_labels(np.repeat(["a", "b"], 200), 2, 1)
 
 
+@pytest.mark.parametrize("times", [NIGHT, NIGHT.strftime("%H:%M:%S.%f")])
+@pytest.mark.parametrize(("start", "first"), [("00:00:10", 200), ("23:59:55", 50), ("23:50:00", 0)])
+def test_an_open_interval_on_one_side_of_midnight(read, write, times, start, first):
+    labels = write(f"start,label\n{start},a\n", "y.csv")
+    batch = read(text(table(time=times)), labels=labels, window=2)
+    assert batch.labels.tolist() == [None] * (first // 2) + ["a"] * (200 - first // 2)
+
+
 @pytest.mark.parametrize(
     "header",
     ["start_s,end_ms", "start_s,stop_frame", "start_time,length_rows", "start_row,duration_ms"],

@@ -16,6 +16,7 @@ from tsckit_files.text.times import DAY, ELAPSED, is_clock, read_times, zone_off
 
 Floats = NDArray[np.float64]
 SLACK = 4e-7  # seconds since 1970 are rounded by this much
+JITTER = 60  # seconds by which a row may precede the first, and not be on the next day
 SINCE_1970 = 1e8  # a greater number of seconds is a date, and no time since a recording began
 
 
@@ -52,6 +53,7 @@ class Intervals:
         self._numbers = numbers_in(self._texts)
         self._origins: dict[Any, float] = {}
         self._day_starts = np.full(len(table.y), np.nan)  # NaN where a day starts at midnight
+        self._first_places: dict[int, float] = {}  # by a recording's first interval
         self._latest = -np.inf
         self._timely = columns.timely
         self.scale = self._choose_scale(first)
@@ -119,7 +121,7 @@ class Intervals:
             texts = table.column(columns.duration)
             lasting = numbers_in(texts) * (columns.duration_unit or self._unit or 1)
             ends = starts + np.where(lasting > 0, lasting - 3 * SLACK, lasting)
-        if self.scale in (Scale.TIMES_OF_DAY, Scale.AS_WRITTEN) and is_clock(self._texts[0]):
+        if self._has_times_of_day:
             self._find_day_starts(starts, ends)
             starts, ends = _in_day(starts, self._day_starts), _in_day(ends, self._day_starts)
         self._last = np.fmax.reduce(np.append(starts, ends))
@@ -128,6 +130,23 @@ class Intervals:
             row = ",".join(table.rows[odd.argmax()])
             raise DataError(f"{table.path} has the row {row!r}, which is no interval")
         self._starts, self._ends = starts, ends
+
+    @property
+    def _has_times_of_day(self) -> bool:
+        return self.scale in (Scale.TIMES_OF_DAY, Scale.AS_WRITTEN) and is_clock(self._texts[0])
+
+    def _in_listed_day(self, places: Floats, listed: list[int]) -> Floats:
+        """A recording's times of day, moved to the day before or after where midnight passes."""
+        if not np.isnan(day_start := self._day_starts[listed[0]]):
+            return _in_day(places, day_start)
+        if np.isnan(self._first_places.get(listed[0], np.nan)):
+            self._first_places[listed[0]] = places[np.isfinite(places).argmax()]
+        began, starts = self._first_places[listed[0]], self._starts[listed]
+        ends = self._ends[listed]
+        if began - np.max(ends, where=ends < np.inf, initial=starts.max()) > DAY / 2:
+            return places - DAY * (places >= began - JITTER)  # all are listed after midnight
+        moved: Floats = places + DAY * (places < min(began, starts.min()) - JITTER)
+        return moved
 
     def _find_day_starts(self, starts: Floats, ends: Floats) -> None:
         """Where intervals run in order through midnight, a day starts in the time between them."""
@@ -192,7 +211,8 @@ class Intervals:
 
     def find(self, places: Floats, listed: list[int]) -> NDArray[np.intp]:
         """The interval of each place, or -1. Where one ends as the next starts, the next has it."""
-        places = _in_day(places, self._day_starts[listed[0]]) if listed else places
+        if listed and self._has_times_of_day:
+            places = self._in_listed_day(places, listed)
         self._latest = np.fmax(self._latest, np.fmax.reduce(places))
         order = np.array(listed, np.intp)[np.argsort(self._starts[listed], kind="stable")]
         starts, ends, y = self._starts[order] - SLACK, self._ends[order] + SLACK, self._table.y
