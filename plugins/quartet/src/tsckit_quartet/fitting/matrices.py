@@ -1,8 +1,8 @@
 """Large symmetric float32 matrices, of which only the lower triangle is kept.
 
-BLAS runs on one thread, on tiles whose sizes follow from the matrix alone. The fit's own threads
-share the tiles out, so the result is the same for any number of them, and work can stop between
-two tiles. Importing this module imports SciPy.
+Each product runs on one thread, on tiles whose sizes follow from the matrix alone. The fit's own
+threads share the tiles out, so the result is the same for any number of them, and work can stop
+between two tiles. Importing this module imports SciPy.
 """
 
 import contextlib
@@ -62,7 +62,10 @@ def add_square(rows: Array, out: Array, workers: Workers, factor: float = 1) -> 
 
 
 def add_feature_square(rows: Array, out: Array, workers: Workers) -> None:
-    """The same for features, which may be rounded to four digits where that is quicker."""
+    """Add about `rows @ rows.T`, with the rows rounded to four digits where that is quicker.
+
+    The ridge's penalty hides the rounding. The upper triangle is left with no meaning.
+    """
     if platform.machine() == "x86_64":
         _add_by_tiles(_kernels.add_rounded_product, rows, out, workers)
     else:
