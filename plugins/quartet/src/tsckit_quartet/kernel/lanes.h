@@ -69,8 +69,11 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
     _Generic((like), float4: float4_##name, float8: float8_##name, float16: float16_##name)
 
 #if defined(__x86_64__)
-/* No compiler finds this instruction unless it is named. Pointers suit a caller of any width. */
+/* No compiler finds this instruction unless it is named. Pointers suit a caller of any width, and
+ * clang inlines these functions only into a kernel with just the same features. */
 #include <immintrin.h>
+
+#include "dispatch.h"
 
 #define HALF_PRODUCTS(T, features, prefix, Integers) \
     static inline __attribute__((target(features))) void T##_half_products(T *sum, T *a, int b) { \
@@ -80,8 +83,8 @@ typedef float float16 __attribute__((vector_size(64), aligned(4), may_alias));
         *sum = total; }
 
 HALF_PRODUCTS(float4, "sse2", _mm, __m128i)
-HALF_PRODUCTS(float8, "avx2", _mm256, __m256i)
-HALF_PRODUCTS(float16, "avx512f,avx512bw", _mm512, __m512i)
+HALF_PRODUCTS(float8, TSCKIT_AVX2_FEATURES, _mm256, __m256i)
+HALF_PRODUCTS(float16, TSCKIT_AVX512_FEATURES, _mm512, __m512i)
 #define lanes_add_half_products(sum, a, b) LANES_NAMED(half_products, *(sum))(sum, a, b)
 #else
 #define lanes_add_half_products(sum, a, b) ({ \
