@@ -1,6 +1,7 @@
 """Forks, slow steps, and as much of CUDA's handling as runs without a GPU."""
 
 import math
+import os
 import subprocess
 import sys
 import time
@@ -9,7 +10,8 @@ import numpy as np
 import pytest
 import torch
 
-from tsckit_mcnn import MCNN, MCNNClassifier
+from tsckit_mcnn import MCNN, MCNNClassifier, classifier
+from tsckit_mcnn.fast_path import kernel_threads
 from tsckit_mcnn.hardware import cuda_settings, find_device
 from tsckit_mcnn.time_limit import affordable_sample
 
@@ -18,7 +20,7 @@ def test_a_child_forked_after_a_fit_can_fit_and_predict():
     script = """
 import copy, os, signal, numpy as np, tsckit
 X, y = np.random.default_rng(0).normal(size=(20, 100)), np.arange(20) % 2
-model = tsckit.classifier("mcnn:steps=2,n_jobs=2").fit(X, y)
+model = tsckit.classifier("mcnn:steps=2,n_jobs=2,filters=224").fit(X, y)
 expected = model.predict_proba(X)
 if not os.fork():
     signal.alarm(30)
@@ -27,6 +29,20 @@ if not os.fork():
 assert os.wait()[1] == 0
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="there is one core")
+@pytest.mark.parametrize(("filters", "torch_threads"), [(64, 1), (32, 2)])
+def test_torch_leaves_the_cores_to_kernels_that_do_the_work(filters, torch_threads, monkeypatch):
+    monkeypatch.setattr(classifier, "SPARSE_IS_FASTER", True)
+    X, seen = np.eye(4), set()
+    model = MCNNClassifier(filters=filters, steps=1, n_jobs=2, device="cpu")
+    with torch.nn.modules.module.register_module_forward_hook(
+        lambda *_: seen.add((torch.get_num_threads(), kernel_threads()))
+    ):
+        model.fit(X, [0, 1, 0, 1]).predict(X)
+    assert seen == {(torch_threads, 2)}
+    assert kernel_threads() == 1
 
 
 @pytest.fixture

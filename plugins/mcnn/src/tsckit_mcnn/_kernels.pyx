@@ -366,7 +366,7 @@ def convolve_and_pool(series, filters, plan, peaks, winners=None):
 
 
 cdef void list_winners(
-    const float[:, :, ::1] upstream, const float[:, :, ::1] positions, Py_ssize_t case_size,
+    const float[:, :, :] upstream, const float[:, :, ::1] positions, Py_ssize_t case_size,
     Winner *winners,
 ) noexcept nogil:
     cdef Py_ssize_t bins = upstream.shape[1], count = upstream.shape[0] * bins, case, index, which
@@ -385,7 +385,8 @@ def filter_gradient(padded, gradient, peak_gradient, winners):
     `padded` has the convolution's zeros, and SLACK more at the end. `winners` is trusted.
     """
     check_shapes(padded, gradient, peak_gradient, winners, 1)
-    cdef const float[:, :, ::1] series = padded, upstream = peak_gradient, positions = winners
+    cdef const float[:, :, ::1] series = padded, positions = winners
+    cdef const float[:, :, :] upstream = peak_gradient
     cdef float[:, :, ::1] results = gradient
     cdef list owner = []
     cdef Winner *listed = <Winner *>allocate(owner, winners.size * sizeof(Winner))

@@ -17,6 +17,7 @@ from tsckit.data import Array, Codes, Floats
 from tsckit.toolkit import module_state, quote_list, restore_module
 from tsckit.units import parse_duration
 from tsckit_mcnn import branches
+from tsckit_mcnn._sparse import OUTPUT_BLOCK
 from tsckit_mcnn.full_convolution import SPARSE_IS_FASTER
 from tsckit_mcnn.hardware import find_device, has_fast_bfloat16, torch_settings
 from tsckit_mcnn.network import LARGEST_SHARE, MCNN, kernel_length
@@ -130,7 +131,9 @@ class MCNNClassifier(tsckit.Classifier):
         kernel_size, pool_factor = self.kernel_size, self.pool_factor
         device, tf32 = find_device(self.device), self.precision == "auto"
         with (
-            torch_settings(self.n_jobs, device, training=True, tf32=tf32),
+            torch_settings(
+                self.n_jobs, device, kernels=self._uses_kernels(), training=True, tf32=tf32
+            ),
             self._seeding_transforms(seed),
         ):
             trial = functools.partial(self._trial, data, seed)
@@ -144,6 +147,11 @@ class MCNNClassifier(tsckit.Classifier):
         if len(self.loss_curve_) == 1 != self.steps:
             tsckit.notify("mcnn: time_limit left room for one step at most, so little was learnt")
 
+    def _uses_kernels(self) -> bool:
+        """Whether our kernels would do both convolutions on this processor."""
+        own = branches.of_own_classes(self.transformations or {})
+        return SPARSE_IS_FASTER and self.filters % OUTPUT_BLOCK == 0 and not own
+
     @contextlib.contextmanager
     def _seeding_transforms(self, seed: int) -> Iterator[None]:
         """The user's own transforms draw from torch's global generator, which is then restored."""
@@ -154,7 +162,8 @@ class MCNNClassifier(tsckit.Classifier):
             yield
 
     def _predict_proba(self, data: tsckit.Batch) -> Floats:
-        with torch_settings(self.n_jobs, self.network_.output.weight.device, training=False):
+        device = self.network_.output.weight.device
+        with torch_settings(self.n_jobs, device, kernels=self._uses_kernels(), training=False):
             return vote(self.network_, self.scaling_, data.X)
 
     def _trial(

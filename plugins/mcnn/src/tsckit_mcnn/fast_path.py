@@ -6,6 +6,7 @@ operators, which give the same values up to rounding.
 
 import itertools
 from collections.abc import Callable
+from contextvars import ContextVar
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from torch.autograd.forward_ad import unpack_dual
 from tsckit.toolkit import WorkerPool
 
 WORK_PER_THREAD = 50_000_000  # multiply-adds that repay starting a thread
+KERNEL_THREADS = ContextVar("KERNEL_THREADS", default=0)  # 0 is as many as torch has
 
 
 def are_plain_floats(*tensors: Tensor) -> bool:
@@ -35,9 +37,14 @@ def as_array(tensor: Tensor) -> NDArray[np.float32]:
     return tensor.detach().contiguous().numpy()
 
 
+def kernel_threads() -> int:
+    """The most threads that a kernel may use."""
+    return KERNEL_THREADS.get() or torch.get_num_threads()
+
+
 def run_in_parts(task: Callable[[slice], None], count: int, work: int) -> None:
-    """Share `range(count)` among as many of torch's threads as `work` multiply-adds repay."""
-    threads = max(1, min(torch.get_num_threads(), count, work // WORK_PER_THREAD))
+    """Share `range(count)` among as many threads as `work` multiply-adds repay."""
+    threads = max(1, min(kernel_threads(), count, work // WORK_PER_THREAD))
     edges = (part * count // threads for part in range(threads + 1))
     with WorkerPool(threads) as pool:
         pool.run(lambda _, ends: task(slice(*ends)), itertools.pairwise(edges))

@@ -9,7 +9,9 @@ from typing import Any
 import torch
 
 from tsckit import ParameterError, resolve_threads
+from tsckit_mcnn.fast_path import KERNEL_THREADS
 
+_CORES = os.cpu_count() or 1  # torch starts all the threads that it is given, however many
 _gpu_lock = threading.RLock()  # torch's CUDA settings belong to the process, not to a thread
 _forked = False
 
@@ -56,12 +58,16 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 @contextlib.contextmanager
 def torch_settings(
-    n_jobs: int | None, device: torch.device, *, training: bool, tf32: bool = False
+    n_jobs: int | None, device: torch.device, *, kernels: bool, training: bool, tf32: bool = False
 ) -> Iterator[None]:
-    """Sets the threads and modes that the work needs, then restores the caller's."""
-    before = torch.get_num_threads()
-    # torch starts all the threads that it is given, however many.
-    torch.set_num_threads(1 if _forked else min(resolve_threads(n_jobs), os.cpu_count() or 1))
+    """Sets the threads and modes that the work needs, then restores the caller's.
+
+    `kernels` says that on a CPU, ours do all the heavy work. Then torch gets one thread, since its
+    idle ones would spin on the cores that the kernels need.
+    """
+    threads = 1 if _forked else min(resolve_threads(n_jobs), _CORES)
+    before, token = torch.get_num_threads(), KERNEL_THREADS.set(threads)
+    torch.set_num_threads(1 if kernels and device.type == "cpu" else threads)
     try:
         with (
             torch.inference_mode(not training),
@@ -72,6 +78,7 @@ def torch_settings(
             yield
     finally:
         torch.set_num_threads(before)
+        KERNEL_THREADS.reset(token)
 
 
 @contextlib.contextmanager

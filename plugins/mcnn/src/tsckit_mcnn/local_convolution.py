@@ -115,7 +115,8 @@ class _Peaks(torch.autograd.Function):
         padded, winners = saved[: len(upstream)], saved[len(upstream) :]
         gradients = [padded[0].new_empty(shape) for shape in context.shapes]
         branches = [
-            [*map(as_array, it)] for it in zip(padded, gradients, upstream, winners, strict=True)
+            [tensor.numpy(force=True) for tensor in branch]
+            for branch in zip(padded, gradients, upstream, winners, strict=True)
         ]
 
         def differentiate(part: slice) -> None:

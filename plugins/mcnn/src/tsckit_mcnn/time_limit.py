@@ -9,6 +9,7 @@ from torch import Tensor
 
 from tsckit import notify
 from tsckit.data import Floats
+from tsckit_mcnn.fast_path import kernel_threads
 from tsckit_mcnn.network import MCNN
 from tsckit_mcnn.scaling import LEAST_SAMPLE, sample_cases
 
@@ -60,7 +61,7 @@ def affordable_sample(X: Floats, deadline: float) -> Floats:
 
 def affordable_taps(least: int, most: int, work: int, deadline: float) -> int:
     """The kernel size that leaves time to train, if one tap of one window takes `work` products."""
-    seconds = CONVOLVING_SECONDS * LEAST_WINDOWS * work / torch.get_num_threads()
+    seconds = CONVOLVING_SECONDS * LEAST_WINDOWS * work / kernel_threads()
     taps = _affordable(least, most, seconds, deadline)
     if taps < most:
         notify(f"mcnn: time_limit leaves room for filters of only {taps} taps, not {most}")
