@@ -13,8 +13,10 @@ import tsckit
 from benchmarks.harness import TSC, Row, best_command, best_time, data_folder, mean_row, on_avx2
 
 USUAL_SETS = ["ItalyPowerDemand", "GunPoint", "ECG200", "ArrowHead", "Plane", "SwedishLeaf"]
-# The kernels were never profiled on these.
 OTHER_SETS = ["SonyAIBORobotSurface1", "ECGFiveDays", "FaceFour", "Trace", "MedicalImages", "Beef"]
+# The kernels were never profiled on these.
+UNTUNED_SETS = ["Chinatown", "BeetleFly", "CBF", "Coffee", "Lightning7", "MoteStrain"]
+UNTUNED_SETS += ["SyntheticControl", "TwoLeadECG", "Wine"]
 TARGET = 100
 PEERS = {"boss": "BOSSEnsemble", "rboss": "ContractableBOSS"}
 AEON_COMMAND = """
@@ -127,6 +129,7 @@ def rows(quick):
         warm_up(name)
         yield from archive_rows(name, USUAL_SETS[:count], "usual")
         yield from archive_rows(name, OTHER_SETS[:count], "other")
+        yield from archive_rows(name, UNTUNED_SETS[:count], "untuned")
         for title, shape in unusual_shapes(quick):
             yield compare(name, title, generated(*shape), generated(*shape, seed=1)[0])[0]
         yield from rows_without_aeon(name, quick)

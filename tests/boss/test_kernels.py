@@ -55,7 +55,7 @@ def assert_matches_reference(series, queries, window, word_length, norm, size=No
     assert neighbours.tolist() == rows[expected.neighbours()].tolist()
     correct, bag_bytes = space.score_member(*settings_)
     assert correct == expected.correct()
-    assert bags.nbytes <= bag_bytes
+    assert bags.nbytes == bag_bytes
 
     matcher = Matcher(queries[:, None], len(rows), CancelToken())
     for case, query in enumerate(queries):
@@ -99,7 +99,7 @@ def test_a_member_equals_the_reference(kind, cases, length, word_length, norm, d
     ("kind", "shape", "window", "word_length", "norm"),
     [
         ("noise", (200, 40), 10, 8, True),  # rare words beside common ones
-        ("walk", (70, 130), 25, 16, False),  # the wide digits of the sort
+        ("walk", (70, 130), 25, 16, False),  # the longest words
         ("padded", (37, 90), 13, 12, False),
         ("noise", (6, 5000), 4, 8, True),  # scores beyond 16 bits
         ("walk", (12, 12000), 4, 10, False),  # more binning values than a 16-bit counter holds
@@ -120,9 +120,9 @@ def test_extreme_units_change_nothing(factor):
 
 
 @pytest.mark.usefixtures("every_cpu")
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_window_keeps_its_best_word_length_and_the_shorter_on_a_tie(kind):
-    space = workspace(KINDS[kind](np.random.default_rng(3), (90, 80)))
+@pytest.mark.parametrize(("kind", "cases"), [*((kind, 90) for kind in KINDS), ("walk", 150)])
+def test_a_window_keeps_its_best_word_length_and_the_shorter_on_a_tie(kind, cases):
+    space = workspace(KINDS[kind](np.random.default_rng(3), (cases, 80)))
     for window in range(4, 81, 4):
         found = space.score_window(0, window, 0)
         assert [norm for norm, *_ in found] == [False, True]
@@ -131,6 +131,24 @@ def test_a_window_keeps_its_best_word_length_and_the_shorter_on_a_tie(kind):
             assert word_length == max(scores, key=lambda n: scores[n][0])
             assert correct == scores[word_length][0]
             assert bag_bytes >= scores[word_length][1]
+
+
+@pytest.mark.usefixtures("every_cpu")
+@pytest.mark.parametrize("kind", ["smooth", "padded", "steps"])
+@pytest.mark.parametrize("window", [5, 21])
+def test_members_of_one_window_vote_on_many_cases_as_the_reference_does(kind, window):
+    series = KINDS[kind](np.random.default_rng(8), (60, 40))
+    train, labels = series[:12], np.arange(12, dtype=np.int32)
+    space, members, expected = workspace(train, labels, 9), [], np.zeros((60, 12))
+    weights = 2.0 ** np.arange(12)  # more members than can share one transform
+    for seed, weight in enumerate(weights):
+        settings_ = (window, 8 + seed % 5 * 2, seed % 2)
+        members.append(bags := space.build_bags(0, *settings_, seed))
+        found = reference.Member(train[bags.rows], labels[bags.rows], *settings_).predict(series)
+        expected[np.arange(60), found] += weight
+    votes = np.zeros_like(expected)
+    Matcher(series[:, None], 9, CancelToken()).vote(members, weights, labels, votes)
+    assert votes.tolist() == expected.tolist()
 
 
 def test_scoring_stops_only_when_the_bar_is_out_of_reach():

@@ -19,9 +19,14 @@ cdef uint32_t DENSE = 1U << 31
 cdef uint32_t SCRAMBLER = 0x9E3779B1U
 
 
+ctypedef fused slot_t:  # short slots, where they can name any token, stay in a nearer cache
+    uint16_t
+    uint32_t
+
+
 cdef struct Index:
     uint32_t *offsets
-    uint32_t *entries
+    uint32_t *entries  # null in a table: see _table.pxi
     int16_t *rows  # [row][width]: the count of a common word in each series
     Py_ssize_t series
     Py_ssize_t word_count
@@ -43,11 +48,15 @@ cdef inline Py_ssize_t width_of(Py_ssize_t series) noexcept nogil:
     return round_up(series, SHORT_VECTOR)
 
 
+cdef inline uint32_t fewest_in_row(Py_ssize_t series) noexcept nogil:
+    return max(width_of(series) // COMMON, <Py_ssize_t>FEWEST_IN_ROW)
+
+
 cdef inline uint32_t count_mask(int count_bits) noexcept nogil:
     return (1U << count_bits) - 1
 
 
-cdef not_inlined contest_slots(const Tokens *t, uint32_t *slots) noexcept nogil:
+cdef not_inlined contest_slots(const Tokens *t, slot_t *slots) noexcept nogil:
     """Replace each token's slot by the token that wins it, and put that one's word in `records`.
 
     Each slot that is read has been written, so none needs clearing.
@@ -96,7 +105,10 @@ cdef inline void number_words(const Tokens *t, const Indexing *space, lanes *lik
         own.words[own.count + i] = own.words[0]
     for i from 0 <= i < own.count by STRIDE:
         eight_at(own.numbers + i)[0] = eight_at(own.words + i)[0] * scrambler >> (32 - bits)
-    contest_slots(t, space.slots)
+    if own.count <= UINT16_MAX:
+        contest_slots(t, <uint16_t *>space.slots)
+    else:
+        contest_slots(t, space.slots)
     for i from 0 <= i < own.count by STRIDE:
         lost = ~equal_in(like[0], eight_at(own.records + i)[0], eight_at(own.words + i)[0])
         some = counting_from(i)
@@ -104,16 +116,18 @@ cdef inline void number_words(const Tokens *t, const Indexing *space, lanes *lik
     while left:
         scrambler *= SCRAMBLER
         contest_again(t, left, space.slots, scrambler, 32 - min(bits, bit_length(8 * left)))
-        left = drop_negatives(own.records, left, like)
+        left = copy_unless_negative(own.records, left, own.records, like)
     memset(own.numbers + own.count, 0, STRIDE * sizeof(uint32_t))
 
 
 cdef inline bint count_bag(
-    const uint32_t *numbers, Py_ssize_t count, uint32_t *tallies, int count_bits, uint32_t *records
+    const uint32_t *numbers, Py_ssize_t count, uint32_t *tallies, int count_bits, bint ranks,
+    uint32_t *records,
 ) noexcept nogil:
     """Write the records of one series, and tell whether its squared norm fits 16 bits.
 
-    Between calls, the tally of a word is the number of series that have it, << count_bits.
+    Between calls, the tally of a word is the number of series that have it, << count_bits. Without
+    `ranks` it is 0.
     """
     cdef uint32_t mask = count_mask(count_bits), record, square = 0
     cdef Py_ssize_t i
@@ -121,7 +135,7 @@ cdef inline bint count_bag(
         tallies[numbers[i]] += 1
     for i in range(count):
         record = tallies[numbers[i]]
-        tallies[numbers[i]] = (record + mask) & ~mask
+        tallies[numbers[i]] = (record + mask) & ~mask if ranks else 0
         records[i] = record
     if count * count >= INT16_MAX:
         for i in range(count):
@@ -129,16 +143,16 @@ cdef inline bint count_bag(
     return square < INT16_MAX
 
 
-cdef not_inlined count_bags(const Tokens *t, Index *index) noexcept nogil:
+cdef not_inlined count_bags(const Tokens *t, Py_ssize_t numbers, Index *index) noexcept nogil:
     """Leave the tallies in the index's offsets."""
     cdef Py_ssize_t series, begin
-    memset(index.offsets, 0, (t.count + STRIDE) * sizeof(uint32_t))
+    memset(index.offsets, 0, (numbers + STRIDE) * sizeof(uint32_t))
     index.narrow = True
     for series in range(index.series):
         begin = t.starts[series]
         index.narrow &= count_bag(
             t.numbers + begin, t.starts[series + 1] - begin, index.offsets, index.count_bits,
-            t.records + begin,
+            True, t.records + begin,
         )
 
 
@@ -207,17 +221,18 @@ cdef not_inlined fill_rows(Index *index, const uint32_t *common) noexcept nogil:
 
 
 cdef inline int index_tokens(
-    const Tokens *t, Index *index, const Indexing *space, Watch *watch, lanes *like
+    const Tokens *t, Py_ssize_t numbers, Index *index, const Indexing *space, Watch *watch,
+    lanes *like,
 ) noexcept nogil:
-    cdef uint32_t fewest = max(width_of(index.series) // COMMON, <Py_ssize_t>FEWEST_IN_ROW)
-    index.offsets, index.entries = space.slots, space.slots + t.count + 1
-    number_words(t, space, like)
+    """From tokens whose numbers are below `numbers`."""
+    cdef uint32_t fewest = fewest_in_row(index.series)
+    index.offsets, index.entries = space.slots, space.slots + numbers + 1
     if t.count > MANY_TOKENS and must_stop(watch):
         return STOPPED
-    count_bags(t, index)
-    while not list_common(index, t.count, fewest, space, like):
+    count_bags(t, numbers, index)
+    while not list_common(index, numbers, fewest, space, like):
         fewest += fewest // 2 + 1
-    tallies_to_offsets(index, t.count)
+    tallies_to_offsets(index, numbers)
     if t.count > MANY_TOKENS and must_stop(watch):
         return STOPPED
     place_entries(t, index)

@@ -17,12 +17,13 @@ cdef struct Breakpoints:
 
 cdef struct Pool:
     # The features of the binning windows, in hundredths. Parseval's theorem bounds all but the
-    # level by sqrt(window), so with an offset they fit 16 bits.
-    uint16_t *bounded  # [FEATURES][stride]
+    # level by sqrt(window), so they fit 16 bits.
+    int16_t *bounded  # [FEATURES][stride]
     double *levels
+    Spectra *firsts  # of each block, kept since its slide starts there
     Py_ssize_t count
     Py_ssize_t stride
-    int offset
+    int bound
 
 
 cdef inline Py_ssize_t pool_stride(Py_ssize_t count) noexcept nogil:
@@ -30,24 +31,23 @@ cdef inline Py_ssize_t pool_stride(Py_ssize_t count) noexcept nogil:
 
 
 cdef inline void to_hundredths(
-    const double *features, Py_ssize_t count, int offset, uint16_t *out
+    const double *features, Py_ssize_t count, int bound, int16_t *out
 ) noexcept nogil:
-    cdef double shift = offset + 0.5 + 100 * TIE, top = 2 * offset, value
+    cdef double shift = bound + 0.5 + 100 * TIE, top = 2 * bound, value
     cdef Py_ssize_t i
     for i in range(count):
         value = 100 * features[i] + shift
         value = value if value > 0 else 0
-        out[i] = <uint16_t><int32_t>(value if value < top else top)
+        out[i] = <int32_t>(value if value < top else top) - bound
 
 
 cdef inline void pool_window(
-    const Transform *f, Pool *pool, Py_ssize_t count, lanes *like
+    const Transform *f, const Spectra *s, Pool *pool, Py_ssize_t count, lanes *like
 ) noexcept nogil:
-    cdef const Spectra *s = &f.now
     cdef double features[FEATURES][LANES]
-    cdef uint16_t rounded[FEATURES][LANES]
+    cdef int16_t rounded[FEATURES][LANES]
     cdef Py_ssize_t first = 2 * f.first, last = 2 * f.last, k, part
-    cdef uint16_t *out = pool.bounded + pool.count
+    cdef int16_t *out = pool.bounded + pool.count
     cdef lanes scale
     for k in range(f.first, f.last):
         for part in range(parts_of(like)):
@@ -56,8 +56,8 @@ cdef inline void pool_window(
             scale *= part_of(s.imaginary[k], part, like)[0]
             part_of(features[2 * k + 1], part, like)[0] = scale
     to_hundredths(
-        <double *>features + first * LANES, (last - first) * LANES, pool.offset,
-        <uint16_t *>rounded + first * LANES,
+        <double *>features + first * LANES, (last - first) * LANES, pool.bound,
+        <int16_t *>rounded + first * LANES,
     )
     # All the lanes, used or not: a whole vector is quicker, and the surplus is overwritten.
     for k in range(first, last):
@@ -69,10 +69,12 @@ cdef inline void pool_window(
 
 
 cdef inline void refine_quartiles(
-    const uint16_t *values, Py_ssize_t count, uint16_t *found, uint16_t bit
+    const int16_t *values, Py_ssize_t count, int32_t *found, int32_t bit
 ) noexcept nogil:
     """Settle one more bit of each quartile, by counting the values below a trial."""
-    cdef uint16_t low = found[0] | bit, middle = found[1] | bit, high = found[2] | bit, a, b, c
+    cdef int16_t low = min(found[0] + bit, INT16_MAX), middle = min(found[1] + bit, INT16_MAX)
+    cdef int16_t high = min(found[2] + bit, INT16_MAX)
+    cdef uint16_t a, b, c
     cdef Py_ssize_t below_low = 0, below_middle = 0, below_high = 0, begin, vectors, i
     for begin from 0 <= begin < count by COUNT_CHUNK:
         a = b = c = 0
@@ -84,9 +86,9 @@ cdef inline void refine_quartiles(
         below_low += a
         below_middle += b
         below_high += c
-    found[0] |= bit * (below_low <= count // 4)
-    found[1] |= bit * (below_middle <= count // 2)
-    found[2] |= bit * (below_high <= 3 * count // 4)
+    found[0] += bit * (below_low <= count // 4)
+    found[1] += bit * (below_middle <= count // 2)
+    found[2] += bit * (below_high <= 3 * count // 4)
 
 
 cdef inline Py_ssize_t partition(
@@ -136,13 +138,15 @@ cdef inline void level_quartiles(Pool *pool, double *out) noexcept nogil:
 cdef inline int pool_quartiles(
     const Transform *f, Pool *pool, Breakpoints *out, Watch *watch
 ) noexcept nogil:
-    cdef uint16_t found[FEATURES][3]
+    cdef int32_t found[FEATURES][3]
     cdef Py_ssize_t feature, i, bit
-    memset(found, 0, sizeof(found))
     memset(out, 0, sizeof(Breakpoints))
     for feature in range(2 * f.first, 2 * f.last):
-        memset(pool.bounded + feature * pool.stride + pool.count, 0xFF, 2 * SHORT_VECTOR)
-    for bit in range(bit_length(2 * pool.offset) - 1, -1, -1):
+        for i in range(3):
+            found[feature][i] = -pool.bound
+        for i in range(SHORT_VECTOR):
+            pool.bounded[feature * pool.stride + pool.count + i] = INT16_MAX
+    for bit in range(bit_length(2 * pool.bound) - 1, -1, -1):
         for feature in range(2 * max(f.first, 1), 2 * f.last):
             refine_quartiles(
                 pool.bounded + feature * pool.stride, pool.count, found[feature], 1 << bit
@@ -151,7 +155,7 @@ cdef inline int pool_quartiles(
             return STOPPED
     for feature in range(2 * max(f.first, 1), 2 * f.last):
         for i in range(3):
-            out.of[feature][i] = (found[feature][i] - pool.offset) / 100.0
+            out.of[feature][i] = found[feature][i] / 100.0
     for i in range(f.first, f.last):
         if is_level(i, f.window):
             level_quartiles(pool, out.of[2 * i])
@@ -163,14 +167,16 @@ cdef inline int learn_breakpoints(
 ) noexcept nogil:
     """Multiple coefficient binning: the quartiles of each feature over disjoint windows."""
     cdef Py_ssize_t windows = (f.length + f.window - 1) // f.window, begin, j
+    cdef Spectra *s
     pool.count = 0
     pool.stride = pool_stride(cases.count * windows)
-    pool.offset = <int>(100 * sqrt(<double>f.window)) + 2
+    pool.bound = <int>(100 * sqrt(<double>f.window)) + 2
     for begin from 0 <= begin < cases.count by LANES:
         if begin % SERIES_PER_CHECK == 0 and must_stop(watch):
             return STOPPED
         set_block(f, block_at(cases, begin))
         for j in range(windows):
-            transform_directly(f, min(j * f.window, f.length - f.window), like)
-            pool_window(f, pool, min(<Py_ssize_t>LANES, cases.count - begin), like)
+            s = &f.now if j else &pool.firsts[begin // LANES]
+            transform_directly(f, s, min(j * f.window, f.length - f.window), like)
+            pool_window(f, s, pool, min(<Py_ssize_t>LANES, cases.count - begin), like)
     return pool_quartiles(f, pool, out, watch)

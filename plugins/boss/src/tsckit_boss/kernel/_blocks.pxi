@@ -37,28 +37,32 @@ cdef inline void load_block(
     double *block, const double **series, Py_ssize_t length, lanes *like
 ) noexcept nogil:
     cdef double gains[LANES]
-    cdef lanes largest, gain, samples
+    cdef lanes largest[MOST_PARTS]
+    cdef lanes samples
     cdef lanes *value
-    cdef const double *some[LANES]
-    cdef Py_ssize_t t, part, lane, width = LANES // parts_of(like)
+    cdef const double *own[LANES]
+    cdef const double **some
+    cdef Py_ssize_t t, part, lane
+    for lane in range(LANES):
+        own[lane] = series[lane]
     for part in range(parts_of(like)):
-        largest = filled(like[0], 0)
-        for lane in range(width):
-            some[lane] = series[part * width + lane]
-        for t in range(length):
+        largest[part] = filled(like[0], 0)
+    for t in range(length):
+        for part in range(parts_of(like)):
+            some = &own[part * (LANES // parts_of(like))]
             samples = across(like[0], some, t)
             part_of(block + t * LANES, part, like)[0] = samples
-            largest = larger(largest, larger(samples, -samples))
-        part_of(gains, part, like)[0] = largest
+            largest[part] = larger(largest[part], larger(samples, -samples))
+    for part in range(parts_of(like)):
+        part_of(gains, part, like)[0] = largest[part]
     for lane in range(LANES):
         gains[lane] = gain_of(gains[lane])
         block[length * LANES + lane] = 0
         block[(length + 1) * LANES + lane] = 1 / gains[lane]
-    for part in range(parts_of(like)):
-        gain = part_of(gains, part, like)[0]
-        for t in range(length):
+    for t in range(length):
+        for part in range(parts_of(like)):
             value = part_of(block + t * LANES, part, like)
-            value[0] = value[0] * gain
+            value[0] = value[0] * part_of(gains, part, like)[0]
 
 
 cdef inline void load_cases(const Cases *cases, lanes *like) noexcept nogil:

@@ -4,8 +4,8 @@ cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, M_PI, cos, floor, nextafter, sin, sqrt
 from libc.stdint cimport (
-    INT16_MAX, INT32_MAX, UINT32_MAX, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
-    uint64_t, uintptr_t,
+    INT16_MAX, INT32_MAX, UINT16_MAX, UINT32_MAX, int16_t, int32_t, int64_t, uint8_t, uint16_t,
+    uint32_t, uint64_t, uintptr_t,
 )
 from libc.string cimport memcpy, memset
 
@@ -38,9 +38,12 @@ include "_lanes.pxi"
 include "_blocks.pxi"
 include "_fourier.pxi"
 include "_binning.pxi"
+include "_sliding.pxi"
 include "_words.pxi"
 include "_bags.pxi"
 include "_neighbours.pxi"
+include "_pruning.pxi"
+include "_table.pxi"
 include "_scoring.pxi"
 include "_packing.pxi"
 include "_training.pxi"

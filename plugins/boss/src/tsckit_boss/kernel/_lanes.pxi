@@ -17,9 +17,6 @@ cdef extern from "lanes.h" nogil:
     double2 inverse_root "lanes_inverse_root"(double2 a)
     double2 if_above "lanes_if_above"(double2 a, double2 b, double2 yes, double2 no)
     int any_above "lanes_any_above"(double2 a, double2 b)
-    double2 append_letter "lanes_append_letter"(
-        double2 word, double2 feature, double2 low, double2 middle, double2 high
-    )
     double2 add_scores "lanes_add_scores"(double2 sums, double2 counts, int twice)
 
     uint32x8 counting_from "eight_from"(Py_ssize_t first)
@@ -28,7 +25,14 @@ cdef extern from "lanes.h" nogil:
     unsigned signs_of "eight_signs"(double2 like, uint32x8 values)
     unsigned equal_in "eight_equal"(double2 like, uint32x8 a, uint32x8 b)
     unsigned matches_in "eight_matches"(double2 like, const uint32_t *values, uint32_t wanted)
-    void pick "eight_pick"(double2 like, uint32_t *out, uint32x8 values, const uint8_t *order)
+    void pick "eight_pick"(double2 like, uint32_t *out, uint32x8 values, const uint32_t *order)
+    void pair_up "eight_pair"(double2 like, uint32_t *out, const double *low, const double *high)
+    void append_letters "eight_append"(
+        double2 like, uint32x8 *words, const uint32_t *pairs, const uint32_t *limits
+    )
+    void transpose "eight_transpose"(
+        double2 like, uint32_t *out, Py_ssize_t stride, const uint32x8 *rows
+    )
 
     # For loops that write to places that they have just read. Within a large function they would
     # keep variables on the stack, and each read of those would wait for all the earlier writes.
@@ -44,7 +48,7 @@ cdef enum:
     MOST_PARTS = 4
     STRIDE = 8  # integers that are read or written at once; their arrays have this many to spare
 
-cdef uint8_t SET_BITS[256][STRIDE]  # of each byte, lowest first
+cdef uint32_t SET_BITS[256][STRIDE]  # of each byte, lowest first
 cdef uint32_t FIRST_BIT[256]  # negative for a byte that has none
 for _byte in range(256):
     SET_BITS[_byte] = sorted(range(STRIDE), key=lambda bit: ~_byte >> bit & 1)
@@ -75,12 +79,13 @@ cdef inline Py_ssize_t keep(
     return __builtin_popcount(chosen)
 
 
-cdef inline Py_ssize_t drop_negatives(
-    uint32_t *values, Py_ssize_t count, lanes *like
+cdef inline Py_ssize_t copy_unless_negative(
+    const uint32_t *values, Py_ssize_t count, uint32_t *out, lanes *like
 ) noexcept nogil:
+    """Return the number copied. `out` may be `values`."""
     cdef Py_ssize_t i, kept = 0
     cdef uint32x8 some
     for i from 0 <= i < count by STRIDE:
         some = eight_at(values + i)[0]
-        kept += keep(values + kept, &some, ~signs_of(like[0], some) & first_bits(count - i), like)
+        kept += keep(out + kept, &some, ~signs_of(like[0], some) & first_bits(count - i), like)
     return kept

@@ -22,8 +22,8 @@ cdef class Bags:
 
     @property
     def nbytes(self):
-        """The memory of its arrays."""
-        return self.memory.nbytes + self.rows.nbytes
+        """The memory that it takes."""
+        return self.memory.nbytes + self.rows.nbytes + BAGS_OVERHEAD
 
     def unpack(self):
         """Words in ascending order, the place in `rows` of the case with each, and its count."""
@@ -78,18 +78,34 @@ cdef class Matcher(Scratch):
         for i in range(count):
             self.m.rows[i] = begin + i
 
-    cdef match(self, Bags bags):
-        cdef int result
-        if (
-            bags.memory is None
-            or bags.length != self.series.shape[2]
-            or bags.channel >= self.series.shape[1]
-            or bags.member.index.series > self.size
-        ):
-            raise ValueError("the bags do not fit these series")
-        cdef const double *values = &self.series[0, bags.channel, 0]
+    cdef choose_members(self, list members, Py_ssize_t first):
+        """Take this member and as many of the next as can share its transform."""
+        cdef Bags leader = <Bags?>members[first], bags
+        cdef Py_ssize_t length = self.series.shape[2], count = 0
+        for bags in members[first : first + MOST_SHARING]:
+            if (
+                bags is None
+                or bags.memory is None
+                or bags.length != length
+                or bags.channel >= self.series.shape[1]
+                or bags.member.index.series > self.size
+            ):
+                raise ValueError("the bags do not fit these series")
+            if (
+                bags.channel != leader.channel
+                or bags.member.window != leader.member.window
+                or (count + 1) * words_bytes(self.m.cases.count, length - bags.member.window + 1)
+                > words_room(length)
+            ):
+                break
+            self.m.members[count] = &bags.member
+            count += 1
+        cdef const double *values = &self.series[0, leader.channel, 0]
         self.m.loaded &= values == self.m.cases.values
-        self.m.member, self.m.cases.values = &bags.member, values
+        self.m.member_count, self.m.cases.values = count, values
+
+    cdef match(self):
+        cdef int result
         with nogil:
             if self.level == LEVEL_AVX512:
                 result = match_avx512(&self.m)
@@ -103,7 +119,8 @@ cdef class Matcher(Scratch):
         if not 0 <= case < self.series.shape[0]:
             raise IndexError("there is no such case")
         self.choose_cases(case, 1)
-        self.match(bags)
+        self.choose_members([bags], 0)
+        self.match()
 
     cdef void drop_decided(self, const double[:, ::1] votes, double to_come) noexcept:
         """Go on with only the cases whose leading class could still be caught."""
@@ -119,6 +136,18 @@ cdef class Matcher(Scratch):
         self.m.loaded &= kept == self.m.cases.count
         self.m.cases.count = kept
 
+    cdef add_votes(
+        self, Bags bags, const int32_t *nearest, double weight, const int32_t[::1] labels,
+        double[:, ::1] votes,
+    ):
+        cdef Py_ssize_t i
+        cdef int32_t row
+        for i in range(self.m.cases.count):
+            row = bags.row_numbers[nearest[i]]
+            if row >= labels.shape[0] or not 0 <= labels[row] < votes.shape[1]:
+                raise ValueError("the labels do not fit the bags or the votes")
+            votes[self.m.rows[i], labels[row]] += weight
+
     def vote(
         self, members, weights, const int32_t[::1] labels not None, double[:, ::1] votes,
         double to_come=INFINITY,
@@ -129,27 +158,27 @@ cdef class Matcher(Scratch):
         its winner is certain.
         """
         cdef Py_ssize_t cases = self.series.shape[0], step = most_loaded(self.m.cases.length)
-        cdef Py_ssize_t begin, i
-        cdef int32_t row
+        cdef Py_ssize_t begin, done, i
         cdef double weight, left
-        cdef Bags bags
-        if votes is None or votes.shape[0] != cases:
-            raise ValueError("the votes do not fit these series")
+        cdef list voters = list(members)
+        if votes is None or votes.shape[0] != cases or len(weights) != len(voters):
+            raise ValueError("the votes do not fit these series, or the weights these members")
         for begin from 0 <= begin < cases by step:
             self.choose_cases(begin, min(step, cases - begin))
-            left = to_come
-            for member, weight in zip(members, weights, strict=True):
+            left, done = to_come, 0
+            while done < len(voters):
                 if left < INFINITY:
                     self.drop_decided(votes, left)
                 if self.m.cases.count == 0:
                     break
-                bags, left = <Bags?>member, left - weight
-                self.match(bags)
-                for i in range(self.m.cases.count):
-                    row = bags.row_numbers[self.m.nearest[i]]
-                    if row >= labels.shape[0] or not 0 <= labels[row] < votes.shape[1]:
-                        raise ValueError("the labels do not fit the bags or the votes")
-                    votes[self.m.rows[i], labels[row]] += weight
+                self.choose_members(voters, done)
+                self.match()
+                for i in range(self.m.member_count):
+                    weight = weights[done]
+                    self.add_votes(
+                        voters[done], self.m.nearest + i * self.m.cases.count, weight, labels, votes
+                    )
+                    left, done = left - weight, done + 1
 
     def distances(self, Bags bags not None, Py_ssize_t case):
         """The BOSS distance from one series to each of `bags.rows`."""
@@ -162,5 +191,4 @@ cdef class Matcher(Scratch):
     def words(self, Bags bags not None, Py_ssize_t case):
         """The word of every window of one series."""
         self.match_one(bags, case)
-        words = copy_of(self.m.words, positions_of(self.m.transform), np.uint32)
-        return words & shortening(bags.member.word_length, bags.member.word_length).mask
+        return copy_of(self.m.words, positions_of(self.m.transform), np.uint32)

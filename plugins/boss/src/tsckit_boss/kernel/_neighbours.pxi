@@ -191,11 +191,17 @@ cdef inline int32_t lowest(score_t *scores, Py_ssize_t series) noexcept nogil:
     cdef score_t best = worst_score(scores)
     cdef Py_ssize_t width = width_of(series), i
     cdef uint32_t first = UINT32_MAX, position = 0
+    cdef int32_t least = INT32_MAX
     cdef score_t *last = scores + width - SHORT_VECTOR
     cdef score_t used = series - (width - SHORT_VECTOR), column = 0
     for i in range(SHORT_VECTOR):
         last[i] = last[i] if column < used else best
         column += 1
+    if score_t is int16_t and width <= UINT16_MAX:  # one pass, with the series below its score
+        for i in range(width):
+            least = min(least, <int32_t>(<uint32_t>scores[i] << 16 | position))
+            position += 1
+        return least & UINT16_MAX
     for i in range(width):
         best = min(best, scores[i])
     for i in range(width):

@@ -90,4 +90,4 @@ cdef inline Py_ssize_t look_up(
             while place + STRIDE < bucket[1] and vocabulary.words[place] != words[i]:
                 place += 1
         numbers[i] = place + FIRST_BIT[matches_in(like[0], vocabulary.words + place, words[i])]
-    return drop_negatives(numbers, count, like)
+    return copy_unless_negative(numbers, count, numbers, like)

@@ -61,7 +61,10 @@ cdef inline void find_neighbours(
         begin = t.starts[chosen[i]]
         size = t.starts[chosen[i] + 1] - begin
         take_query(&room, &queries[i], size)
-        fill_query(&queries[i], index, t.numbers + begin, t.records + begin, size, 1, like)
+        if index.entries:
+            fill_query(&queries[i], index, t.numbers + begin, t.records + begin, size, 1, like)
+        else:
+            fill_inside_query(&queries[i], index, chosen[i], t.numbers + begin, size, like)
     for begin from 0 <= begin < width by tile:
         for i in range(count):
             score_common_words(

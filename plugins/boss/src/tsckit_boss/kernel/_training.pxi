@@ -11,16 +11,23 @@ cdef enum Step:
     SCORE
 
 
+cdef enum Purpose:  # of an index
+    TO_KEEP
+    TO_SCORE
+    TO_SCORE_IN_TURN  # with ever longer words
+
+
 cdef struct Training:
     Transform *transform
     Cases cases
     Pool pool
     Breakpoints breakpoints
-    uint64_t *long_words  # of one block
-    uint32_t *words[2]  # without and with the norm: [series][position]
+    uint32_t *words[2]  # without and with the norm
     int letters  # in those
     int word_length  # of the member
     bint norm
+    Purpose purpose
+    Windows *windows  # for each STRIDE of the words, if those are kept
     Tokens tokens
     Indexing indexing
     Index index
@@ -37,8 +44,8 @@ cdef inline Py_ssize_t most_rows(Py_ssize_t size, Py_ssize_t positions) noexcept
     return min(size * positions // FEWEST_IN_ROW, 16 * positions, affordable)
 
 
-cdef inline size_t words_bytes(Py_ssize_t series, Py_ssize_t positions) noexcept nogil:
-    return 4 * (round_up(series, LANES) * positions + STRIDE)
+cdef inline Py_ssize_t strides_of(Py_ssize_t series, Py_ssize_t positions) noexcept nogil:
+    return series * words_per_row(positions) // STRIDE
 
 
 cdef size_t lay_out_training(
@@ -62,18 +69,18 @@ cdef size_t lay_out_training(
     t.indexing.most_tokens, t.indexing.most_rows = tokens, most_rows(size, positions)
     t.indexing.common = <uint32_t *>take(&arena, 4 * (t.indexing.most_rows + STRIDE))
 
-    t.long_words = <uint64_t *>take(&arena, 8 * LANES * positions)
-
     # Stages share their memory. Binning is over before any word is spelt. Unless the words are
     # kept, the tokens then replace the blocks, and what is made from the tokens replaces the words.
     cdef Arena indexing = arena
     t.cases.blocks = <double *>take(&arena, blocks_bytes(size, length))
+    t.pool.firsts = <Spectra *>take(&arena, round_up(size, LANES) // LANES * sizeof(Spectra))
     cdef Arena binning = arena
-    t.pool.bounded = <uint16_t *>take(&binning, 2 * FEATURES * pooled)
+    t.pool.bounded = <int16_t *>take(&binning, 2 * FEATURES * pooled)
     t.pool.levels = <double *>take(&binning, 8 * pooled)
     t.words[0] = t.words[1] = <uint32_t *>take(&arena, words_bytes(size, positions))
     if keeps_words:
         t.words[1] = <uint32_t *>take(&arena, words_bytes(size, positions))
+        t.windows = <Windows *>take(&arena, sizeof(Windows) * strides_of(size, positions))
         indexing = arena
     t.tokens.words = <uint32_t *>take(&indexing, 4 * (tokens + STRIDE))
     t.tokens.numbers = <uint32_t *>take(&indexing, 4 * (tokens + STRIDE))
@@ -87,30 +94,55 @@ cdef size_t lay_out_training(
 
 cdef inline int spell_step(Training *t, lanes *like) noexcept nogil:
     cdef Transform *f = t.transform
-    cdef Py_ssize_t begin, norm
+    cdef Speller spellers[2]
+    cdef Py_ssize_t norms = f.last - f.first - t.letters // 2 + 1, i
     if learn_breakpoints(f, &t.cases, &t.pool, &t.breakpoints, &t.watch, like) == STOPPED:
         return STOPPED
-    for begin from 0 <= begin < t.cases.count by LANES:
-        if begin % SERIES_PER_CHECK == 0 and must_stop(&t.watch):
-            return STOPPED
-        spell_block(f, block_at(&t.cases, begin), &t.breakpoints, t.long_words, like)
-        for norm in range(f.first, f.last - t.letters // 2 + 1):
-            cut_words(f, t.long_words, norm, t.letters, t.words[norm] + begin * positions_of(f))
-    return 0
+    for i in range(norms):
+        set_speller(
+            &spellers[i], &t.breakpoints, f.window, f.first + i, t.letters, t.words[f.first + i]
+        )
+    return spell_cases(f, &t.cases, t.pool.firsts, spellers, norms, &t.watch, like)
+
+
+cdef inline Py_ssize_t write_all_tokens(Training *t, lanes *like) noexcept nogil:
+    """Return how many there are, with any that are skipped."""
+    cdef int shift = 2 * (t.letters - t.word_length)
+    cdef Py_ssize_t positions = positions_of(t.transform), count = 0, skipped = 0, series
+    cdef const uint32_t *words = t.words[t.norm]
+    cdef uint32_t *out = t.tokens.words
+    for series in range(t.cases.count):
+        t.tokens.starts[series] = count
+        if t.purpose == TO_SCORE_IN_TURN:
+            count += write_live_tokens(
+                words, positions, shift, t.windows + strides_of(series, positions), out + count,
+                &skipped, like,
+            )
+        else:
+            count += write_tokens(words, positions, shift, out + count, like)
+        words += words_per_row(positions)
+    t.tokens.starts[t.cases.count] = t.tokens.count = count
+    return count + skipped
 
 
 cdef inline int index_step(Training *t, lanes *like) noexcept nogil:
-    cdef Shortening how = shortening(t.letters, t.word_length)
-    cdef Py_ssize_t positions = positions_of(t.transform), count = 0, series
-    cdef const uint32_t *words = t.words[t.norm]
-    for series in range(t.cases.count):
-        t.tokens.starts[series] = count
-        count += write_tokens(
-            words + series * positions, positions, how, t.tokens.words + count, like
-        )
-    t.tokens.starts[t.cases.count] = t.tokens.count = count
+    cdef Py_ssize_t positions = positions_of(t.transform), tokens = write_all_tokens(t, like)
+    cdef Py_ssize_t numbers = t.tokens.count
+    cdef uint32_t *marks = t.indexing.slots
     t.index.count_bits = bit_length((positions + 1) // 2)
-    return index_tokens(&t.tokens, &t.index, &t.indexing, &t.watch, like)
+    number_words(&t.tokens, &t.indexing, like)
+    if t.purpose != TO_KEEP:
+        mark_tokens(&t.tokens, marks, like)
+        if t.purpose == TO_SCORE_IN_TURN and t.word_length < t.letters:
+            retire_windows(t.windows, strides_of(t.cases.count, positions), marks, like)
+        drop_single_tokens(&t.tokens, t.cases.count, marks, like)
+    if t.purpose == TO_KEEP or not tabulate(&t.tokens, numbers, &t.index, &t.indexing, like):
+        if index_tokens(&t.tokens, numbers, &t.index, &t.indexing, &t.watch, like) == STOPPED:
+            return STOPPED
+    # What was left out would take room in bags that are kept.
+    t.index.word_count += tokens - t.tokens.count
+    t.index.entry_count += tokens - t.tokens.count
+    return 0
 
 
 cdef inline int training_step(Training *t, Step step, lanes *like) noexcept nogil:

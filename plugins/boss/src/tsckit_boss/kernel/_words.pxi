@@ -1,8 +1,7 @@
 # From series to words.
 #
-# A "long word" ends with the two letters of each coefficient that the transform holds, at two bits
-# a letter; the bits above those mean nothing. A member's word is a stretch of those letters. The
-# long words of a block are [position][LANES].
+# A word has two bits for each letter, the last lowest. The words of some series are
+# [series][words_per_row(positions)].
 #
 # A "token" is one run of a word in a series: a word that repeats itself counts once.
 
@@ -17,88 +16,118 @@ cdef struct Tokens:
     uint32_t *records
 
 
-cdef inline void spell_and_rotate(
-    Transform *f, Py_ssize_t k, const Breakpoints *breakpoints, Py_ssize_t steps, uint64_t *words,
+cdef struct Speller:
+    # Gives two letters for each coefficient first <= k < last.
+    Py_ssize_t first
+    Py_ssize_t last
+    uint32_t limits[COEFFICIENTS][3]  # pairs, as in _sliding.pxi
+    unsigned levels  # a bit for each of those coefficients that is the level
+    double level_limits[3]
+    uint32_t *words  # receives them
+
+
+cdef inline Py_ssize_t words_per_row(Py_ssize_t positions) noexcept nogil:
+    return round_up(positions, STRIDE)
+
+
+cdef inline size_t words_bytes(Py_ssize_t series, Py_ssize_t positions) noexcept nogil:
+    return 4 * (round_up(series, LANES) * words_per_row(positions) + STRIDE)
+
+
+cdef inline uint32_t in_hundredths(double breakpoint) noexcept nogil:
+    """Rounded, as the bits of a signed 16-bit integer."""
+    return <uint16_t><int32_t>(100 * breakpoint + 65536.5)
+
+
+cdef inline void set_speller(
+    Speller *speller, const Breakpoints *breakpoints, Py_ssize_t window, bint norm, int letters,
+    uint32_t *words,
+) noexcept nogil:
+    cdef Py_ssize_t k, i
+    speller.first, speller.last, speller.levels, speller.words = norm, norm + letters // 2, 0, words
+    for k in range(speller.first, speller.last):
+        for i in range(3):
+            if is_level(k, window):  # whose pairs will hold its letter already
+                speller.levels |= 1 << k
+                speller.level_limits[i] = breakpoints.of[2 * k][i] + TIE
+                speller.limits[k][i] = i
+            else:
+                speller.limits[k][i] = (
+                    in_hundredths(breakpoints.of[2 * k][i])
+                    | in_hundredths(breakpoints.of[2 * k + 1][i]) << 16
+                )
+
+
+cdef inline void spell_levels(
+    const double *levels, const double *limits, uint32_t *letters
+) noexcept nogil:
+    cdef double low = limits[0], middle = limits[1], high = limits[2]
+    cdef Py_ssize_t i
+    for i in range(STRIDE * LANES):
+        letters[i] = (levels[i] > low) + (levels[i] > middle) + (levels[i] > high)
+
+
+cdef inline void spell_slide(
+    Transform *f, const Speller *speller, uint32_t *out, Py_ssize_t stride, lanes *like
+) noexcept nogil:
+    """Write the STRIDE words of each lane, `stride` apart."""
+    cdef uint32x8 words[STRIDE]
+    cdef Py_ssize_t step, k
+    for k in range(bit_length(speller.levels)):
+        if speller.levels >> k & 1:
+            spell_levels(<double *>f.levels, speller.level_limits, <uint32_t *>f.hundredths[k])
+    for step in range(STRIDE):
+        words[step] = counting_from(0) & 0
+    for k in range(speller.first, speller.last):
+        for step in range(STRIDE):
+            append_letters(like[0], &words[step], f.hundredths[k][step], speller.limits[k])
+    transpose(like[0], out, stride, words)
+
+
+cdef inline int spell_cases(
+    Transform *f, const Cases *cases, const Spectra *firsts, const Speller *spellers,
+    Py_ssize_t count, Watch *watch, lanes *like,
+) noexcept nogil:
+    """One transform serves all the spellers. `firsts` is null, or each block's first window."""
+    cdef Py_ssize_t stride = words_per_row(positions_of(f)), begin, start, i
+    f.first, f.last = spellers[0].first, spellers[0].last
+    for i in range(count):
+        f.first, f.last = min(f.first, spellers[i].first), max(f.last, spellers[i].last)
+    for begin from 0 <= begin < cases.count by LANES:
+        if begin % SERIES_PER_CHECK == 0 and must_stop(watch):
+            return STOPPED
+        set_block(f, block_at(cases, begin))
+        if firsts:
+            f.now = firsts[begin // LANES]
+        else:
+            transform_directly(f, &f.now, 0, like)
+        for start from 0 <= start < stride by STRIDE:
+            slide(f, start, like)
+            for i in range(count):
+                spell_slide(
+                    f, &spellers[i], spellers[i].words + begin * stride + start, stride, like
+                )
+    return 0
+
+
+cdef inline unsigned read_words(
+    const uint32_t *words, Py_ssize_t at, Py_ssize_t positions, int shift, uint32x8 *some,
     lanes *like,
 ) noexcept nogil:
-    """At each step of a slide, append the two letters of F_k and move it on to the next window."""
-    cdef lanes cosine = filled(like[0], f.twiddles[COEFFICIENTS + k].cosine)
-    cdef lanes sine = filled(like[0], f.twiddles[COEFFICIENTS + k].sine)
-    cdef lanes scale, feature, word, moved
-    cdef lanes real[MOST_PARTS]
-    cdef lanes imaginary[MOST_PARTS]
-    cdef lanes limits[6]
-    cdef lanes *out
-    cdef Py_ssize_t step, part, i
-    for i in range(6):
-        limits[i] = filled(like[0], breakpoints.of[2 * k + i // 3][i % 3] + TIE)
-    for part in range(parts_of(like)):
-        real[part] = part_of(f.now.real[k], part, like)[0]
-        imaginary[part] = part_of(f.now.imaginary[k], part, like)[0]
-    for step in range(steps):
-        for part in range(parts_of(like)):
-            out = <lanes *>(words + step * LANES) + part
-            scale = part_of(f.scales[step], part, like)[0]
-            feature = real[part] * scale
-            word = append_letter(out[0], feature, limits[0], limits[1], limits[2])
-            feature = imaginary[part] * scale
-            out[0] = append_letter(word, feature, limits[3], limits[4], limits[5])
-            moved = real[part] + part_of(f.changes[step], part, like)[0]
-            real[part] = moved * cosine - imaginary[part] * sine
-            imaginary[part] = moved * sine + imaginary[part] * cosine
-    for part in range(parts_of(like)):
-        part_of(f.now.real[k], part, like)[0] = real[part]
-        part_of(f.now.imaginary[k], part, like)[0] = imaginary[part]
-
-
-cdef inline void spell_block(
-    Transform *f, const double *block, const Breakpoints *breakpoints, uint64_t *words, lanes *like
-) noexcept nogil:
-    cdef Py_ssize_t start = 0, steps, k
-    set_block(f, block)
-    transform_directly(f, 0, like)
-    while True:
-        steps = slide_sums(f, start, like)
-        for k in range(f.first, f.last):
-            spell_and_rotate(f, k, breakpoints, steps, words + start * LANES, like)
-        start += steps
-        if start == positions_of(f):
-            return
-        refresh_stale_lanes(f, start, like)
-
-
-cdef inline void cut_words(
-    const Transform *f, const uint64_t *long_words, bint norm, int letters, uint32_t *out
-) noexcept nogil:
-    """Write a block's words as [LANES][position]. The bits above their letters mean nothing."""
-    cdef Py_ssize_t positions = positions_of(f), position, lane
-    cdef int shift = 4 * (f.last - norm) - 2 * letters
-    for position in range(positions):
-        for lane in range(LANES):
-            out[lane * positions + position] = long_words[position * LANES + lane] >> shift
-
-
-cdef struct Shortening:
-    # How to take a member's word from one of as many letters or more.
-    int shift
-    uint32_t mask
-
-
-cdef inline Shortening shortening(int letters, int word_length) noexcept nogil:
-    return Shortening(2 * (letters - word_length), UINT32_MAX >> (32 - 2 * word_length))
+    """Read STRIDE words, less `shift` bits, and return a bit for each that starts a token."""
+    cdef uint32x8 before = eight_at(words + at - 1)[0] >> shift
+    some[0] = eight_at(words + at)[0] >> shift
+    return (~equal_in(like[0], some[0], before) | (at == 0)) & first_bits(positions - at)
 
 
 cdef inline Py_ssize_t write_tokens(
-    const uint32_t *words, Py_ssize_t positions, Shortening how, uint32_t *out, lanes *like
+    const uint32_t *words, Py_ssize_t positions, int shift, uint32_t *out, lanes *like
 ) noexcept nogil:
     """Write the word of each token of one series, and return their number."""
-    cdef Py_ssize_t at, count = 1
-    cdef uint32x8 some, before
-    cdef unsigned changed
-    out[0] = words[0] >> how.shift & how.mask
-    for at from 1 <= at < positions by STRIDE:
-        some = eight_at(words + at)[0] >> how.shift & how.mask
-        before = eight_at(words + at - 1)[0] >> how.shift & how.mask
-        changed = ~equal_in(like[0], some, before) & first_bits(positions - at)
-        count += keep(out + count, &some, changed, like)
+    cdef Py_ssize_t at, count = 0
+    cdef uint32x8 some
+    cdef unsigned starts
+    for at from 0 <= at < positions by STRIDE:
+        starts = read_words(words, at, positions, shift, &some, like)
+        count += keep(out + count, &some, starts, like)
     return count

@@ -69,17 +69,18 @@ cdef class Workspace(Scratch):
         set_window(self.t.transform, window)
         return self.step(SPELL)
 
-    cdef int index(self, int word_length, bint norm) noexcept nogil:
-        self.t.word_length, self.t.norm = word_length, norm
+    cdef int index(self, int word_length, bint norm, Purpose purpose) noexcept nogil:
+        self.t.word_length, self.t.norm, self.t.purpose = word_length, norm, purpose
         return self.step(INDEX)
 
     cdef int build(
-        self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed
+        self, Py_ssize_t channel, Py_ssize_t window, int word_length, bint norm, uint64_t seed,
+        Purpose purpose,
     ) noexcept nogil:
         self.load(channel, seed)
         if self.spell(window, word_length, norm, False) == STOPPED:
             return STOPPED
-        return self.index(word_length, norm)
+        return self.index(word_length, norm, purpose)
 
     cdef int score(self, Py_ssize_t needed) noexcept nogil:
         self.t.trial.needed = needed
@@ -122,13 +123,13 @@ cdef class Workspace(Scratch):
         self.check(channel, window, word_length)
         self.prepare_trial(queries, most_seconds)
         with nogil:
-            result = self.build(channel, window, word_length, norm, seed)
+            result = self.build(channel, window, word_length, norm, seed, TO_SCORE)
             if result != STOPPED:
                 result = self.score(needed)
         return max(self.checked(result), -1), bags_bytes(self.t.index)
 
     def score_window(self, Py_ssize_t channel, Py_ssize_t window, Py_ssize_t needed, queries=None):
-        """The best (norm, word length, number right, bytes) for each norm that gets `needed`."""
+        """The best (norm, word length, number right, most bytes) of each norm with `needed`."""
         cdef int64_t best[2][3]
         cdef int result
         self.check(channel, window, 16)
@@ -152,11 +153,13 @@ cdef class Workspace(Scratch):
 
     cdef int best_word_length(self, bint norm, Py_ssize_t needed, int64_t *best) noexcept nogil:
         cdef int word_length, correct
+        cdef Py_ssize_t strides = strides_of(self.t.cases.count, positions_of(self.t.transform))
+        memset(self.t.windows, 0xFF, strides * sizeof(Windows))
         best[0] = 0
         for word_length in range(8, 17, 2):
             if needed > self.t.trial.count:
                 break
-            if self.index(word_length, norm) == STOPPED:
+            if self.index(word_length, norm, TO_SCORE_IN_TURN) == STOPPED:
                 return STOPPED
             correct = self.score(needed)
             if correct == STOPPED:
@@ -185,7 +188,7 @@ cdef class Workspace(Scratch):
         cdef int result
         self.check(channel, window, word_length)
         with nogil:
-            result = self.build(channel, window, word_length, norm, seed)
+            result = self.build(channel, window, word_length, norm, seed, TO_KEEP)
         self.checked(result)
         return keep_bags(&self.t, channel)
 
@@ -196,6 +199,6 @@ cdef class Workspace(Scratch):
             raise ValueError("no window has just been scored")
         self.check(self.channel, self.t.transform.window, word_length)
         with nogil:
-            result = self.index(word_length, norm)
+            result = self.index(word_length, norm, TO_KEEP)
         self.checked(result)
         return keep_bags(&self.t, self.channel)

@@ -17,12 +17,6 @@ typedef uint32_t uint32x8 __attribute__((vector_size(32), aligned(4), may_alias)
 #define lanes_view(name, type, vector) \
     typedef type name __attribute__((vector_size(sizeof(vector))))
 
-/* Reads each lane of `word` as an integer, and appends the number of limits below the feature. */
-#define lanes_append_letter(word, feature, a, b, c) ({ \
-    lanes_view(bits_, uint64_t, word); \
-    (lanes_like(word))(((bits_)(word) << 2) - (bits_)((feature) > (a)) \
-                       - (bits_)((feature) > (b)) - (bits_)((feature) > (c))); })
-
 /* Reads `sums` and `counts` as 16-bit integers, and adds counts * (counts - twice). */
 #define lanes_add_scores(sums, counts, twice) ({ \
     lanes_view(shorts_, uint16_t, sums); \
@@ -52,8 +46,33 @@ static inline unsigned plain_matches(const uint32_t *values, uint32_t wanted) {
     return matches;
 }
 
-static inline void plain_pick(uint32_t *out, const uint32x8 *values, const uint8_t *order) {
+static inline void plain_pick(uint32_t *out, const uint32x8 *values, const uint32_t *order) {
     for (int i = 0; i < 8; i++) out[i] = (*values)[order[i]];
+}
+
+/* Bits 32 to 47 of each double: those of `first` in the low half, and of `second` in the high. */
+static inline void plain_pair(uint32_t *out, const double *first, const double *second) {
+    uint64_t low[8], high[8];
+    __builtin_memcpy(low, first, sizeof low);
+    __builtin_memcpy(high, second, sizeof high);
+    for (int i = 0; i < 8; i++) out[i] = (low[i] >> 32 & 0xFFFF) | (high[i] >> 16 & 0xFFFF0000);
+}
+
+/* Appends two bits for each half of a pair: how many limits have less in that half. */
+static inline void plain_append(uint32x8 *words, const uint32_t *pairs, const uint32_t *limits) {
+    typedef int16_t halves __attribute__((vector_size(16)));
+    typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
+    for (int i = 0; i < 2; i++) {
+        halves values = (halves)((const four *)pairs)[i], above = {0};
+        for (int j = 0; j < 3; j++) above -= values > (halves)((four){0} + limits[j]);
+        four letters = ((four)above << 2 | (four)above >> 16) & 15;
+        ((four *)words)[i] = ((four *)words)[i] << 4 | letters;
+    }
+}
+
+static inline void plain_transpose(uint32_t *out, intptr_t stride, const uint32x8 *rows) {
+    for (int i = 0; i < 8; i++)
+        for (int j = 0; j < 8; j++) out[i * stride + j] = rows[j][i];
 }
 
 #if defined(__x86_64__)
@@ -67,9 +86,42 @@ WIDE unsigned wide_matches(const uint32_t *values, uint32_t wanted) {
     return _mm256_movemask_ps((__m256)(*(const uint32x8 *)values == wanted));
 }
 
-WIDE void wide_pick(uint32_t *out, const uint32x8 *values, const uint8_t *order) {
-    __m256i places = _mm256_cvtepu8_epi32(_mm_loadu_si64(order));
+WIDE void wide_pick(uint32_t *out, const uint32x8 *values, const uint32_t *order) {
+    __m256i places = (__m256i)*(const uint32x8 *)order;
     *(uint32x8 *)out = (uint32x8)_mm256_permutevar8x32_epi32((__m256i)*values, places);
+}
+
+WIDE void wide_pair(uint32_t *out, const double *first, const double *second) {
+    const double4 *a = (const double4 *)first, *b = (const double4 *)second;
+    __m256i low = (__m256i)_mm256_shuffle_ps((__m256)a[0], (__m256)a[1], 0xDD);
+    __m256i high = (__m256i)_mm256_shuffle_ps((__m256)b[0], (__m256)b[1], 0xDD);
+    __m256i pairs = _mm256_blend_epi16(low, _mm256_slli_epi32(high, 16), 0xAA);
+    *(uint32x8 *)out = (uint32x8)_mm256_permute4x64_epi64(pairs, 0xD8);
+}
+
+WIDE void wide_append(uint32x8 *words, const uint32_t *pairs, const uint32_t *limits) {
+    __m256i values = (__m256i)*(const uint32x8 *)pairs, minus = _mm256_setzero_si256();
+    for (int j = 0; j < 3; j++)
+        minus = _mm256_add_epi16(minus, _mm256_cmpgt_epi16(values, _mm256_set1_epi32(limits[j])));
+    *words = (*words << 4) - (uint32x8)_mm256_madd_epi16(minus, _mm256_set1_epi32(1 << 16 | 4));
+}
+
+WIDE void wide_transpose(uint32_t *out, intptr_t stride, const uint32x8 *rows) {
+    __m256 twos[8], fours[8];
+    for (int i = 0; i < 8; i += 2) {
+        twos[i] = _mm256_unpacklo_ps((__m256)rows[i], (__m256)rows[i + 1]);
+        twos[i + 1] = _mm256_unpackhi_ps((__m256)rows[i], (__m256)rows[i + 1]);
+    }
+    for (int i = 0; i < 8; i += 2) {
+        int from = (i & 4) + (i >> 1 & 1);
+        fours[i] = _mm256_shuffle_ps(twos[from], twos[from + 2], 0x44);
+        fours[i + 1] = _mm256_shuffle_ps(twos[from], twos[from + 2], 0xEE);
+    }
+    for (int i = 0; i < 4; i++) {
+        __m256 a = fours[i], b = fours[i + 4];
+        *(uint32x8 *)(out + i * stride) = (uint32x8)_mm256_permute2f128_ps(a, b, 0x20);
+        *(uint32x8 *)(out + (i + 4) * stride) = (uint32x8)_mm256_permute2f128_ps(a, b, 0x31);
+    }
 }
 
 #define EIGHT(name, like) _Generic((like), double2: plain_##name, default: wide_##name)
@@ -85,6 +137,9 @@ WIDE void wide_pick(uint32_t *out, const uint32x8 *values, const uint8_t *order)
 #define eight_pick(like, out, values, order) ({ \
     uint32x8 of_ = (values); \
     EIGHT(pick, like)(out, &of_, order); })
+#define eight_pair(like, out, first, second) EIGHT(pair, like)(out, first, second)
+#define eight_append(like, words, pairs, limits) EIGHT(append, like)(words, pairs, limits)
+#define eight_transpose(like, out, stride, rows) EIGHT(transpose, like)(out, stride, rows)
 #define eight_gather(values, at) ((uint32x8){ \
     (values)[at[0]], (values)[at[1]], (values)[at[2]], (values)[at[3]], \
     (values)[at[4]], (values)[at[5]], (values)[at[6]], (values)[at[7]]})
