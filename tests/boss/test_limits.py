@@ -1,9 +1,11 @@
 """The memory limit, the estimator and the time contract. `benchmarks/` holds the exact timings."""
 
 import re
+import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,9 +13,11 @@ import pytest
 import tsckit
 from tests.boss.cases import waves
 from tests.growth import measure
+from tsckit.toolkit import CancelToken
 from tsckit.units import parse_size
 from tsckit_boss import BOSS, RBOSS, estimate
-from tsckit_boss.estimating import memory
+from tsckit_boss.estimating import memory, timing
+from tsckit_boss.training_set import TrainingSet
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads resident memory from /proc")
 
@@ -48,6 +52,22 @@ def test_fitting_and_predicting_stay_within_the_limit(limit):
     spec = f"rboss:ensemble_size=24,n_jobs=4,memory_limit={limit}"
     found = measure(spec, *noise(1500, 600), predict=40)
     assert max(found.predict_bytes, found.estimate["peak_bytes"]) <= parse_size(limit)
+
+
+def test_the_limit_holds_whatever_sizes_a_model_has_noted_for_its_bags():
+    X, y = noise(200, 300)
+    model = RBOSS(ensemble_size=50, n_jobs=1, memory_limit="12MB").fit(X, y)
+    ensemble = model.ensemble_
+    understated = [member._replace(bag_bytes=member.bag_bytes // 10) for member in ensemble.members]
+    assert sum(ensemble.bag_sizes()) > parse_size("12MB")
+    expected = model.predict_proba(X[:9])
+    model.ensemble_ = type(ensemble)(ensemble.training, understated, ensemble.weights)
+    tracemalloc.start()
+    try:
+        assert model.predict_proba(X[:9]).tolist() == expected.tolist()
+        assert tracemalloc.get_traced_memory()[1] < parse_size("12MB")
+    finally:
+        tracemalloc.stop()
 
 
 def test_threads_go_first_and_the_model_stays_the_same(caplog):
@@ -124,6 +144,28 @@ def test_a_short_contract_on_large_data_gives_a_good_model(caplog):
     assert time.process_time() - started < 0.5
     assert "to stay within the time limit" in caplog.text
     assert model.score(*waves(30, 300, seed=1)) > 0.9
+
+
+def test_a_busy_machine_gets_a_sample_that_its_share_of_the_time_can_afford():
+    X, y = waves(8000, 300)
+    training, own = TrainingSet(X, y.astype(np.int32), 8000, 8000), time.thread_time()
+
+    def lose_three_quarters(*_):
+        nonlocal own
+        time.sleep(3 * (time.thread_time() - own))
+        own = time.thread_time()
+
+    before = signal.signal(signal.SIGPROF, lose_three_quarters)
+    signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
+    try:
+        sample = timing.affordable_sample(training, 1.0)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, before)
+    space = training._replace(sample=sample, scored=sample).workspace(CancelToken())
+    started = time.thread_time()
+    space.score_member(0, 82, 12, True, 0)
+    assert 20 * (time.thread_time() - started) < 0.6  # ideally 0.25; heedless of the load, 1
 
 
 def test_with_no_time_at_all_it_builds_the_cheapest_member(caplog):

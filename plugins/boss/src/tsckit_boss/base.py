@@ -231,7 +231,7 @@ class DictionaryClassifier(Classifier):
             raise ParameterError(
                 f"there is no member {member!r}: the model has 0 to {len(members) - 1}"
             )
-        return self.ensemble_.build([members[member]], self.limits())[0]
+        return self.ensemble_.training.workspace(CancelToken()).build_bags(*members[member].recipe)
 
     def _write_train_estimate(self, path: PathLike, data: Batch, seed: int, seconds: float) -> None:
         proba = self.train_estimate()

@@ -1,7 +1,6 @@
 """The full BOSS ensemble."""
 
 import itertools
-import threading
 
 import numpy as np
 
@@ -9,11 +8,11 @@ from tsckit import Batch, define, progress, resolve_threads
 from tsckit.data import Array
 from tsckit.toolkit import WorkerPool
 from tsckit_boss.base import DictionaryClassifier, Fitted
-from tsckit_boss.ensemble import Ensemble
+from tsckit_boss.ensemble import BagCache, Ensemble
 from tsckit_boss.estimating import memory, timing
 from tsckit_boss.estimating.timing import useful_threads
-from tsckit_boss.kernel._kernels import Bags, Workspace
-from tsckit_boss.members import Member, Recipe, TopK, windows
+from tsckit_boss.kernel._kernels import Workspace
+from tsckit_boss.members import Member, TopK, windows
 from tsckit_boss.sampling import fold_bits
 from tsckit_boss.training_set import TrainingSet
 
@@ -57,27 +56,26 @@ class BOSS(DictionaryClassifier):
         folds = fold_bits(data)
         training = TrainingSet(data.cases[np.arange(cases)], data.y.copy(), cases, cases, folds)
         best = [0] * channels
-        found: dict[tuple[int, int], list[Member]] = {}
-        cache = BagCache(needs.cache_bytes)
+        found: list[list[Member]] = [[] for _ in range(channels)]
+        cache = BagCache(needs.cache_bytes, {})  # saves the first prediction's time
+        # Striding across the grid meets a good window, and so raises the threshold, early.
+        grid = windows(length)
+        order = [window for offset in range(_STRIDE) for window in grid[offset::_STRIDE]]
+        tasks, scouts = list(itertools.product(range(channels), order)), order[:_SCOUTS]
 
         def work(space: Workspace, task: tuple[int, int]) -> None:
             # Scoring stops below a threshold that is never above the final one, so the order in
             # which the threads finish cannot change the ensemble.
-            channel = task[0]
-            scores = space.score_window(*task, _threshold(best[channel]))
-            found[task] = [
-                Member(*task, word_length, norm, 0, correct, cases, bag_bytes)
-                for norm, word_length, correct, bag_bytes in scores
-            ]
-            best[channel] = max([best[channel], *(member.correct for member in found[task])])
-            for member in found[task]:
-                if task[1] not in order[:_SCOUTS] and member.correct >= _threshold(best[channel]):
-                    cache.offer(space, member)
+            channel, window = task
+            scores = space.score_window(channel, window, _threshold(best[channel]))
+            for _, _, correct, _ in scores:
+                best[channel] = max(best[channel], correct)
+            for norm, word_length, correct, bag_bytes in scores:
+                member = Member(channel, window, word_length, norm, 0, correct, cases, bag_bytes)
+                found[channel].append(member)
+                if window not in scouts and correct >= _threshold(best[channel]):
+                    cache.offer(member, space.window_bags, word_length, norm)
 
-        # Striding across the grid meets a good window, and so raises the threshold, early.
-        grid = windows(length)
-        order = [window for offset in range(_STRIDE) for window in grid[offset::_STRIDE]]
-        tasks = list(itertools.product(range(channels), order))
         with (
             WorkerPool(
                 sizes.threads, lambda token: training.workspace(token, keeps_words=True)
@@ -85,34 +83,9 @@ class BOSS(DictionaryClassifier):
             progress("Fitting boss", len(tasks)) as bar,
         ):
             pool.run(work, tasks, bar.update)
-        members = []
-        for channel in range(channels):
-            members += retain([member for window in grid for member in found[channel, window]])
-        ensemble = Ensemble(training, members, [1.0] * len(members), cache.bags_of(members))
-        return Fitted(ensemble, np.arange(cases))
-
-
-class BagCache:
-    """Up to `room` bytes of the bags of likely members, to save the first prediction's time.
-
-    What it holds changes no answer, so threads may race for the room.
-    """
-
-    def __init__(self, room: int) -> None:
-        self._room, self._lock = room, threading.Lock()
-        self._held: dict[Recipe, Bags] = {}
-
-    def offer(self, space: Workspace, member: Member) -> None:
-        """Keep, if there is room, the bags of a member whose window `space` has just scored."""
-        with self._lock:
-            if member.bag_bytes > self._room:
-                return
-            self._room -= member.bag_bytes
-        self._held[member.recipe] = space.window_bags(member.word_length, member.norm)
-
-    def bags_of(self, members: list[Member]) -> dict[Recipe, Bags]:
-        """Those that it holds for these members."""
-        return {m.recipe: self._held[m.recipe] for m in members if m.recipe in self._held}
+        members = [member for candidates in found for member in retain(candidates)]
+        held = {member: cache.held[member] for member in members if member in cache.held}
+        return Fitted(Ensemble(training, members, [1.0] * len(members), held), np.arange(cases))
 
 
 def retain(candidates: list[Member], most: int = MOST_MEMBERS) -> list[Member]:

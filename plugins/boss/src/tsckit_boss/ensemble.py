@@ -5,7 +5,7 @@ import itertools
 import math
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -17,13 +17,38 @@ from tsckit_boss.estimating import memory
 from tsckit_boss.estimating.memory import Limits
 from tsckit_boss.estimating.timing import useful_threads
 from tsckit_boss.kernel._kernels import Bags, Matcher, Workspace
-from tsckit_boss.members import Member, Recipe, from_table, to_table
+from tsckit_boss.members import Member, from_table, to_table
 from tsckit_boss.training_set import TrainingSet
 
 _COPIED_VALUES = 2**18  # of windows that overlap, at one time
 _ROUNDING = 1e-9  # far more than the relative error of a sum of weights
 _FEW_CASES = 32  # not worth dividing between threads
 _MOST_CASES_PER_TASK = 1024
+
+
+class BagCache:
+    """Bags within `room` bytes. What it holds changes no answer, so threads may race for the room.
+
+    Attributes:
+        held: The bags, by member. Each has been charged what it really takes.
+    """
+
+    def __init__(self, room: int, held: dict[Member, Bags]) -> None:
+        self.held = dict(held)
+        self._room = room - sum(bags.nbytes for bags in held.values())
+        self._lock = threading.Lock()
+
+    def offer(self, member: Member, build: Callable[..., Bags], *arguments: object) -> None:
+        """Build a member's bags if they are expected to fit, and hold them if they do."""
+        with self._lock:
+            if member.bag_bytes > self._room:
+                return
+            self._room -= member.bag_bytes
+        bags = build(*arguments)
+        with self._lock:
+            self._room += member.bag_bytes - bags.nbytes
+            if self._room >= 0:
+                self.held[member] = bags
 
 
 class Ensemble:
@@ -34,7 +59,7 @@ class Ensemble:
         training: TrainingSet,
         members: list[Member],
         weights: list[float],
-        from_fit: dict[Recipe, Bags] | None = None,
+        from_fit: dict[Member, Bags] | None = None,
     ) -> None:
         self.training, self.members, self.weights = training, members, weights
         self._from_fit = from_fit or {}
@@ -68,8 +93,7 @@ class Ensemble:
         """The bags of all members, in order: those that are kept, then a few more at a time."""
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if self._kept is None:
-                self._kept = self.build(self.members[: self.keepable(limits)], limits)
-                self._from_fit = {}
+                self._kept, self._from_fit = self._keep(limits), {}
         if self._kept:
             yield slice(len(self._kept)), self._kept
         if len(self._kept) < len(self.members):
@@ -77,23 +101,13 @@ class Ensemble:
             with WorkerPool(threads, self.training.workspace) as pool:
                 for begin in range(len(self._kept), len(self.members), threads):
                     part = slice(begin, begin + threads)
-                    built = _build(pool, self.members[part])
+                    built = pool.run(_build, self.members[part])
                     yield part, built
                     built.clear()  # before the next are built, whoever still holds the list
 
-    def build(self, members: list[Member], limits: Limits) -> list[Bags]:
-        """The bags of some members."""
-        found = self._from_fit.copy()
-        if missing := [member for member in members if member.recipe not in found]:
-            threads = min(len(missing), self._share(limits)[0])
-            with WorkerPool(threads, self.training.workspace) as pool:
-                found.update(zip((m.recipe for m in missing), _build(pool, missing), strict=True))
-        return [found[member.recipe] for member in members]
-
     def keepable(self, limits: Limits) -> int:
         """How many members' bags there is the memory to keep between predictions."""
-        totals = list(itertools.accumulate(self.bag_sizes()))
-        return bisect.bisect(totals, self._share(limits)[1])
+        return self._count_within(self._share(limits)[1])
 
     def bag_sizes(self) -> list[int]:
         """The bytes that each member's bags take."""
@@ -142,6 +156,21 @@ class Ensemble:
         if weights.shape != (len(members),) or not 0 < weights.min() <= weights.max() <= 1:
             raise ValueError("its weights do not match its members")
         return cls(TrainingSet(series, labels, sample, scored, folds), members, weights.tolist())
+
+    def _count_within(self, room: int) -> int:
+        return bisect.bisect(list(itertools.accumulate(self.bag_sizes())), room)
+
+    def _keep(self, limits: Limits) -> list[Bags]:
+        """The bags of as many of the first members as there is the memory for."""
+        threads, room = self._share(limits)
+        wanted, cache = self.members[: self._count_within(room)], BagCache(room, self._from_fit)
+        if missing := [member for member in wanted if member not in cache.held]:
+            with (
+                WorkerPool(min(threads, len(missing)), self.training.workspace) as pool,
+                progress("Building bags", len(missing)) as bar,
+            ):
+                pool.run(lambda space, m: cache.offer(m, _build, space, m), missing, bar.update)
+        return [cache.held[m] for m in itertools.takewhile(cache.held.__contains__, wanted)]
 
     def _tally(
         self, X: Floats | Overlapping, classes: int, limits: Limits, order: slice, margin: float
@@ -192,6 +221,5 @@ class Ensemble:
             pool.run(work, tasks, bar.update)
 
 
-def _build(pool: WorkerPool[Workspace], members: list[Member]) -> list[Bags]:
-    with progress("Building bags", len(members)) as bar:
-        return pool.run(lambda space, member: space.build_bags(*member.recipe), members, bar.update)
+def _build(space: Workspace, member: Member) -> Bags:
+    return space.build_bags(*member.recipe)

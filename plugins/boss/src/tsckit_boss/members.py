@@ -25,7 +25,7 @@ class Member(NamedTuple):
         seed: What draws its sample of the training cases.
         correct: The cases that it got right by leave-one-out; -1 if its scoring was cut short.
         scored: The cases that it was scored on.
-        bag_bytes: The most memory that its bags take.
+        bag_bytes: The most memory that its bags are expected to take.
     """
 
     channel: int

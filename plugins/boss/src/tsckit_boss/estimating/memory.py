@@ -162,13 +162,13 @@ def shed_threads(sizes: FitSizes, fits: Callable[[FitSizes], bool]) -> FitSizes:
 def share_for_prediction(
     needs: MemoryModel, sizes: FitSizes, limit: int | None, bags: int
 ) -> tuple[int, int]:
-    """The threads that may build bags, and the bytes of the `bags` in all that may be kept.
+    """The threads that may build bags, and the bytes for keeping them, of `bags` in all.
 
     Memory does more for a prediction as kept bags than as threads. Half of what is free is left.
     """
-    room = needs.prediction_bytes(sizes) + bags
-    if room > _ASSUMED_FREE:
-        room = min(room, needs.series_bytes(sizes.cases) + free_memory() // 2)
+    room = _ASSUMED_FREE
+    if needs.prediction_bytes(sizes) + bags > room:
+        room = needs.series_bytes(sizes.cases) + free_memory() // 2
     room = min(room, limit or room)
     sizes = shed_threads(sizes, lambda fewer: needs.prediction_bytes(fewer) + bags <= room)
     return sizes.threads, room - needs.prediction_bytes(sizes)

@@ -1,6 +1,6 @@
 """Judges how long work will take by timing a little of it on this machine.
 
-Thread time is used, so that a busy moment does not distort the answer.
+Work is timed in thread time, so that a busy moment does not distort the answer.
 """
 
 import math
@@ -27,6 +27,7 @@ _CROWDING = 2.5  # probes crowd towards the short windows, where the time change
 _QUERY_GROWTH = 0.8  # a query's cost grows a little slower than the sample
 _THREAD_EFFICIENCY = 0.85
 _FEWEST_CANDIDATES = 20  # that a time limit should leave room for
+_CREDIT = 0.01  # of a time limit, counted as undisturbed so that one early pause weighs little
 # A task that handles fewer values than this is over before another thread could wake.
 _LEAST_VALUES_FOR_THREADS = 12_000
 
@@ -79,9 +80,15 @@ def affordable_sample(training: TrainingSet, seconds: float) -> int:
     """The largest sample, up to the one wanted, at which `seconds` buys a fair number of members.
 
     It times ever larger samples, each at most as slow as is affordable even if the cost grows with
-    the square of the size.
+    the square of the size. The seconds are those of the clock, of which a busy machine gives this
+    thread only a share.
     """
-    affordable = seconds / _FEWEST_CANDIDATES
+    credit = _CREDIT * seconds
+    began, began_own = time.perf_counter() - credit, time.thread_time() - credit
+
+    def share() -> float:
+        return (time.thread_time() - began_own) / (time.perf_counter() - began)
+
     grid = windows(training.series.shape[2])
     fewest = size = min(FEWEST_CASES, training.sample)
     token = CancelToken(seconds / 2)
@@ -92,8 +99,9 @@ def affordable_sample(training: TrainingSet, seconds: float) -> int:
         try:
             space.score_member(0, grid[len(grid) // 4], 12, True, 0, 0, trial.queries(0))
         except Cancelled:
-            return max(fewest, size // 2)
-        growth = math.sqrt(affordable / max(time.thread_time() - started, 1e-6))
+            return max(fewest, int(size / 2 * math.sqrt(share())))
+        taken = max(time.thread_time() - started, 1e-6)
+        growth = math.sqrt(seconds * share() / _FEWEST_CANDIDATES / taken)
         del space
         size = max(fewest, min(training.sample, int(size * growth)))
         if growth < 1.5:
