@@ -4,8 +4,9 @@ They are for float32 on a CPU. Everything else (other devices and types, tracing
 operators, which give the same values up to rounding.
 """
 
+import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
 import numpy as np
@@ -14,10 +15,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
 
-from tsckit.toolkit import WorkerPool
+from tsckit.toolkit import CancelToken, WorkerPool
 
 WORK_PER_THREAD = 50_000_000  # multiply-adds that repay starting a thread
-KERNEL_THREADS = ContextVar("KERNEL_THREADS", default=0)  # 0 is as many as torch has
+
+_pool: ContextVar[WorkerPool[CancelToken] | None] = ContextVar("pool", default=None)
 
 
 def are_plain_floats(*tensors: Tensor) -> bool:
@@ -37,14 +39,26 @@ def as_array(tensor: Tensor) -> NDArray[np.float32]:
     return tensor.detach().contiguous().numpy()
 
 
+@contextlib.contextmanager
+def kernels_on(threads: int) -> Iterator[None]:
+    """Within the block, the kernels share one set of threads, and need not start their own."""
+    with WorkerPool(threads) as pool:
+        before = _pool.set(pool)
+        try:
+            yield
+        finally:
+            _pool.reset(before)
+
+
 def kernel_threads() -> int:
-    """The most threads that a kernel may use."""
-    return KERNEL_THREADS.get() or torch.get_num_threads()
+    """The most threads that a kernel may use: outside `kernels_on`, as many as torch has."""
+    return pool.threads if (pool := _pool.get()) else torch.get_num_threads()
 
 
 def run_in_parts(task: Callable[[slice], None], count: int, work: int) -> None:
     """Share `range(count)` among as many threads as `work` multiply-adds repay."""
     threads = max(1, min(kernel_threads(), count, work // WORK_PER_THREAD))
     edges = (part * count // threads for part in range(threads + 1))
-    with WorkerPool(threads) as pool:
+    kept = _pool.get()
+    with contextlib.nullcontext(kept) if kept else WorkerPool(threads) as pool:
         pool.run(lambda _, ends: task(slice(*ends)), itertools.pairwise(edges))

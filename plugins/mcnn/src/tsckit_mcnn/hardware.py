@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from tsckit import ParameterError, resolve_threads
-from tsckit_mcnn.fast_path import KERNEL_THREADS
+from tsckit_mcnn.fast_path import kernels_on
 
 _CORES = os.cpu_count() or 1  # torch starts all the threads that it is given, however many
 _gpu_lock = threading.RLock()  # torch's CUDA settings belong to the process, not to a thread
@@ -66,10 +66,11 @@ def torch_settings(
     idle ones would spin on the cores that the kernels need.
     """
     threads = 1 if _forked else min(resolve_threads(n_jobs), _CORES)
-    before, token = torch.get_num_threads(), KERNEL_THREADS.set(threads)
+    before = torch.get_num_threads()
     torch.set_num_threads(1 if kernels and device.type == "cpu" else threads)
     try:
         with (
+            kernels_on(threads),
             torch.inference_mode(not training),
             torch.set_grad_enabled(training),
             torch.autocast(device.type, enabled=False),
@@ -78,7 +79,6 @@ def torch_settings(
             yield
     finally:
         torch.set_num_threads(before)
-        KERNEL_THREADS.reset(token)
 
 
 @contextlib.contextmanager
