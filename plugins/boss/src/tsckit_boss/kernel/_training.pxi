@@ -127,15 +127,16 @@ cdef inline Py_ssize_t write_all_tokens(Training *t, lanes *like) noexcept nogil
 
 cdef inline int index_step(Training *t, lanes *like) noexcept nogil:
     cdef Py_ssize_t positions = positions_of(t.transform), tokens = write_all_tokens(t, like)
-    cdef Py_ssize_t numbers = t.tokens.count
+    cdef Py_ssize_t numbers = t.tokens.count, strides = strides_of(t.cases.count, positions)
     cdef uint32_t *marks = t.indexing.slots
     t.index.count_bits = bit_length((positions + 1) // 2)
     number_words(&t.tokens, &t.indexing, like)
     if t.purpose != TO_KEEP:
         mark_tokens(&t.tokens, marks, like)
-        if t.purpose == TO_SCORE_IN_TURN and t.word_length < t.letters:
-            retire_windows(t.windows, strides_of(t.cases.count, positions), marks, like)
         drop_single_tokens(&t.tokens, t.cases.count, marks, like)
+    if t.purpose == TO_SCORE_IN_TURN and t.word_length < t.letters:
+        if 2 * (numbers - t.tokens.count) > strides:  # enough to pay for the pass
+            retire_windows(t.windows, strides, marks, like)
     if t.purpose == TO_KEEP or not tabulate(&t.tokens, numbers, &t.index, &t.indexing, like):
         if index_tokens(&t.tokens, numbers, &t.index, &t.indexing, &t.watch, like) == STOPPED:
             return STOPPED
