@@ -36,11 +36,11 @@ def checked_result(fields: dict[str, Any]) -> Result:
     given = Result(**fields)
     require(are_texts([given.classifier, given.data, given.evaluator]), "names")
     require(are_texts(given.classes), "classes")
-    require(isinstance(given.n_scored, numbers.Real), "count")
+    require(isinstance(given.n_scored, numbers.Real) and not abs(given.n_scored) > 2**63, "count")
     require("accuracy" in given.metrics, "accuracy")
     require(are_texts([given.split, given.speaks_for, given.group_name]), "split")
-    for baseline in (given.baseline, given.no_change):
-        require(isinstance(baseline, numbers.Real | None), "baseline")
+    baselines = {"baseline": given.baseline, "no_change": given.no_change}
+    _scores({name: value for name, value in baselines.items() if value is not None})
     for table, keys in ((given.per_class, _OF_A_CLASS), (given.per_group, _OF_A_GROUP)):
         whole = all(_scores(row).keys() >= keys for row in table.values())
         require(whole and are_texts([*table]), "scores by class or group")

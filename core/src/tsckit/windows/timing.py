@@ -120,8 +120,8 @@ class Timing:
             return min(LONGEST_TICK, recording.watch.patience)
         if not self._for_model:
             return LONGEST_TICK
-        window, rows = self.spans["window"], int(_LIVE_PATIENCE * (self.rate or 0))
-        return min(LONGEST_TICK, max(rows, 2 if isinstance(window, str) else window))
+        window, rows = self.spans["window"], _LIVE_PATIENCE * (self.rate or 0)
+        return int(min(LONGEST_TICK, max(rows, 2 if isinstance(window, str) else window)))
 
     def _in_rows(self, key: str) -> int:
         span = self.spans[key]

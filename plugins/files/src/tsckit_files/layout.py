@@ -85,7 +85,11 @@ class Layout:
 
 def check_saved(saved: object) -> None:
     """Refuse what an altered model file holds in place of `Layout.saved`."""
-    if not isinstance(saved, dict) or not all(map(_is_valid, saved, saved.values())):
+    if not (
+        isinstance(saved, dict)
+        and all(map(_is_valid, saved, saved.values()))
+        and len({key in saved for key in ("long", "named", "columns", "values")}) == 1
+    ):
         raise StateError("the model is damaged: its record of the training file is not valid")
 
 
