@@ -1,5 +1,7 @@
 """The program behind `tsc`, and `python -m tsckit` for people whose `tsc` is TypeScript's."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -8,13 +10,16 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def main() -> None:
     """Run `tsc`. A polite kill or a hang-up ends it as Ctrl-C does, leaving no temporary file."""
+    # Imports make many objects and no garbage, so collecting among them, or at exit, is waste.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     heeded = [number for number in _STOPS if signal.getsignal(number) is not signal.SIG_IGN]
     try:
         for number in heeded:
             signal.signal(number, signal.default_int_handler)
-        from tsckit.cli import run
+        from tsckit.cli import tsc
 
-        run()
+        tsc(prog_name="tsc")
     except KeyboardInterrupt:  # before any command has started
         if "--debug" in sys.argv:
             raise

@@ -1,8 +1,6 @@
 """The `tsc` command: finds subcommands lazily, and turns every failure into one message."""
 
-import atexit
 import contextlib
-import gc
 import os
 import signal
 import sys
@@ -123,11 +121,3 @@ def tsc() -> None:
     Try: tsc evaluate quartet --data cbf
     """
     _print_notices()
-
-
-def run() -> None:
-    """Run `tsc` as the program of this process."""
-    # Imports make many objects and no garbage, so collecting among them, or at exit, is waste.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    tsc(prog_name="tsc")

@@ -39,14 +39,16 @@ class Input:
         weights: Rows may have weights.
     """
 
-    kind: Literal["table", "series"] = attrs.field(
-        validator=attrs.validators.in_(("table", "series"))
-    )
+    kind: Literal["table", "series"]
     multivariate: bool = attrs.field(default=False, kw_only=True)
     unequal: bool = attrs.field(default=False, kw_only=True)
     missing: bool = attrs.field(default=False, kw_only=True)
     nominal: bool = attrs.field(default=False, kw_only=True)
     weights: bool = attrs.field(default=False, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if self.kind not in ("table", "series"):
+            raise ValueError(f"the kind of input must be 'table' or 'series', not {self.kind!r}")
 
 
 class Taker(Protocol):
@@ -72,15 +74,16 @@ class Shape:
             first release do not have it.
     """
 
-    rank: int = attrs.field(validator=attrs.validators.in_((2, 3)))
-    channels: int = attrs.field(
-        validator=[attrs.validators.instance_of(int), attrs.validators.gt(0)]
-    )
-    length: int = attrs.field(validator=[attrs.validators.instance_of(int), attrs.validators.gt(0)])
+    rank: int
+    channels: int
+    length: int
     ragged: bool = False
     accepted: tuple[int, int] | None = None
 
     def __attrs_post_init__(self) -> None:
+        sizes = (self.channels, self.length)
+        if self.rank not in (2, 3) or not all(isinstance(it, int) and it > 0 for it in sizes):
+            raise ValueError("its shape is not that of a table or of series")
         if self.accepted is not None and list(map(type, self.accepted)) != [int, int]:
             raise ValueError("its accepted lengths are not two whole numbers")
 
