@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tsckit import LimitError, notify
-from tsckit.toolkit import free_memory
+from tsckit.toolkit import SURELY_FREE, free_memory
 from tsckit.units import format_size
 from tsckit_boss.kernel._kernels import MAX_VALUES, matcher_bytes, most_bags_bytes, workspace_bytes
 from tsckit_boss.members import pool_size, windows
@@ -28,7 +28,6 @@ _PER_THREAD = MB // 2
 _PER_CASE = 160  # labels, ids, and sorting them
 _PER_SETTING = 72  # an entry of RBOSS's pool, or a tenth of what BOSS notes of a window
 _PER_ESTIMATE_CELL = 160  # one probability of the train estimate, on its way to text
-_ASSUMED_FREE = 64 * MB  # below this, asking the system costs more than it tells
 
 
 class Limits(NamedTuple):
@@ -140,7 +139,7 @@ def fit_to_machine(needs: MemoryModel, sizes: FitSizes) -> FitSizes:
     advice = "give rboss a memory_limit, and it will train on what fits"
     if sizes.sample * needs.shape[2] > MAX_VALUES:
         raise LimitError(f"a member can learn from at most {MAX_VALUES:,} values: {advice}")
-    if needs.peak_bytes(sizes) <= _ASSUMED_FREE:
+    if needs.peak_bytes(sizes) <= SURELY_FREE:
         return sizes
     free, alone = free_memory(), sizes._replace(threads=1)
     if needs.peak_bytes(alone) > free:
@@ -166,7 +165,7 @@ def share_for_prediction(
 
     Memory does more for a prediction as kept bags than as threads. Half of what is free is left.
     """
-    room = _ASSUMED_FREE
+    room = SURELY_FREE
     if needs.prediction_bytes(sizes) + bags > room:
         room = needs.series_bytes(sizes.cases) + free_memory() // 2
     room = min(room, limit or room)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import attrs
 
 from tsckit import LimitError
-from tsckit.toolkit import free_memory
+from tsckit.toolkit import SURELY_FREE, free_memory
 from tsckit.units import format_size
 from tsckit_quartet.arrays import round_up
 from tsckit_quartet.features.quantiles import QuantileRecipe
@@ -37,7 +37,6 @@ _FIXED = 16 * MB  # code that runs for the first time, the progress bar and the 
 _SCIPY = 32 * MB
 _PER_THREAD = 4 * MB  # mostly BLAS's buffers
 _PER_CASE = 200  # labels, weights, groups and folds, and sorting them
-_ASSUMED_FREE = 128 * MB  # below this, asking the system costs more than it tells
 
 
 @attrs.frozen
@@ -269,7 +268,7 @@ def choose_plan(design: Design, problem: Problem, limit: int | None) -> Plan:
 
 def allowance(wanted: int, limit: int | None, taken: int = 0) -> tuple[int, str]:
     """The bytes that may be used, and the name of what decides that. `taken` are in use already."""
-    free = _ASSUMED_FREE if wanted <= _ASSUMED_FREE else int(0.9 * free_memory()) + taken
+    free = SURELY_FREE if wanted <= SURELY_FREE else int(0.9 * free_memory()) + taken
     if limit is not None and limit <= free:
         return limit, "the memory limit"
     return free, "the free memory"
