@@ -42,7 +42,7 @@ cdef enum:
     PIECES = 4  # vectors of one filter's gradient that are held in registers
 
 BLOCK = SIDE
-SLACK = MOST_LANES  # the gradient may read a vector from the last tap onwards
+SLACK = sizeof(float8) // sizeof(float)  # the gradient may read a vector from the last tap onwards
 FILTER_BLOCK = TILE_VECTORS * MOST_LANES
 MAX_LENGTH = 2**24  # floats count exactly up to here
 
@@ -291,16 +291,18 @@ cdef avx2_int run_avx2(const void *work, bint backward, void *scratch) noexcept 
     return run(work, backward, <float8 *>scratch)
 
 
-cdef avx512_int run_avx512(const void *work, bint backward, void *scratch) noexcept nogil:
-    return run(work, backward, <float16 *>scratch)
+cdef avx512_int find_peaks_avx512(const Forward *work, float16 *packed) noexcept nogil:
+    find_peaks(work, packed)
+    return 0
 
 
 cdef dispatch(const void *work, bint backward, void *scratch):
     cdef int level = cpu_level()
     with nogil:
-        if level == LEVEL_AVX512:
-            run_avx512(work, backward, scratch)
-        elif level == LEVEL_AVX2:
+        # A patch starts anywhere, so nearly every load of 16 lanes would span two cache lines.
+        if level == LEVEL_AVX512 and not backward:
+            find_peaks_avx512(<const Forward *>work, <float16 *>scratch)
+        elif level >= LEVEL_AVX2:
             run_avx2(work, backward, scratch)
         else:
             run_baseline(work, backward, scratch)
@@ -402,4 +404,4 @@ def filter_gradient(padded, gradient, peak_gradient, winners):
         winners=listed,
         gradient=&results[0, 0, 0],
     )
-    dispatch(&work, True, allocate(owner, PIECES * sizeof(float16)))
+    dispatch(&work, True, allocate(owner, PIECES * sizeof(float8)))
