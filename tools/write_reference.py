@@ -38,6 +38,7 @@ river:BaggingClassifier,model=(river:HoeffdingTreeClassifier,grace_period=50),n_
 | `TSCKIT_PLUGINS` | Load only these entry points, such as `boss,files,evaluators`. |
 | `TSCKIT_CPU` | `baseline` or `avx2` caps the instruction set of the kernels. |
 | `OMP_NUM_THREADS` | Caps what `n_jobs=-1` takes as all cores. |
+| `OPENBLAS_THREAD_TIMEOUT` | `tsc` makes it 20 by default, so idle threads soon stop spinning. |
 | `TSCKIT_MEMORY` | Caps the memory that a process and its workers count on, as in `8GB`. |
 | `TSCKIT_JOB` | Set by `tsc run`: a child's number, from 0, among its children on that machine. |
 

@@ -85,6 +85,24 @@ def test_a_broken_plugin_is_listed_and_stops_nothing_else(install, code, reason)
     tsc("fit", "near", "--data", "sines", "-o", "m.tsc")
 
 
+@pytest.mark.parametrize(("given", "used"), [(None, "20"), ("26", "26")])
+def test_blas_threads_are_told_to_rest_before_numpy_loads(install, monkeypatch, given, used):
+    monkeypatch.delenv("OPENBLAS_THREAD_TIMEOUT", raising=False)
+    if given:
+        monkeypatch.setenv("OPENBLAS_THREAD_TIMEOUT", given)
+    program = (
+        "import os, sys\n"
+        "def hook(event, arguments):\n"
+        "    if event == 'import' and arguments[0] == 'numpy':\n"
+        "        print(os.environ['OPENBLAS_THREAD_TIMEOUT'])\n"
+        "sys.addaudithook(hook)\n"
+        "from tsckit.__main__ import main; main()"
+    )
+    command = [sys.executable, "-c", program, "describe", "sines"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[0] == used
+
+
 def test_listing_imports_no_backend(install):
     install(
         "lazy",

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 
@@ -13,6 +14,9 @@ def main() -> None:
     # Imports make many objects and no garbage, so collecting among them, or at exit, is waste.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # After NumPy's import and each product, OpenBLAS's idle threads spin for a tenth of a second,
+    # on the cores that ours need. This allows them 2**20 cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     heeded = [number for number in _STOPS if signal.getsignal(number) is not signal.SIG_IGN]
     try:
         for number in heeded:
