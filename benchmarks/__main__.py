@@ -4,6 +4,8 @@ import argparse
 import importlib
 import os
 
+from benchmarks.harness import ONE_THREAD
+
 # Experiments come last, since Dask leaves threads capped.
 PARTS = [
     "core",
@@ -44,9 +46,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--quick", action="store_true", help="small inputs only")
     arguments = parser.parse_args()
-    # Libraries' own pools get one thread on both sides; rows that use more ask for them.
-    for pool in ("OPENBLAS", "MKL", "NUMBA"):
-        os.environ[f"{pool}_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     print(f"| {' | '.join(COLUMNS)} |\n|" + " --- |" * len(COLUMNS))
     for part in arguments.parts:
         for row in importlib.import_module(f"benchmarks.{part}").rows(arguments.quick):

@@ -1,5 +1,6 @@
 """What the benchmarks share: the table row, fair timing, and finding the peers."""
 
+import gc
 import importlib.util
 import json
 import os
@@ -12,6 +13,8 @@ from typing import NamedTuple
 from unittest import mock
 
 TSC = [str(Path(sys.executable).with_name("tsc"))]
+# Libraries' own pools get one thread on both sides; rows that use more ask for them.
+ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in ("OPENBLAS", "MKL", "NUMBA")}
 
 
 class Row(NamedTuple):
@@ -51,6 +54,9 @@ def best_time(call, budget=1.0, most=25):
 
     Use it alike for both sides, and warm up first whatever compiles on its first call.
     """
+    # A collection that went through every peer's modules would add half a second to some call.
+    gc.collect()
+    gc.freeze()
     times = []
     while not times or (sum(times) < budget and len(times) < most):
         started = time.perf_counter()
@@ -68,7 +74,8 @@ def run_command(command, **options):
         "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)[2])"
     )
     wrapped = [sys.executable, "-S", "-c", measure, *map(str, command)]
-    done = subprocess.run(wrapped, capture_output=True, text=True, **options)
+    as_users_have_it = {name: value for name, value in os.environ.items() if name not in ONE_THREAD}
+    done = subprocess.run(wrapped, capture_output=True, text=True, env=as_users_have_it, **options)
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stderr}")
     seconds, kilobytes = done.stdout.split()
