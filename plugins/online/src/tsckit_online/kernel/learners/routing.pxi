@@ -128,9 +128,10 @@ cdef inline void fetch_blocks(
 
 cdef inline void fetch_counts(const Tree* t, const Node* node) noexcept nogil:
     """The blocks, which say where these are, should have been fetched."""
-    cdef Py_ssize_t c, k
+    # A forest's new leaf lists all the features, which is more than a block has room for.
+    cdef Py_ssize_t c, k, count = min(node.features.n_nominal, t.layout.most_nominal)
     for c in range(t.n_classes if t.n_classes * block_size(&t.layout) <= MOST_FETCHED else 0):
-        for k in range(node.features.n_nominal):
+        for k in range(count):
             fetch_line(counts_in(t, node.classes[c].block)[k].weights)
 
 
