@@ -34,7 +34,7 @@ _DRAWN_SHARE = 0.1  # of the features, at each node
 _SHARES = [0.85**step for step in range(30)]
 
 _FIXED = 16 * MB  # code that runs for the first time, the progress bar and the allocator's slack
-_SCIPY = 32 * MB
+_SCIPY = 24 * MB
 _PER_THREAD = 4 * MB  # mostly BLAS's buffers
 _PER_CASE = 200  # labels, weights, groups and folds, and sorting them
 
