@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import cast
 
 import attrs
 import numpy as np
@@ -229,18 +229,29 @@ def _cells(
     blocks: list[tuple[int, bytes]], dialect: Dialect, offsets: NDArray[np.float64], column: int
 ) -> list[str]:
     """A column's text in the rows that start at those rising offsets."""
-    texts, separator, done = list[Any](), dialect.separator, 0
-    while done < len(offsets):
+    texts: list[str] = []
+    while (done := len(texts)) < len(offsets):
         end, block = blocks[bisect.bisect(blocks, float(offsets[done]), key=lambda it: it[0])]
         starts = offsets[done : offsets.searchsorted(end)].astype(np.int64) + (len(block) - end)
-        found = plain_cells(block, starts, separator.encode(), column)
-        for row, text in enumerate(found) if separator == " " or None in found else ():
-            if text is None or separator == " ":
-                line = block[starts[row] : block.index(b"\n", starts[row])].decode()
-                found[row] = "".join(split_line(line, separator)[column : column + 1]).strip()
-        texts += found
-        done += len(found)
+        texts += _cells_in_block(block, starts, dialect.separator, column)
     return texts
+
+
+def _cells_in_block(
+    block: bytes, starts: NDArray[np.int64], separator: str, column: int
+) -> list[str]:
+    """Only rows with quotes, or with runs of spaces between their cells, need splitting whole."""
+
+    def by_splitting(start: int) -> str:
+        line = block[start : block.index(b"\n", start)].decode()
+        return "".join(split_line(line, separator)[column : column + 1]).strip()
+
+    if separator == " ":
+        return [by_splitting(start) for start in starts]
+    found = plain_cells(block, starts, separator.encode(), column)
+    if None not in found:
+        return cast("list[str]", found)
+    return [by_splitting(starts[row]) if text is None else text for row, text in enumerate(found)]
 
 
 def _scan_on(
